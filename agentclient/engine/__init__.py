@@ -1,0 +1,1 @@
+"""Decides what a policy says about an action."""

@@ -1,0 +1,1 @@
+"""Plans, merges and writes the hook files."""

@@ -1,0 +1,232 @@
+"""The wire contract of /device/v1/.
+
+Bodies are JSON, times are Unix seconds, and both sides ignore unknown fields, so a later field
+needs a default. Every route but `enroll` takes `Authorization: Bearer <credential>`. A refusal's
+body is a `Refusal`; 429 and 503 carry Retry-After.
+
+    POST enroll            Enrollment -> Enrolled
+    POST check-in          CheckIn -> CheckInAnswer
+    GET  targets/<digest>  the index or one of the device's releases, by SHA-256
+    POST events            Batch (may be gzipped) -> Receipt
+    POST requests          ExemptionRequest -> RequestOutcome
+"""
+
+import hashlib
+from typing import Literal, TypeAlias
+
+import msgspec
+
+from agentclient.policy.release import OS, Channel
+
+MAX_BATCH_EVENTS = 1_000
+MAX_BATCH_BYTES = 10 * 1024 * 1024
+
+Scope: TypeAlias = Literal["system", "user", "plugin"]
+
+
+class Message(msgspec.Struct, kw_only=True, omit_defaults=True):
+    pass
+
+
+class Refusal(Message, kw_only=True):
+    code: str
+    detail: str
+
+
+class Identity(Message, kw_only=True):
+    hostname: str
+    os: OS
+    os_version: str = ""
+    serial: str = ""
+    hardware_uuid: str = ""
+
+
+class Enrollment(Message, kw_only=True):
+    token: str
+    identity: Identity
+    client_version: str
+    groups: list[str] = []
+    scope: Scope = "system"
+
+
+class Enrolled(Message, kw_only=True):
+    device: str
+    credential: str
+    pseudonym_key: str  # hex; HMAC-SHA256 with it turns an account name into a pseudonym
+    root: str  # 1.root.json, which the client checks against `root_sha256`
+
+
+class Problem(Message, kw_only=True):
+    code: str  # stable, such as "release-refused" or "system-file-unwritable"
+    detail: str
+    failing: bool = False  # otherwise a warning
+
+
+class HeldRelease(Message, kw_only=True):
+    name: str
+    number: int
+    digest: str
+
+
+class LayerReport(Message, kw_only=True):
+    layer: Literal["system", "user", "project", "plugin"]
+    state: Literal["written", "pending", "skipped", "failed"]
+    files: int = 0
+    detail: str = ""  # names no user and no repository
+
+
+class AgentReport(Message, kw_only=True):
+    name: str  # cursor, claude, codex or gemini
+    found: bool = False
+    layers: list[LayerReport] = []
+    self_test: Literal["passed", "failed", "skipped"] = "skipped"
+    last_called: int = 0  # by the agent itself, to the hour; self-tests do not count
+    repairs: int = 0  # of our entries, in the last 24 hours
+
+
+class ForeignHook(Message, kw_only=True):
+    """Someone else's entry. Its command line can hold keys, so only a digest leaves the device."""
+
+    agent: str
+    layer: str
+    event: str
+    program: str
+    digest: str
+    voids_file: bool = False
+
+
+class Report(Message, kw_only=True):
+    """The device's state. It changes only when something happened, so the server can skip it."""
+
+    identity: Identity
+    client_version: str
+    features: list[str] = []
+    scope: Scope = "system"
+    groups: list[str] = []  # from the client's configuration
+    releases: list[HeldRelease] = []
+    index: str = ""  # digest of the index in force
+    agents: list[AgentReport] = []
+    problems: list[Problem] = []
+    foreign_hooks: list[ForeignHook] = []
+    paused_until: int = 0
+    pause_reason: str = ""
+    uncovered_wsl: list[str] = []
+    uninstalled: bool = False
+
+
+class CheckIn(Message, kw_only=True):
+    versions: dict[str, int]  # of the trusted metadata, by role
+    report: Report
+    # Counts this credential's check-ins, and is saved before sending. Two machines that share one
+    # state repeat a number, which gives a clone away. Zero makes no claim.
+    counter: int = 0
+
+
+class RequestOutcome(Message, kw_only=True):
+    reference: str
+    rule: str
+    state: Literal["waiting", "granted", "refused"]
+    note: str = ""
+    expires: int = 0
+
+
+class CheckInAnswer(Message, kw_only=True):
+    next_check_in: int  # seconds from now
+    server_time: int
+    # Only what is newer than the device's: "<n>.root.json", "timestamp.json", "snapshot.json"
+    # and "targets.json".
+    metadata: dict[str, str] = {}
+    groups: list[str] = []
+    channels: dict[str, Channel] = {}  # a set that is absent is on stable
+    requests: list[RequestOutcome] = []
+    # For a clone: the record and credential that are its own from now on.
+    reissued: Enrolled | None = None
+
+
+class Finding(Message, kw_only=True, tag="finding", tag_field="kind"):
+    time: int
+    rule: str
+    verdict: Literal["deny", "ask", "rewrite", "record"]
+    enforced: bool
+    severity: str
+    agent: str
+    release: str  # digest
+    user: str  # pseudonym
+    reference: str = ""
+    subject: str = ""  # the redacted command or path, at the `commands` level only
+
+
+class Counts(Message, kw_only=True, tag="counts", tag_field="kind"):
+    """Increments to one day's totals."""
+
+    time: int
+    day: str  # ISO date, UTC
+    agent: str
+    actions: int = 0
+    errors: int = 0
+    latency: dict[str, int] = {}  # calls by bucket: an upper bound in milliseconds, or "inf"
+
+
+class HookFailure(Message, kw_only=True, tag="hook-failure", tag_field="kind"):
+    time: int
+    hook: str
+    release: str
+    outcome: str  # such as "exit 1", "timeout" or "missing"
+
+
+class Tamper(Message, kw_only=True, tag="tamper", tag_field="kind"):
+    time: int
+    agent: str
+    layer: str
+    change: str  # such as "deleted", "changed" or "set-aside"
+
+
+class Signal(Message, kw_only=True, tag="signal", tag_field="kind"):
+    """Something that supervision noticed, with none of its content."""
+
+    time: int
+    agent: str
+    signal: str
+    outcome: str
+
+
+class Gap(Message, kw_only=True, tag="gap", tag_field="kind"):
+    time: int
+    dropped: int
+    cause: str
+
+
+Event: TypeAlias = Finding | Counts | HookFailure | Tamper | Signal | Gap
+
+
+class Link(Message, kw_only=True):
+    seq: int  # from 1 in each epoch
+    # An Event as JSON text. It is hashed as sent, and read apart from its batch, so that one bad
+    # or newer event cannot spoil the rest.
+    body: str
+    previous: str  # the hash before this one; empty for the first
+    hash: str
+
+
+class Batch(Message, kw_only=True):
+    name: str
+    epoch: str  # new whenever the ledger starts afresh
+    links: list[Link]
+
+
+class Receipt(Message, kw_only=True):
+    name: str
+    stored: int = 0
+    set_aside: int = 0
+
+
+class ExemptionRequest(Message, kw_only=True):
+    reference: str
+    rule: str
+    reason: str
+    user: str  # pseudonym
+    command: str = ""  # only if the developer chose to attach it
+
+
+def link_hash(epoch: str, seq: int, previous: str, body: str) -> str:
+    return hashlib.sha256(f"{epoch}\n{seq}\n{previous}\n{body}".encode()).hexdigest()

@@ -1,0 +1,144 @@
+"""The signed documents, and the policy that a device assembles from them.
+
+They are plain JSON. These types only describe it, so that the gate can use a policy without
+paying for a validation library: import them under TYPE_CHECKING on that path.
+"""
+
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+OS: TypeAlias = Literal["linux", "macos", "windows"]
+Layer: TypeAlias = Literal["enterprise", "team", "project", "user"]
+Channel: TypeAlias = Literal["stable", "candidate"]
+RuleKind: TypeAlias = Literal[
+    "shell", "file", "mcp", "network", "text", "tool", "subagent", "session"
+]
+RuleAction: TypeAlias = Literal["deny", "ask", "rewrite", "record"]
+Severity: TypeAlias = Literal["low", "medium", "high", "critical"]
+
+# A kind's fields under their documented names. Every value is a list ("any of"), and a shell
+# matcher's `args` is a list of such lists. Conditions private to the packs sit under `when`, a map
+# from a condition's name to its JSON argument.
+Matcher: TypeAlias = dict[str, Any]
+
+
+class Rewrite(TypedDict):
+    add_flags: list[str]
+    remove_flags: list[str]
+
+
+class Rule(TypedDict):
+    id: str  # in full: set/id or set/pack.id
+    kind: RuleKind
+    match: Matcher
+    unless: list[Matcher]
+    action: RuleAction
+    message: str
+    severity: Severity
+    rewrite: NotRequired[Rewrite]
+
+
+class Context(TypedDict):
+    id: str
+    at: Literal["start", "prompt", "read", "subagent", "stop"]
+    text: str
+    when: NotRequired[str]
+    paths: NotRequired[list[str]]
+    types: NotRequired[list[str]]
+
+
+class Hook(TypedDict):
+    id: str  # in full, and unique in the release
+    kind: Literal["verbatim", "script", "run"]
+    os: list[OS]  # empty means all
+    # Cursor's own keys, as written: timeout, matcher, failClosed, loop_limit and, for a verbatim
+    # entry, command or type, prompt and model.
+    options: dict[str, Any]
+    script: NotRequired[str]
+    args: NotRequired[list[str]]
+    interpreter: NotRequired[list[str]]
+    run: NotRequired[list[str]]
+    paths: NotRequired[list[str]]
+    on_failure: NotRequired[Literal["record", "deny", "ask"]]
+    if_missing: NotRequired[Literal["ignore", "record", "deny", "ask"]]
+    message: NotRequired[str]
+
+
+class Devices(TypedDict):
+    """Which devices a release is for. An empty list sets no condition."""
+
+    groups: list[str]
+    except_groups: list[str]
+    os: list[OS]
+
+
+class Supervision(TypedDict):
+    signals: list[Literal["loops", "drift"]]
+    areas: dict[str, list[str]]  # an area's name, and the path globs that belong to it
+    follow_up: bool
+
+
+class Release(TypedDict):
+    format: int
+    name: str
+    number: int
+    layer: Layer
+    mode: Literal["enforce", "monitor"]
+    description: str
+    contact: str
+    requires: list[str]
+    devices: Devices
+    repos: list[str]
+    except_repos: list[str]
+    rules: list[Rule]
+    context: list[Context]
+    hooks: dict[str, list[Hook]]  # by Cursor event
+    scripts: dict[str, str]
+    supervision: NotRequired[Supervision]
+
+
+class Settings(TypedDict):
+    telemetry: Literal["findings", "commands"]
+    telemetry_groups: list[str]  # limits the `commands` level; empty means all devices
+    on_error: Literal["deny", "allow"]
+    fail_closed: bool
+    linger_ms: int
+    agents: list[str]
+    extra_events: list[str]
+
+
+class Exemption(TypedDict):
+    id: str
+    rule: str  # a rule's or a hook's full id
+    expires: int  # Unix seconds
+    device: NotRequired[str]
+    group: NotRequired[str]
+    repo: NotRequired[str]
+
+
+class Pointer(TypedDict):
+    digest: str  # SHA-256 of the release's bytes, in hex
+    number: int
+    devices: Devices
+
+
+class LiveSet(TypedDict):
+    stable: Pointer | None  # None while a new set's first release is still rolling out
+    candidate: Pointer | None
+
+
+class Index(TypedDict):
+    format: int
+    sets: dict[str, LiveSet]
+    settings: Settings
+    exemptions: list[Exemption]
+
+
+class Policy(TypedDict):
+    """What one device enforces."""
+
+    format: int
+    os: OS
+    sets: list[Release]  # in rank order
+    digests: dict[str, str]  # by set name
+    settings: Settings  # with `telemetry` resolved for this device
+    exemptions: list[Exemption]  # those for this device, its groups, or a repository

@@ -1,0 +1,1 @@
+"""Bash and PowerShell: text in, the commands that would run out."""

@@ -1,0 +1,1 @@
+"""Enrolment, verification, check-in and upload."""

@@ -1,0 +1,1 @@
+"""Policy documents: read, lint, compile and import. Needs no Django."""

@@ -1,0 +1,1 @@
+"""Drafts, review, releases, rollouts, exemptions and settings."""

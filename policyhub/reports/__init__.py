@@ -1,0 +1,1 @@
+"""Coverage, findings, rollout health and the overview page."""

@@ -1,0 +1,1 @@
+"""Events, roll-ups and retention."""

@@ -1,0 +1,1 @@
+"""The console's page frame, styles and charts."""
