@@ -1,1 +1,1 @@
-"""Coverage, findings, rollout health and the overview page."""
+"""Coverage, findings and the overview page."""

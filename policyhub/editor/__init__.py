@@ -1,0 +1,1 @@
+"""The pages where a policy set is written and tried."""

@@ -1,0 +1,1 @@
+"""What leaves the server: alerts, SIEM events, metrics and evidence."""

@@ -1,0 +1,1 @@
+"""The MDM's list of laptops, which coverage is measured against."""

@@ -1,0 +1,1 @@
+"""Deployment kits for MDM products."""

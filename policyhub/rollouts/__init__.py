@@ -1,0 +1,1 @@
+"""How a candidate release is doing, and when to halt it."""
