@@ -1,0 +1,109 @@
+"""A real `policyhub serve` process, driven as an admin would drive it."""
+
+import json
+import re
+import subprocess
+import urllib.error
+import urllib.request
+from functools import cached_property
+from pathlib import Path
+
+from tests.support.processes import BIN, environment, eventually, free_port, run, stop
+
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+class Hub:
+    """Use as `with Hub(folder) as hub:`. Keyword arguments become environment variables."""
+
+    def __init__(self, folder, **settings):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.home = self.folder / "home"
+        self.log = self.folder / "server.log"
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.env = environment(POLICYHUB_HOME=self.home, POLICYHUB_URL=self.url, **settings)
+        self.process = None
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [BIN / "policyhub", "serve", "--bind", f"127.0.0.1:{self.port}"],
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+            )
+        try:
+            eventually(self._answers, "the server", seconds=180)
+        except BaseException:
+            self.stop()
+            raise
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log.read_text()
+        try:
+            return _DIRECT.open(f"{self.url}/healthz", timeout=10).status == 200
+        except OSError:
+            return False
+
+    def stop(self):
+        if self.process is not None:
+            stop(self.process)
+            self.process = None
+
+    @property
+    def password(self):
+        """The first admin's, as the first start showed it."""
+        return re.search(r"(?im)^\s*password:?\s+(\S+)", self.log.read_text())[1]
+
+    @cached_property
+    def token(self):
+        argv = [BIN / "policyhub", "token", "create", "--role", "admin"]
+        return run(argv, env=self.env).stdout.strip()
+
+    def cli(self, *args, check=True):
+        env = self.env | {"POLICYHUB_TOKEN": self.token}
+        return run([BIN / "policyhub", *args], env=env, check=check, cwd=self.folder)
+
+    def api(self, method, path, body=None, *, token=None):
+        """The JSON answer of /api/v1/<path>, which must be a success."""
+        request = urllib.request.Request(
+            f"{self.url}/api/v1/{path}",
+            data=None if body is None else json.dumps(body).encode(),
+            method=method,
+            headers={
+                "Authorization": f"Bearer {token or self.token}",
+                "Content-Type": "application/json",
+            },
+        )
+        try:
+            with _DIRECT.open(request, timeout=120) as response:
+                return json.loads(response.read() or "null")
+        except urllib.error.HTTPError as error:
+            raise AssertionError(f"{method} {path}: {error.code} {error.read()!r}") from None
+
+    def publish(self, text, *, check=True):
+        file = self.folder / "policy.yaml"
+        file.write_text(text)
+        return self.cli("policy", "publish", file, check=check)
+
+    def enrollment(self, *groups):
+        """A client's configuration."""
+        options = [word for group in groups for word in ("--group", group)]
+        return json.loads(self.cli("enrollment", "create", *options).stdout)
+
+    def coverage(self):
+        return json.loads(self.cli("report", "coverage", "--format", "json").stdout)
+
+    def findings(self):
+        lines = self.cli("report", "events", "--format", "ndjson").stdout.splitlines()
+        return [json.loads(line) for line in lines]
