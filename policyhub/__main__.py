@@ -1,0 +1,3 @@
+from policyhub.cli.main import main
+
+main()

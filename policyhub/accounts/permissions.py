@@ -1,0 +1,100 @@
+"""Every route declares who may use it: `@requires` or `@public` on a page, `needs` in the API."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.cache import patch_cache_control
+from django.utils.functional import SimpleLazyObject
+from django_htmx.http import HttpResponseClientRefresh
+from rest_framework.permissions import SAFE_METHODS, BasePermission
+
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.roles import Permission as Permission
+
+if TYPE_CHECKING:
+    from rest_framework.request import Request
+    from rest_framework.views import APIView
+
+VIEW = Permission.VIEW
+AUTHOR = Permission.AUTHOR
+APPROVE = Permission.APPROVE
+OPERATE = Permission.OPERATE
+ADMINISTER = Permission.ADMINISTER
+RESOLVE_USERS = Permission.RESOLVE_USERS
+
+View = TypeVar("View", bound=Callable[..., HttpResponseBase])
+
+
+@dataclass(frozen=True)
+class Access:
+    read: Permission
+    write: Permission
+
+    def needed(self, method: str | None) -> Permission:
+        return self.read if method in SAFE_METHODS else self.write
+
+
+def requires(permission: Permission, *, write: Permission | None = None) -> Callable[[View], View]:
+    """Guard a page. `write`, if given, is what POST and the like need instead."""
+    access = Access(permission, write or permission)
+
+    def guard(view: View) -> View:
+        @functools.wraps(view)
+        def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if not request.user.is_authenticated:
+                if request.headers.get("HX-Request"):
+                    return HttpResponseClientRefresh()
+                return redirect_to_login(request.get_full_path())
+            Actor.of(request).require(access.needed(request.method))
+            response = view(request, *args, **kwargs)
+            patch_cache_control(response, private=True, no_cache=True)
+            return response
+
+        vars(guarded)["access"] = access
+        return cast(View, guarded)
+
+    return guard
+
+
+def public(view: View) -> View:
+    """Mark a route that needs no sign-in, or that checks a credential of its own."""
+    vars(view)["access"] = None
+    return view
+
+
+def needs(permission: Permission, *, write: Permission | None = None) -> type[BasePermission]:
+    """Guard an API view: `permission_classes = [needs(VIEW, write=AUTHOR)]`."""
+
+    class Needs(BasePermission):
+        access = Access(permission, write or permission)
+
+        def has_permission(self, request: Request, view: APIView) -> bool:
+            if not request.user.is_authenticated:
+                return False
+            Actor.of(request).require(self.access.needed(request.method))
+            return True
+
+    return Needs
+
+
+class Undeclared(BasePermission):
+    """The default, so that an API view which declares nothing is open to nobody."""
+
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        return False
+
+
+def template_context(request: HttpRequest) -> dict[str, Any]:
+    """Lets a template ask `{% if can.author %}`."""
+
+    def granted() -> dict[str, bool]:
+        actor = Actor.of(request)
+        return {permission.name.lower(): actor.can(permission) for permission in Permission}
+
+    return {"can": SimpleLazyObject(granted)}

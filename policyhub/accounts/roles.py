@@ -1,0 +1,37 @@
+"""Who may do what. Needs no Django."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+
+class Permission(StrEnum):
+    VIEW = "view"
+    AUTHOR = "author"
+    APPROVE = "approve"
+    OPERATE = "operate"
+    ADMINISTER = "administer"
+    # No role brings this one: it is granted to a person by name.
+    RESOLVE_USERS = "resolve-users"
+
+
+ROLES: dict[str, frozenset[Permission]] = {
+    "admin": frozenset(Permission) - {Permission.RESOLVE_USERS},
+    "author": frozenset({Permission.VIEW, Permission.AUTHOR}),
+    "approver": frozenset({Permission.VIEW, Permission.APPROVE}),
+    "operator": frozenset({Permission.VIEW, Permission.OPERATE}),
+    "auditor": frozenset({Permission.VIEW}),
+}
+ROLE_CHOICES = [(role, role.capitalize()) for role in ROLES]
+
+NEEDED_FOR = {
+    Permission.VIEW: "a role",
+    Permission.AUTHOR: "the author or admin role",
+    Permission.APPROVE: "a signed-in person with the approver or admin role (tokens never approve)",
+    Permission.OPERATE: "the operator or admin role",
+    Permission.ADMINISTER: "the admin role",
+    Permission.RESOLVE_USERS: "the permission to resolve pseudonyms, which an admin grants",
+}
+
+
+def permissions_of(roles: Iterable[str]) -> frozenset[Permission]:
+    return frozenset(permission for role in roles for permission in ROLES.get(role, ()))

@@ -1,0 +1,43 @@
+"""The folder that holds the server's secret, its keys and, by default, its database."""
+
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+from policyhub.errors import Refused
+
+SECRET_FILE = "secret-key"
+
+
+def location() -> Path:
+    return (
+        Path(os.environ.get("POLICYHUB_HOME") or "~/.local/share/policyhub").expanduser().resolve()
+    )
+
+
+def prepare() -> Path:
+    """Make the folder and the secret if they are missing. Settings only ever read them."""
+    home = location()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not os.environ.get("POLICYHUB_SECRET_KEY") and not (home / SECRET_FILE).exists():
+            _create_secret(home)
+    except OSError as error:
+        raise Refused(
+            f"Cannot keep the server's data in {home}: {error.strerror}. "
+            "Set POLICYHUB_HOME to a folder that this account can write."
+        ) from error
+    return home
+
+
+def _create_secret(home: Path) -> None:
+    # Linking a finished file lets processes that start together agree on one whole secret.
+    with tempfile.NamedTemporaryFile("w", dir=home) as draft:
+        draft.write(secrets.token_urlsafe(48))
+        draft.flush()
+        os.fsync(draft.fileno())
+        try:
+            os.link(draft.name, home / SECRET_FILE)
+        except FileExistsError:
+            return

@@ -1,0 +1,80 @@
+"""Periodic work: Celery tasks, on Redis when one is configured and in the process otherwise."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import threading
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from django.db import connection
+from django.utils.module_loading import autodiscover_modules
+
+from policyhub.celery import app
+
+if TYPE_CHECKING:
+    from celery import Task
+
+log = logging.getLogger(__name__)
+
+SCHEDULE: dict[str, float] = {}
+
+
+def periodic(seconds: float) -> Callable[[Callable[[], object]], Task[[], None]]:
+    """Run a function of an app's tasks.py at start-up and then this often, never twice at once."""
+
+    def register(function: Callable[[], object]) -> Task[[], None]:
+        @functools.wraps(function)
+        def run() -> None:
+            with _turn(name) as ours:
+                if ours:
+                    function()
+
+        name = f"{function.__module__}.{function.__name__}"
+        SCHEDULE[name] = seconds
+        return app.task(name=name)(run)
+
+    return register
+
+
+@contextmanager
+def _turn(name: str) -> Iterator[bool]:
+    """PostgreSQL frees a killed worker's lock. SQLite has one process, with a thread a task."""
+    if connection.vendor != "postgresql":
+        yield True
+        return
+    key = zlib.crc32(name.encode())
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_lock(%s)", [key])
+        (ours,) = cursor.fetchone()
+    try:
+        yield ours
+    finally:
+        if ours:
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [key])
+
+
+def schedule() -> dict[str, float]:
+    autodiscover_modules("tasks")
+    return SCHEDULE
+
+
+def run_in_process(stop: threading.Event) -> None:
+    """A thread for each task, so that a slow receiver cannot hold up re-signing."""
+    for name, seconds in schedule().items():
+        threading.Thread(target=_repeat, args=(name, seconds, stop), name=name, daemon=True).start()
+
+
+def _repeat(name: str, seconds: float, stop: threading.Event) -> None:
+    while not stop.is_set():
+        try:
+            app.tasks[name]()
+        except Exception:
+            log.exception("The job %s failed, and will run again", name)
+        finally:
+            connection.close()
+        stop.wait(seconds)
