@@ -1,0 +1,3 @@
+from agentclient.cli.main import main
+
+main()

@@ -1,0 +1,71 @@
+"""What hooks write to the spool. Import these under TYPE_CHECKING on the gate's path.
+
+A record stays on the laptop, readable by its user alone. Only what `ledger.intake` derives from
+it is uploaded. No field may hold a prompt or a file's contents.
+"""
+
+from typing import Literal, NotRequired, TypeAlias, TypedDict
+
+from agentclient.policy.release import RuleAction
+
+
+class Match(TypedDict):
+    """A rule that matched, which becomes a finding."""
+
+    rule: str
+    verdict: RuleAction
+    enforced: bool
+    severity: str
+    release: str  # digest
+
+
+class Call(TypedDict):
+    """One call of the gate by an agent. A self-test writes none."""
+
+    kind: Literal["call"]
+    agent: str
+    point: str  # the agent's own name for the event
+    ms: NotRequired[float]  # until the answer
+    error: NotRequired[str]  # why the gate could not judge, with nothing from the payload
+    workspaces: NotRequired[list[str]]
+    conversation: NotRequired[str]
+    # The rest is for a call that judged an action. Calls with the same `action`, a digest of what
+    # every hook of one action has in common, count once unless their `call_id`s differ.
+    action: NotRequired[str]
+    call_id: NotRequired[str]
+    type: NotRequired[str]  # shell, read, write, mcp, prompt and so on
+    subject: NotRequired[str]  # the command, path, URL or tool name
+    verdict: NotRequired[str]  # what the agent was told: allow, deny, ask or rewrite
+    reference: NotRequired[str]
+    matches: NotRequired[list[Match]]
+
+
+class HookRun(TypedDict):
+    """How a `script` or `run` hook ended."""
+
+    kind: Literal["hook"]
+    hook: str
+    release: str
+    outcome: str  # "ok", or a failure such as "exit 1", "timeout" or "missing"
+
+
+class Noticed(TypedDict):
+    """A signal from supervision."""
+
+    kind: Literal["signal"]
+    agent: str
+    signal: str
+    outcome: str
+    conversation: NotRequired[str]
+    detail: NotRequired[str]  # shown by `log`, never uploaded
+
+
+class Dropped(TypedDict):
+    """The spool's own note that its quota cost it a segment."""
+
+    kind: Literal["dropped"]
+    segment: str
+    records: int
+
+
+Record: TypeAlias = Call | HookRun | Noticed | Dropped
