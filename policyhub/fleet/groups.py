@@ -1,0 +1,92 @@
+"""Groups and who is in them.
+
+Nothing here asks whether a change loosens a device's policy. People's changes go through
+`policyhub.policies`, which does, and which writes the audit row.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from policyhub.errors import Refused
+from policyhub.fleet import heartbeats
+from policyhub.fleet.models import Device, Group, Membership
+
+_NAME = re.compile(r"[^\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,100}")
+_CHUNK = 500
+
+
+def is_name(name: str) -> bool:
+    return name == name.strip() and _NAME.fullmatch(name) is not None
+
+
+def ensure(names: Iterable[str]) -> dict[str, Group]:
+    """The groups of these names, which are made where they are new."""
+    wanted = set(names)
+    for name in wanted:
+        if not is_name(name):
+            raise Refused(
+                f"{name[:120]!r} cannot name a group: use 1 to 100 characters on one line, "
+                "with no space at either end.",
+                field="groups",
+            )
+    found = Group.objects.in_bulk(wanted, field_name="name")
+    if new := sorted(wanted - found.keys()):
+        Group.objects.bulk_create([Group(name=name) for name in new], ignore_conflicts=True)
+        found = Group.objects.in_bulk(wanted, field_name="name")
+    return found
+
+
+def configured(device_ids: Iterable[int]) -> dict[int, set[str]]:
+    """The groups that come from each client's own configuration, and cannot be removed."""
+    return _names(Membership.objects.filter(device__in=device_ids, configured=True))
+
+
+@transaction.atomic
+def apply(changes: Mapping[int, tuple[Collection[str], Collection[str]]]) -> None:
+    """Add and remove the server's memberships: {device id: (names to add, names to remove)}."""
+    known = ensure(name for add, _ in changes.values() for name in add)
+    ordered = sorted(changes)
+    for start in range(0, len(ordered), _CHUNK):
+        chunk = Device.objects.filter(pk__in=ordered[start : start + _CHUNK]).order_by("pk")
+        ids = list(chunk.select_for_update(no_key=True).values_list("pk", flat=True))
+        held = Membership.objects.filter(device__in=ids, configured=False)
+        rows = held.values_list("pk", "device", "group__name")
+        held.filter(pk__in=[pk for pk, of, name in rows if name in changes[of][1]]).delete()
+        Membership.objects.bulk_create(
+            [Membership(device_id=pk, group=known[name]) for pk in ids for name in changes[pk][0]],
+            ignore_conflicts=True,
+        )
+        _copy_to_devices(ids)
+
+
+def configure(device: Device, names: Iterable[str]) -> None:
+    """Follow the client's configuration. The caller holds the device's row."""
+    wanted = ensure(filter(is_name, names))
+    device.memberships.filter(configured=True).delete()
+    Membership.objects.bulk_create(
+        [Membership(device=device, group=group, configured=True) for group in wanted.values()]
+    )
+    device.groups = _copy_to_devices([device.pk])[device.pk]
+
+
+def _copy_to_devices(ids: list[int]) -> dict[int, list[str]]:
+    names = _names(Membership.objects.filter(device__in=ids))
+    alike = defaultdict(list)
+    for pk in ids:
+        alike[tuple(sorted(names[pk]))].append(pk)
+    for shared, members in alike.items():
+        Device.objects.filter(pk__in=members).update(groups=shared, review_at=timezone.now())
+    heartbeats.forget_answers(ids)
+    return {pk: sorted(names[pk]) for pk in ids}
+
+
+def _names(memberships: QuerySet[Membership]) -> dict[int, set[str]]:
+    names = defaultdict(set)
+    for device, name in memberships.values_list("device", "group__name"):
+        names[device].add(name)
+    return names

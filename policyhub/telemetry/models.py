@@ -1,0 +1,115 @@
+from django.db import models
+from django.utils import timezone
+
+from policyhub.fleet.models import Device
+
+
+class Chain(models.Model):
+    """How far the server has followed one epoch of a device's ledger."""
+
+    device = models.ForeignKey(Device, models.CASCADE, "chains", db_index=False)
+    epoch = models.CharField(max_length=100)
+    seq = models.BigIntegerField(default=0)
+    hash = models.CharField(max_length=64, blank=True)
+    # [first, last] runs below `seq` that never arrived, and still may.
+    skipped = models.JSONField(default=list, blank=True)
+    broken = models.DateTimeField(null=True, blank=True)
+    updated = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["device", "epoch"], name="one_chain")]
+
+    def __str__(self) -> str:
+        return self.epoch
+
+
+class Kind(models.TextChoices):
+    """What an event is. The comments say what `rule`, `detail` and `count` then hold."""
+
+    FINDING = "finding"  # the rule; the redacted command or path, at the `commands` level
+    HOOK_FAILURE = "hook-failure"  # the hook; its outcome
+    GATE_ERROR = "gate-error"  # how many
+    TAMPER = "tamper"  # the layer; the change
+    SIGNAL = "signal"  # the signal; its outcome
+    GAP = "gap"  # the cause; how many were lost
+    SET_ASIDE = "set-aside"  # why it could not be read
+    CHAIN_BREAK = "chain-break"  # what conflicted
+
+
+class Event(models.Model):
+    """Something that happened on a device. Read new ones in order with `stream.after`."""
+
+    # Neither key is checked by the database, which would cost two look-ups for every row.
+    device = models.ForeignKey(
+        Device, models.CASCADE, "events", db_index=False, db_constraint=False
+    )
+    chain = models.ForeignKey(
+        Chain, models.DO_NOTHING, "+", null=True, db_index=False, db_constraint=False
+    )
+    seq = models.BigIntegerField(null=True)  # null for what the server itself noticed
+    hash = models.CharField(max_length=64, blank=True)
+    kind = models.CharField(max_length=12, choices=Kind)
+    time = models.DateTimeField()
+    received = models.DateTimeField(default=timezone.now)
+    agent = models.CharField(max_length=30, blank=True)
+    rule = models.CharField(max_length=300, blank=True)
+    release = models.CharField(max_length=64, blank=True)  # its digest
+    verdict = models.CharField(max_length=10, blank=True)
+    enforced = models.BooleanField(default=False)
+    severity = models.CharField(max_length=20, blank=True)
+    user = models.CharField(max_length=64, blank=True)  # a pseudonym
+    reference = models.CharField(max_length=64, blank=True)
+    detail = models.TextField(blank=True)
+    count = models.BigIntegerField(default=1)
+    # The device's groups when the event arrived, each between line breaks.
+    group_lines = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["kind", "time", "id"]),
+            models.Index(fields=["device", "time"]),
+            models.Index(fields=["rule", "time"]),
+            models.Index(fields=["chain", "seq"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.rule}"
+
+    @property
+    def groups(self) -> list[str]:
+        return self.group_lines.split("\n")[1:-1]
+
+
+class Measure(models.TextChoices):
+    """What a tally counts. The comments say what `key` and `outcome` then hold."""
+
+    RULE = "rule"  # the rule; the verdict, after "would-" if it was not enforced
+    GROUP = "group"  # the group; as above
+    ACTIONS = "actions"
+    ERRORS = "errors"
+    LATENCY = "latency"  # the bucket's upper bound in milliseconds
+    HOOK_FAILURE = "hook-failure"  # the hook; its outcome
+    SIGNAL = "signal"  # the signal; its outcome
+
+
+class Tally(models.Model):
+    """A day's total for the whole fleet. It names no device and no user."""
+
+    measure = models.CharField(max_length=12, choices=Measure)
+    day = models.DateField()
+    key = models.CharField(max_length=300, blank=True)
+    agent = models.CharField(max_length=30, blank=True)
+    outcome = models.CharField(max_length=100, blank=True)
+    # Totals that every upload adds to are spread over several rows, so uploads do not queue.
+    shard = models.SmallIntegerField(default=0)
+    count = models.BigIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["measure", "day", "key", "agent", "outcome", "shard"], name="one_tally"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.measure} {self.key} on {self.day}"
