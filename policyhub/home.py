@@ -3,6 +3,8 @@
 import os
 import secrets
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from policyhub.errors import Refused
@@ -29,6 +31,19 @@ def prepare() -> Path:
             "Set POLICYHUB_HOME to a folder that this account can write."
         ) from error
     return home
+
+
+@contextmanager
+def lock(name: str, *, busy: str = "") -> Iterator[None]:
+    """One process at a time. With `busy`, the others are refused in those words and do not wait."""
+    import fcntl  # Windows lacks it, and runs only the commands that need no home.
+
+    with (location() / f".{name}.lock").open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | (fcntl.LOCK_NB if busy else 0))
+        except BlockingIOError as error:
+            raise Refused(busy) from error
+        yield
 
 
 def _create_secret(home: Path) -> None:

@@ -78,6 +78,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "policyhub.ui.failures.Refusals",
 ]
 ROOT_URLCONF = "policyhub.urls"
 WSGI_APPLICATION = "policyhub.wsgi.application"
@@ -92,9 +93,12 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "policyhub.accounts.permissions.template_context",
             ],
+            "builtins": ["policyhub.ui.templatetags.ui"],
         },
     }
 ]
+FORM_RENDERER = "policyhub.ui.forms.Renderer"
+CSRF_FAILURE_VIEW = "policyhub.ui.failures.forged"
 TIME_ZONE = "UTC"
 USE_I18N = False
 
@@ -191,6 +195,12 @@ LOGIN_REDIRECT_URL = "/"
 SESSION_COOKIE_AGE = 12 * 3600
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_ADAPTER = "policyhub.accounts.sign_in.Accounts"
+ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
+ALLAUTH_TRUSTED_PROXY_COUNT = TRUSTED_PROXIES
+MFA_TOTP_ISSUER = "policyhub"
+MFA_TOTP_TOLERANCE = 1
+MFA_ALLOW_UNVERIFIED_EMAIL = True
 OIDC_ROLES = env.role_mapping("OIDC_ROLES", ROLES)
 
 # The REST API

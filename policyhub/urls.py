@@ -15,3 +15,8 @@ urlpatterns = [
     path("api/v1/", include(_api)),
     *(route for app in _modules for route in app.urlpatterns),
 ]
+
+handler400 = "policyhub.ui.failures.bad_request"
+handler403 = "policyhub.ui.failures.forbidden"
+handler404 = "policyhub.ui.failures.not_found"
+handler500 = "policyhub.ui.failures.server_error"

@@ -28,6 +28,8 @@ def create(
         raise Refused(f"{owner} lacks the {role} role, so cannot own such a token.", field="role")
     if not 1 <= days <= MAX_DAYS:
         raise Refused(f"A token lasts from 1 to {MAX_DAYS} days.", field="days")
+    if not (0 < len(name) <= 100 and name.isprintable()):
+        raise Refused("A token's name is 1 to 100 characters on one line.", field="name")
     secret = "pha_" + secrets.token_urlsafe(32)
     token = Token.objects.create(
         name=name,

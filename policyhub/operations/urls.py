@@ -1,4 +1,6 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import URLPattern, path
 
-urlpatterns: list[URLPattern | URLResolver] = []
-api_urlpatterns: list[URLPattern | URLResolver] = []
+from policyhub.operations import health
+
+urlpatterns = [path("healthz", health.alive, name="healthz")]
+api_urlpatterns: list[URLPattern] = []

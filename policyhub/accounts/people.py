@@ -1,0 +1,114 @@
+"""Adding people, and changing what they may do."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from allauth.mfa.models import Authenticator
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from policyhub.accounts import audit
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.models import User
+from policyhub.accounts.roles import ROLES, Permission
+from policyhub.errors import Conflict, Forbidden, Refused
+
+EDITABLE = ("name", "email", "roles", "resolves_users", "is_active")
+
+
+@transaction.atomic
+def add(actor: Actor, username: str, **fields: Any) -> tuple[User, str]:
+    """The person and their first password, which cannot be shown again."""
+    _require_admin_in_person(actor)
+    user = User(username=username, **fields)
+    password = _new_password(user)
+    _save(user)
+    audit.record(actor, "person.add", user, after=described(user))
+    return user, password
+
+
+@transaction.atomic
+def change(actor: Actor, user: User, fields: Mapping[str, Any]) -> User:
+    actor.require(Permission.ADMINISTER)
+    # Locking everyone stops two admins from removing each other at once.
+    everyone = {one.pk: one for one in User.objects.select_for_update(no_key=True).order_by("pk")}
+    user = everyone[user.pk]
+    before = described(user)
+    for name in fields.keys() & EDITABLE:
+        setattr(user, name, fields[name])
+    _save(user)
+    if before["is_active"] and "admin" in before["roles"] and not _has_admin(everyone):
+        raise Conflict(f"{user} is the last admin. Make someone else an admin first.")
+    if described(user) != before:
+        audit.record(actor, "person.change", user, before=before, after=described(user))
+    return user
+
+
+@transaction.atomic
+def reset_sign_in(actor: Actor, user: User) -> str:
+    """A new password and no second factor. The person's sessions end."""
+    _require_admin_in_person(actor)
+    password = _new_password(user)
+    user.save(update_fields=["password"])
+    Authenticator.objects.filter(user=user).delete()
+    audit.record(actor, "person.reset-sign-in", user)
+    return password
+
+
+@transaction.atomic
+def ensure_first_admin() -> None:
+    if not User.objects.exists():
+        admin = User.objects.create_superuser("admin")
+        audit.record(Actor.system(), "person.add", admin, after=described(admin))
+
+
+@transaction.atomic
+def first_password() -> str | None:
+    """Gives the first admin a password, once. Only a caller that can show it should ask."""
+    admin = User.objects.select_for_update().order_by("pk").first()
+    if admin is None or admin.has_usable_password() or admin.last_login:
+        return None
+    return reset_sign_in(Actor.system(), admin)
+
+
+def named(username: str) -> User:
+    user = User.objects.filter(username__iexact=username).first()
+    if user is None:
+        raise Refused(f"Nobody here is called {username}.")
+    return user
+
+
+def described(user: User) -> dict[str, Any]:
+    return {name: getattr(user, name) for name in EDITABLE}
+
+
+def _require_admin_in_person(actor: Actor) -> None:
+    actor.require(Permission.ADMINISTER)
+    if actor.token:
+        raise Forbidden(
+            "A token cannot obtain a password, since it could then sign in and approve. "
+            "Use the console."
+        )
+
+
+def _has_admin(everyone: Mapping[int, User]) -> bool:
+    return any(Permission.ADMINISTER in one.permissions for one in everyone.values())
+
+
+def _new_password(user: User) -> str:
+    password = "-".join(secrets.token_hex(3) for _ in range(4))
+    user.set_password(password)
+    return password
+
+
+def _save(user: User) -> None:
+    user.roles = [role for role in ROLES if role in user.roles]
+    if User.objects.filter(username__iexact=user.username).exclude(pk=user.pk).exists():
+        raise Conflict(f"Someone is already called {user.username}.", field="username")
+    try:
+        user.clean_fields()
+    except ValidationError as error:
+        field, problems = next(iter(error.message_dict.items()))
+        raise Refused(f"{field}: {problems[0]}", field=field) from error
+    user.save()

@@ -1,0 +1,68 @@
+from urllib.parse import urlsplit
+
+import click
+
+from policyhub import home
+from policyhub.cli.local import database
+
+
+def _address(context: click.Context, option: click.Parameter, value: str) -> tuple[str, int]:
+    try:
+        parts = urlsplit(f"//:{value}" if value.isdecimal() else f"//{value}")
+        if parts.port is not None and not parts.path:
+            return parts.hostname or "127.0.0.1", parts.port
+    except ValueError:
+        pass
+    raise click.BadParameter("give a host and a port up to 65535, such as 127.0.0.1:8000.")
+
+
+def _set_up() -> None:
+    from policyhub.accounts import people
+    from policyhub.operations.setup import set_up
+
+    set_up()
+    if password := people.first_password():
+        click.echo("The first admin can sign in with this password, which is shown only once.\n")
+        click.echo(f"  Username: admin\n  Password: {password}\n")
+
+
+@click.command()
+@click.option(
+    "--bind", metavar="HOST:PORT", default="127.0.0.1:8000", show_default=True, callback=_address
+)
+def serve(bind: tuple[str, int]) -> None:
+    """Run the server in one process, with its data in $POLICYHUB_HOME.
+
+    The first start sets everything up, and shows the admin's password.
+    """
+    busy = f"A server is already running from {home.location()}. Stop it, or set POLICYHUB_HOME."
+    with database(), home.lock("serve", busy=busy):
+        from django.conf import settings
+
+        from policyhub.operations import embedded
+        from policyhub.ui.links import public_url
+
+        listener = embedded.listen(*bind)
+        _set_up()
+        if not settings.PUBLIC_URL and not bind[0].startswith(("127.", "::1", "localhost")):
+            click.echo(
+                "Laptops refuse plain HTTP. Put a TLS proxy in front, "
+                "and set POLICYHUB_PUBLIC_URL to its address.",
+                err=True,
+            )
+        ready = f"Serving {public_url()} from {home.location()}. Ctrl-C stops."
+        embedded.serve(listener, lambda: click.echo(ready))
+
+
+@click.command()
+def setup() -> None:
+    """Set up or upgrade the database and the keys, without serving.
+
+    Run it before starting gunicorn and Celery. It is safe to repeat.
+    """
+    with database():
+        _set_up()
+    click.echo("The database and the keys are ready.")
+
+
+commands = [serve, setup]

@@ -1,0 +1,18 @@
+"""What a server needs before it can serve. Every step is safe to repeat."""
+
+from django.core.management import call_command
+from django.db import connection
+
+from policyhub import home
+from policyhub.accounts import people
+from policyhub.accounts.models import User
+
+
+def set_up() -> None:
+    with home.lock("setup"):
+        call_command("migrate", interactive=False, verbosity=0)
+        people.ensure_first_admin()
+
+
+def is_set_up() -> bool:
+    return User._meta.db_table in connection.introspection.table_names() and User.objects.exists()

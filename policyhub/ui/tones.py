@@ -1,0 +1,18 @@
+"""The colour of each state, so that one word looks the same on every page."""
+
+_WORDS = {
+    "good": "proven ok active live stable approved granted enforced passed written allow complete "
+    "completed published delivering resolved verified",
+    "info": "installed candidate running record rolling-out info",
+    "accent": "unprotected rewrite monitor simulated",
+    "warn": "behind ask pending waiting paused best-effort medium warning expiring unsigned detect",
+    "orange": "drifted high",
+    "bad": "failing failed deny halted refused rejected revoked broken critical error firing",
+    "dark": "missing",
+}
+_TONES = {word: tone for tone, words in _WORDS.items() for word in words.split()}
+SERIES = ("info", "accent", "good", "warn", "bad", "orange", "dark", "muted")
+
+
+def tone_of(word: object, default: str = "muted") -> str:
+    return _TONES.get(str(word).lower().replace(" ", "-").replace("_", "-"), default)
