@@ -1,0 +1,205 @@
+"""The TUF repository, kept in the database and changed under one lock.
+
+Callers say which targets they want. Those go live at once if the server holds the keys, and
+otherwise wait, as `Pending` metadata, for the key holders. A new root waits in the same way.
+"""
+
+import json
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+from django.dispatch import Signal
+from django.utils import timezone
+from tuf.api import metadata as tuf
+
+from agentclient.policy.release import Index
+from agentclient.policy.selection import FORMAT, INDEX_TARGET, default_settings
+from policyhub.signing import attestation, documents, keys
+from policyhub.signing.models import KeyChange, Metadata, Pending, Repository, Target
+
+# Sent under the lock, with `index`, when a new targets.json has gone live.
+index_signed = Signal()
+
+
+def initialize() -> None:
+    """Make the keys and sign an empty index, unless that has been done."""
+    if not Repository.objects.exists():
+        with locked():
+            pass
+
+
+def root_sha256() -> str:
+    """What a client's configuration pins."""
+    initialize()
+    return Repository.objects.get().root_sha256
+
+
+@contextmanager
+def locked() -> Iterator[Repository]:
+    """One transaction, in which nobody else changes policy or keys. It may be nested."""
+    with transaction.atomic():
+        repository, new = Repository.objects.select_for_update().get_or_create(pk=1)
+        if new:
+            _create(repository)
+        yield repository
+        Repository.objects.update(stamp=secrets.token_hex(16))
+
+
+def index_text(index: Index) -> str:
+    return json.dumps(index, sort_keys=True, separators=(",", ":"))
+
+
+def live(role: str) -> tuf.Metadata[Any]:
+    return documents.load(Metadata.objects.filter(role=role).latest("version").text)
+
+
+def publish(files: Mapping[str, str]) -> None:
+    """Make these texts, by name, the repository's targets."""
+    with locked():
+        _want(files)
+        settle()
+
+
+def awaits_signature() -> bool:
+    """Whether devices are still given other targets than the wanted ones."""
+    return documents.named(live("targets")) != dict(Repository.objects.get().wanted)
+
+
+def settle(*, renew: bool = False) -> None:
+    """Under the lock: sign what the server can, and put live what has enough signatures."""
+    root = live("root").signed
+    staged = pending("targets")
+    if staged and documents.named(staged) != Repository.objects.get().wanted:
+        Pending.objects.filter(role="targets").delete()
+        staged = None
+    if renew or awaits_signature():
+        staged = staged or _next_targets()
+        keys.sign(staged, root)
+        hold(staged)
+    # A new root goes first, since it may be there to replace a key that is lost.
+    if (proposed := pending("root")) and _settle_root(root, proposed):
+        settle()
+    elif staged and not documents.lacking(root, staged):
+        _go_live(staged)
+
+
+def _settle_root(current: tuf.Root, proposed: tuf.Metadata[tuf.Root]) -> bool:
+    """Devices must never see a root without a targets.json that it accepts, so both go at once."""
+    new = proposed.signed
+    staged = None
+    if documents.lacking(new, live("targets")):
+        staged = pending("targets") or _next_targets()
+        hold(staged)
+    if documents.lacking(current, proposed) or documents.lacking(new, proposed):
+        return False
+    if staged:
+        keys.sign(staged, new)
+        hold(staged)
+        if documents.lacking(new, staged):
+            return False
+    actor = Pending.objects.get(role="root").proposed_by
+    _store(proposed)
+    roles = documents.changed_roles(current, new)
+    KeyChange.objects.create(version=new.version, actor=actor, roles=roles)
+    keys.forget_all_but(new.keys)
+    if staged:
+        _go_live(staged)
+    else:
+        refresh()
+    return True
+
+
+def refresh() -> None:
+    """Under the lock: a new snapshot and timestamp, whose keys the server always has."""
+    now, root = timezone.now(), live("root").signed
+    snapshot = documents.snapshot(live("targets"), _version("snapshot"), now)
+    keys.sign(snapshot, root)
+    timestamp = documents.timestamp(snapshot, _version("timestamp"), now)
+    keys.sign(timestamp, root)
+    _store(snapshot)
+    _store(timestamp)
+
+
+def attest(data: bytes) -> dict[str, Any]:
+    """A signature on `data`, as JSON, which `attestation.verify` checks with no server."""
+    initialize()
+    roots = list(Metadata.objects.filter(role="root").values_list("text", flat=True))
+    root, payload = documents.load(roots[-1]).signed, attestation.payload(data)
+    signatures = {
+        key.keyid: keys.signature(key, root.keys[key.keyid], payload).signature
+        for key in keys.held(root, attestation.ROLE)
+    }
+    return {"roots": roots, "signatures": signatures}
+
+
+def pending(role: str) -> tuf.Metadata[Any] | None:
+    row = Pending.objects.filter(role=role).first()
+    return documents.load(row.text) if row else None
+
+
+def hold(document: tuf.Metadata[Any], **fields: object) -> None:
+    defaults = {"text": documents.dump(document), **fields}
+    Pending.objects.update_or_create(role=document.signed.type, defaults=defaults)
+
+
+def _create(repository: Repository) -> None:
+    root = documents.first_root(
+        {role: keys.generate(role) for role in documents.ROLES}, timezone.now()
+    )
+    keys.sign(root, root.signed)
+    _store(root)
+    roles = documents.changed_roles(None, root.signed)
+    KeyChange.objects.create(version=1, actor="[server]", roles=roles)
+    empty: Index = {"format": FORMAT, "sets": {}, "settings": default_settings(), "exemptions": []}
+    _want({INDEX_TARGET: index_text(empty)})
+    targets = _next_targets()
+    keys.sign(targets, root.signed)
+    _go_live(targets)
+    Repository.objects.update(root_sha256=documents.digest(documents.dump(root)))
+    repository.refresh_from_db()
+
+
+def _want(files: Mapping[str, str]) -> None:
+    wanted = {name: documents.digest(text) for name, text in files.items()}
+    stored = set(Target.objects.filter(pk__in=wanted.values()).values_list("pk", flat=True))
+    Target.objects.bulk_create(
+        Target(digest=digest, name=name, text=files[name], length=len(files[name].encode()))
+        for name, digest in wanted.items()
+        if digest not in stored
+    )
+    Repository.objects.update(wanted=wanted)
+
+
+def _next_targets() -> tuf.Metadata[tuf.Targets]:
+    rows = Target.objects.filter(pk__in=Repository.objects.get().wanted.values())
+    files = rows.values_list("name", "digest", "length")
+    return documents.targets(files, _version("targets"), timezone.now())
+
+
+def _go_live(targets: tuf.Metadata[tuf.Targets]) -> None:
+    named = documents.named(targets)
+    before = documents.named(live("targets")) if _version("targets") else {}
+    Target.objects.filter(pk__in=before.values()).update(dropped=timezone.now())
+    Target.objects.filter(pk__in=named.values()).update(dropped=None)
+    _store(targets)
+    refresh()
+    index = json.loads(Target.objects.get(pk=named[INDEX_TARGET]).text)
+    index_signed.send(Repository, index=index)
+
+
+def _store(document: tuf.Metadata[Any]) -> None:
+    signed = document.signed
+    Pending.objects.filter(role=signed.type).delete()
+    if signed.type != "root":
+        Metadata.objects.filter(role=signed.type).delete()
+    text = documents.dump(document)
+    Metadata.objects.create(
+        role=signed.type, version=signed.version, expires=signed.expires, text=text
+    )
+
+
+def _version(role: str) -> int:
+    return Metadata.objects.filter(role=role).values_list("version", flat=True).last() or 0
