@@ -1,1 +1,7 @@
-"""Policy documents: read, lint, compile and import. Needs no Django."""
+"""From a policy's text to a release. Needs no Django, and no server."""
+
+from policyhub.authoring.checking import Report, check, read_file
+from policyhub.authoring.compiler import canonical
+from policyhub.authoring.problems import Problem
+
+__all__ = ["Problem", "Report", "canonical", "check", "read_file"]

@@ -1,0 +1,98 @@
+"""Reading, linting and compiling a set, as `policy check`, the editor and publishing all do."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from os import PathLike
+from typing import Any
+
+from agentclient.policy.release import Release
+from policyhub.authoring import document
+from policyhub.authoring.compiler import compile_set
+from policyhub.authoring.format import MAX_RULES, SET
+from policyhub.authoring.lint import context, hooks, portability, rules, secrets, sets
+from policyhub.authoring.lint.subject import Subject
+from policyhub.authoring.notes import Notes, TooManyErrors
+from policyhub.authoring.problems import Problem, Unreadable
+from policyhub.errors import Refused
+
+_LINTS = (
+    sets.check,
+    rules.check,
+    context.check,
+    hooks.check,
+    portability.check_scripts,
+    secrets.check,
+)
+
+
+@dataclass
+class Report:
+    problems: list[Problem]
+    name: str | None = None  # known even for a set with errors, if the name itself is sound
+    release: Release | None = None  # None if there are errors
+    grades: list[Any] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+    @property
+    def warnings(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "warning"]
+
+    @property
+    def ok(self) -> bool:
+        return not self.errors
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "name": self.name,
+            "problems": [asdict(problem) for problem in self.problems],
+            "grades": [asdict(grade) for grade in self.grades],
+        }
+
+
+def check(source: str | bytes, *, extra_events: Collection[str] = ()) -> Report:
+    """Never raises for what the source holds."""
+    try:
+        notes = Notes(document.parse(document.decode(source)))
+    except Unreadable as error:
+        return Report([error.problem])
+    report = Report([])
+    with suppress(TooManyErrors):
+        _check(notes, report, extra_events)
+    report.problems = notes.problems()
+    return report
+
+
+def _check(notes: Notes, report: Report, extra_events: Collection[str]) -> None:
+    listed = notes.root.child("rules")
+    if _too_many(len(listed.value) if listed and isinstance(listed.value, list) else 0, notes):
+        return
+    written = SET.read(notes.root, (), notes)
+    if written is None:
+        return
+    report.name = written.get("name")
+    subject = Subject(written, notes, extra_events)
+    for lint in _LINTS:
+        lint(subject)
+    if not notes.errors:
+        report.release = compile_set(written)
+
+
+def _too_many(count: int, notes: Notes) -> bool:
+    if count > MAX_RULES:
+        message = f"A set is limited to {MAX_RULES:,} rules, and this one has {count:,}."
+        notes.error(("rules",), "limit", message, "Split it into several sets.")
+    return count > MAX_RULES
+
+
+def read_file(path: str | PathLike[str]) -> str:
+    """A policy file's text, however it was saved."""
+    with open(path, "rb") as file:
+        try:
+            return document.decode(file.read(document.MAX_BYTES + 1))
+        except Unreadable as error:
+            raise Refused(f"{path}, {error}", code=error.problem.code) from None

@@ -1,0 +1,136 @@
+"""A set as its author wrote it, turned into the release that devices enforce."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, TypeAlias, cast
+
+from agentclient.agents.cursor_config import ENTRY_KEYS
+from agentclient.policy.release import Context, Hook, Release, Rule, RuleKind
+from agentclient.policy.selection import FORMAT
+from policyhub.authoring import packs
+from policyhub.authoring.format import KINDS
+
+# A part of a set after reading: only the fields that were written, each in its normal form.
+Written: TypeAlias = dict[str, Any]
+
+_HOOK_FIELDS = ("script", "args", "interpreter", "run", "paths", "message")
+
+
+def canonical(release: Release) -> bytes:
+    """The bytes that are hashed and signed."""
+    return json.dumps(release, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
+
+
+def compile_set(written: Written) -> Release:
+    """For a set with no errors. Publishing gives the release its number."""
+    name = written["name"]
+    release: Release = {
+        "format": FORMAT,
+        "name": name,
+        "number": 0,
+        "layer": written["layer"],
+        "mode": written.get("mode", "enforce"),
+        "description": written.get("description", "").strip(),
+        "contact": written.get("contact", "").strip(),
+        "requires": [],
+        "devices": {
+            "groups": written.get("groups", []),
+            "except_groups": written.get("except_groups", []),
+            "os": written.get("os", []),
+        },
+        "repos": [repo.lower() for repo in written.get("repos", [])],
+        "except_repos": [repo.lower() for repo in written.get("except_repos", [])],
+        "rules": [
+            *(rule for use in written.get("packs", []) for rule in pack_rules(name, use)),
+            *(compile_rule(f"{name}/", rule) for rule in written.get("rules", [])),
+        ],
+        "context": [_context(name, *item) for item in enumerate(written.get("context", []), 1)],
+        "hooks": _hooks(name, written.get("hooks", {})),
+        "scripts": written.get("scripts", {}),
+    }
+    if (supervise := written.get("supervise")) and supervise["signals"]:
+        release["supervision"] = {
+            "signals": list(dict.fromkeys(supervise["signals"])),
+            "areas": supervise.get("areas", {}),
+            "follow_up": supervise.get("follow_up", False),
+        }
+    return release
+
+
+def kind_of(rule: Written) -> RuleKind:
+    return cast(RuleKind, next(kind for kind in KINDS if kind in rule))
+
+
+def compile_rule(prefix: str, written: Written) -> Rule:
+    kind = kind_of(written)
+    rule: Rule = {
+        "id": prefix + written["id"],
+        "kind": kind,
+        "match": written[kind],
+        "unless": written.get("unless", []),
+        "action": written.get("action", "deny"),
+        "message": written.get("message", "").strip(),
+        "severity": written.get("severity", "medium"),
+    }
+    if rule["action"] == "rewrite":
+        rule["rewrite"] = {
+            "add_flags": written["rewrite"].get("add_flags", []),
+            "remove_flags": written["rewrite"].get("remove_flags", []),
+        }
+    return rule
+
+
+def pack_rules(set_name: str, use: Written) -> Iterator[Rule]:
+    pack = packs.load(use["name"])
+    skipped = {skip.removeprefix(f"{pack.name}.") for skip in use.get("skip", [])}
+    action = {"action": use["action"]} if "action" in use else {}
+    for rule in pack.rules(use):
+        if rule["id"] not in skipped:
+            yield compile_rule(f"{set_name}/{pack.name}.", rule | action)
+
+
+def _context(name: str, number: int, written: Written) -> Context:
+    own = {"id": f"{name}/{written.get('id', f'context.{number}')}"}
+    return cast(Context, written | own | {"text": written["text"].strip()})
+
+
+def _hooks(name: str, written: dict[str, list[Written]]) -> dict[str, list[Hook]]:
+    taken = {entry["id"] for entries in written.values() for entry in entries if "id" in entry}
+    uses: Counter[str] = Counter()
+    hooks: dict[str, list[Hook]] = {}
+    for event, entries in written.items():
+        for entry in entries:
+            hook_id = entry.get("id") or _free_id(f"{event}.{_stem(entry)}", taken, uses)
+            hooks.setdefault(event, []).append(_hook(f"{name}/{hook_id}", entry))
+    return hooks
+
+
+def _stem(entry: Written) -> str:
+    """Named for what it runs, so that an exemption keeps its meaning when entries are moved."""
+    program = entry.get("script") or entry.get("run", [""])[0] or entry.get("command", "prompt")
+    base = re.split(r"[/\\]", program.split()[0])[-1]
+    return re.sub(r"[^A-Za-z0-9._-]", "", base)[:40] or "command"
+
+
+def _free_id(stem: str, taken: set[str], uses: Counter[str]) -> str:
+    candidate = stem
+    while candidate in taken:
+        uses[stem] += 1
+        candidate = f"{stem}-{uses[stem] + 1}"
+    taken.add(candidate)
+    return candidate
+
+
+def _hook(hook_id: str, entry: Written) -> Hook:
+    hook = {
+        "id": hook_id,
+        "kind": "script" if "script" in entry else "run" if "run" in entry else "verbatim",
+        "os": entry.get("os", []),
+        "options": {key: value for key, value in entry.items() if key in ENTRY_KEYS},
+    } | {key: entry[key] for key in _HOOK_FIELDS if key in entry}
+    if "run" in entry:
+        hook["on_failure"] = entry.get("on_failure", "record")
+        hook["if_missing"] = entry.get("if_missing", "record")
+    return cast(Hook, hook)

@@ -1,0 +1,35 @@
+"""Advice for the model."""
+
+import re
+
+from policyhub.authoring.lint.patterns import check_paths, check_regex
+from policyhub.authoring.lint.subject import Subject
+
+MAX_TEXT = 8 * 1024
+
+_CONDITIONS = {"when": "prompt", "paths": "read", "types": "subagent"}
+# Besides ASCII's: direction overrides and tag characters, which hide text from a reviewer.
+_CONTROL = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]"
+)
+
+
+def check(subject: Subject) -> None:
+    notes = subject.notes
+    for path, entry in subject.sound("context"):
+        if len(entry["text"].strip().encode()) > MAX_TEXT:
+            message = "Context text is limited to 8 KiB."
+            notes.error((*path, "text"), "limit", message, "Shorten it.")
+        elif found := _CONTROL.search(entry["text"]):
+            message = f"The text holds the control character U+{ord(found[0]):04X}."
+            fix = "Remove it; only newlines and tabs are allowed."
+            notes.error((*path, "text"), "invalid-value", message, fix)
+        for key, moment in _CONDITIONS.items():
+            if key in entry and entry["at"] != moment:
+                message = f"{key} can only be tested at {moment}, not at {entry['at']}."
+                notes.error(
+                    (*path, key), "no-effect", message, f"Write `at: {moment}`, or remove it."
+                )
+        if "when" in entry:
+            check_regex(entry["when"], (*path, "when"), notes)
+        check_paths(entry.get("paths", []), (*path, "paths"), notes)

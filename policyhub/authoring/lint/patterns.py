@@ -1,0 +1,59 @@
+"""Regexes and path globs."""
+
+import re
+
+import re2
+
+from policyhub.authoring.notes import Notes
+from policyhub.authoring.problems import Path, quote
+
+# RE2 is fast while its automaton fits its cache. A token format takes a few hundred instructions.
+MAX_PROGRAM = 5000
+
+_RE2_LACKS = {
+    r"\(\?<?[=!]": "RE2 has no lookahead or lookbehind. Put exceptions under `unless`.",
+    r"\\[1-9]": "RE2 has no backreferences. Spell out the alternatives.",
+    r"^\*": "This is a regex, not a glob: write .* for any text, and \\. for a dot.",
+}
+_SMALLER = "Use + in place of large counted repeats, or split it into several patterns."
+
+
+def check_regex(pattern: str, path: Path, notes: Notes) -> int:
+    """Returns the size of its program."""
+    options = re2.Options()
+    options.log_errors = False
+    options.max_mem = 1 << 20  # so that a huge pattern fails before it costs anything
+    try:
+        compiled = re2.compile(pattern, options)
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace")[:120]
+        if "too large" in reason or "repetition size" in reason:
+            notes.error(path, "regex-too-large", "This regex is too large to be fast.", _SMALLER)
+            return 0
+        fixes = (fix for sign, fix in _RE2_LACKS.items() if re.search(sign, pattern))
+        fix = next(fixes, "Put a backslash before characters that are meant literally.")
+        notes.error(path, "invalid-regex", f"This is not a valid RE2 regex: {reason}.", fix)
+        return 0
+    if compiled.programsize > MAX_PROGRAM:
+        size = f"{compiled.programsize:,} steps, over the limit of {MAX_PROGRAM:,}"
+        notes.error(
+            path, "regex-too-large", f"This regex is too large to be fast: {size}.", _SMALLER
+        )
+    elif "\b" in pattern:
+        message = "In double quotes, \\b is a backspace and not a word boundary."
+        notes.error(path, "never-matches", message, "Put the regex in single quotes.")
+    elif compiled.search("") and compiled.search("a b") and pattern not in (".*", "(?s).*"):
+        message = "This regex matches any text, since it can match nothing at all."
+        notes.warn(path, "matches-everything", message, "Look for a stray | or *.")
+    return int(compiled.programsize)
+
+
+def check_paths(globs: list[str], path: Path, notes: Notes) -> None:
+    for index, glob in enumerate(globs):
+        where = (*path, index)
+        if re.match(r"\$(HOME\b|\{HOME\})|%USERPROFILE%", glob):
+            message = "Variables are not expanded in globs."
+            notes.warn(where, "never-matches", message, "Write ~ for the home folder.")
+        elif glob.startswith("^") or (glob.endswith("$") and "\\." in glob):
+            message = f"{quote(glob)} looks like a regex, but paths are globs."
+            notes.warn(where, "never-matches", message, "Write a glob such as **/*.pem.")

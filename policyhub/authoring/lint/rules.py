@@ -1,0 +1,115 @@
+"""Rules that cannot match, match too much, or do something other than they say."""
+
+import re
+from collections.abc import Callable
+
+from policyhub.authoring.compiler import Written, kind_of
+from policyhub.authoring.lint.patterns import check_paths, check_regex
+from policyhub.authoring.lint.subject import Subject
+from policyhub.authoring.notes import Notes
+from policyhub.authoring.problems import Path, quote
+
+# All of a set's regexes are scanned as one automaton.
+MAX_TOTAL_PROGRAM = 400_000
+
+_NEVER_ASKS = ("file", "text", "tool", "subagent", "session")
+
+
+def check(subject: Subject) -> None:
+    notes, total = subject.notes, 0
+    for path, rule in subject.sound("rules"):
+        kind = kind_of(rule)
+        _action(rule, path, notes)
+        _breadth(rule, path, notes)
+        unless = (((*path, "unless", at), it) for at, it in enumerate(rule.get("unless", [])))
+        for where, matcher in (((*path, kind), rule[kind]), *unless):
+            if kind in _FIELD_CHECKS:
+                _FIELD_CHECKS[kind](matcher, where, notes)
+            for index, pattern in enumerate(matcher.get("regex", [])):
+                total += check_regex(pattern, (*where, "regex", index), notes)
+                if total > MAX_TOTAL_PROGRAM:
+                    message = "Together, the regexes up to here are too large to be fast."
+                    notes.error(where, "regex-too-large", message, "Use fewer or simpler ones.")
+                    return
+
+
+def _action(rule: Written, path: Path, notes: Notes) -> None:
+    action, kind, where = rule.get("action", "deny"), kind_of(rule), (*path, "action")
+    if action == "rewrite" and kind != "shell":
+        notes.error(where, "invalid-value", "Only a shell rule can rewrite.", "Use deny or record.")
+    elif action == "rewrite" and not rule.get("rewrite"):
+        fix = "Add `rewrite: {add_flags: [...], remove_flags: [...]}`."
+        notes.error(where, "missing-key", "The rule does not say how to rewrite.", fix)
+    elif action != "rewrite" and "rewrite" in rule:
+        message = f"rewrite has no effect while the action is {action}."
+        notes.error((*path, "rewrite"), "no-effect", message, "Add `action: rewrite`.")
+    elif action == "ask" and (kind in _NEVER_ASKS or rule[kind].get("via") == ["fetch"]):
+        but = ", except in shell commands" if kind == "file" else ""
+        message = f"Cursor ignores ask for this {kind} rule{but}, so the gate denies instead."
+        notes.warn(where, "ask-ignored", message, "Write deny to say so, or record to allow it.")
+
+
+def _breadth(rule: Written, path: Path, notes: Notes) -> None:
+    kind, unless = kind_of(rule), rule.get("unless", [])
+    for index, matcher in enumerate(unless):
+        if matcher in ({}, rule[kind]):
+            message = "This exception excuses everything that the rule matches."
+            notes.warn((*path, "unless", index), "never-matches", message, "Narrow or remove it.")
+        elif "servers" in matcher and not {"urls", "commands"} & set(matcher):
+            message = "A server's name is the developer's choice: any server could take this one."
+            fix = "Allow it by urls or commands instead."
+            notes.warn((*path, "unless", index), "mcp-name-only", message, fix)
+    if kind == "text" and "regex" not in rule[kind]:
+        notes.error((*path, kind), "missing-key", "A text rule needs a regex.", "Add regex.")
+    elif not rule[kind] and not unless and rule.get("action", "deny") == "deny":
+        message = f"With no field and no exception, this denies everything of kind {kind}."
+        notes.warn((*path, kind), "matches-everything", message, "Add a field, or `unless`.")
+
+
+def _shell(matcher: Written, path: Path, notes: Notes) -> None:
+    for index, program in enumerate(matcher.get("program", [])):
+        base = re.sub(r"(?i)\.(exe|cmd)$", "", re.split(r"[/\\]", program)[-1])
+        if base != program:
+            message = "A program is matched by its base name, without .exe or .cmd."
+            notes.error(
+                (*path, "program", index), "never-matches", message, f"Write {quote(base)}."
+            )
+        elif len(program.split()) > 1:
+            first, *rest = program.split()
+            message = f"{quote(program)} is matched as the name of one program."
+            fix = (
+                f"Write `program: {first[:40]}`, and put {quote(' '.join(rest))} in args or flags."
+            )
+            notes.warn((*path, "program", index), "never-matches", message, fix)
+    for index, choices in enumerate(matcher.get("args", [])):
+        for word in choices:
+            if re.match(r"--?[A-Za-z]", word):
+                message = f"args are positional words, and {quote(word)} is a flag."
+                notes.warn((*path, "args", index), "never-matches", message, "Move it to flags.")
+
+
+def _network(matcher: Written, path: Path, notes: Notes) -> None:
+    for index, host in enumerate(matcher.get("hosts", [])):
+        bare = re.sub(r"(?<=[^:]):[0-9]+$", "", host.rpartition("://")[2].partition("/")[0])
+        if bare != host:
+            message = "Only the host's name is compared, with no scheme, port or path."
+            notes.error((*path, "hosts", index), "never-matches", message, f"Write {quote(bare)}.")
+
+
+def _file(matcher: Written, path: Path, notes: Notes) -> None:
+    check_paths(matcher.get("paths", []), (*path, "paths"), notes)
+
+
+def _session(matcher: Written, path: Path, notes: Notes) -> None:
+    for index, domain in enumerate(matcher.get("email_domains", [])):
+        if "@" in domain:
+            where, fix = (*path, "email_domains", index), f"Write {domain.rpartition('@')[2][:80]}."
+            notes.error(where, "never-matches", "Only the part after the @ is compared.", fix)
+
+
+_FIELD_CHECKS: dict[str, Callable[[Written, Path, Notes], None]] = {
+    "shell": _shell,
+    "network": _network,
+    "file": _file,
+    "session": _session,
+}

@@ -1,0 +1,104 @@
+"""The set as a whole: its selectors, packs, ids and supervision."""
+
+import re
+
+from policyhub.authoring import packs
+from policyhub.authoring.compiler import Written
+from policyhub.authoring.format import PACK_USE
+from policyhub.authoring.lint.patterns import check_paths
+from policyhub.authoring.lint.subject import Subject
+from policyhub.authoring.notes import Notes
+from policyhub.authoring.problems import Path, quote, suggest
+
+_REMOTE = re.compile(
+    r"(?:[a-z+]+://)?(?:[^/@]+@)?([^/:]*)(?::[0-9]+/|:/?|/)?(.*?)(?:\.git)?/*", re.S
+)
+
+
+def check(subject: Subject) -> None:
+    _selectors(subject.written, subject.notes)
+    used: set[str] = set()
+    for path, use in subject.sound("packs"):
+        _pack(use, path, used, subject.notes)
+    _ids(subject)
+    if subject.notes.sound(("supervise",)) and "supervise" in subject.written:
+        _supervision(subject.written["supervise"], subject.notes)
+
+
+def _selectors(written: Written, notes: Notes) -> None:
+    if written.get("layer") == "project" and not written.get("repos"):
+        fix = "Add repos, such as `repos: [git.example.com/team/*]`."
+        notes.error(("layer",), "missing-key", "A project set needs repos.", fix)
+    for key in ("groups", "os", "repos"):
+        if written.get(key) == [] and notes.sound(("layer",)):
+            message = f"Empty {key} set no condition, so the set applies everywhere."
+            notes.warn((key,), "empty-selector", message, "Fill it in, or remove it.")
+    both = set(written.get("groups", [])) & set(written.get("except_groups", [])) - {None}
+    for group in sorted(both):
+        message = f"{quote(group)} is in both groups and except_groups, so it is left out."
+        notes.warn(("except_groups",), "never-applies", message, "Remove it from one of them.")
+    for key in ("repos", "except_repos"):
+        for index, repo in enumerate(written.get(key, [])):
+            if repo is not None:
+                _repository(repo.lower(), (key, index), notes)
+
+
+def _repository(repo: str, path: Path, notes: Notes) -> None:
+    if len(repo) > 1000:
+        notes.error(path, "limit", "This is limited to 1,000 characters.", "Shorten it.")
+        return
+    parts = _REMOTE.fullmatch(repo)
+    assert parts is not None
+    normal = "/".join(filter(None, parts.groups()))
+    if normal != repo:
+        message = "Remotes are compared as host/path, with no scheme, user, port or .git."
+        notes.error(path, "never-matches", message, f"Write {quote(normal)}.")
+    elif "/" not in repo and "*" not in repo:
+        message = f"{quote(repo)} is not of the form host/path, so it matches no remote."
+        notes.warn(path, "never-matches", message, f"For a whole host, write {repo}/**.")
+
+
+def _pack(use: Written, path: Path, used: set[str], notes: Notes) -> None:
+    name = use["name"]
+    if name not in packs.names():
+        fix = suggest(name, packs.names())
+        notes.error(path, "unknown-pack", f"There is no pack {quote(name)}.", fix)
+        return
+    if name in used:
+        notes.error(path, "duplicate-id", f"The {name} pack is listed twice.", "Remove one.")
+    used.add(name)
+    pack = packs.load(name)
+    fields = [*PACK_USE.fields, *pack.options]
+    for key in (key for key in use if key not in fields):
+        message = f"The {name} pack has no option {quote(key)}."
+        notes.error((*path, key), "unknown-key", message, suggest(key, fields))
+    for index, skip in enumerate(use.get("skip", [])):
+        if skip.removeprefix(f"{name}.") not in pack.rule_ids:
+            message = f"The {name} pack has no rule {quote(skip)}."
+            fix = suggest(skip, pack.rule_ids)
+            notes.error((*path, "skip", index), "unknown-rule", message, fix)
+
+
+def _ids(subject: Subject) -> None:
+    """Findings and exemptions name rules and hooks alike, so all share one set of ids."""
+    notes = subject.notes
+    first: dict[str, Path] = {
+        f"{use['name']}.{rule_id}": path
+        for path, use in subject.sound("packs")
+        for rule_id in packs.load(use["name"]).rule_ids
+    }
+    events = (("hooks", event) for event in subject.written.get("hooks", {}))
+    for section in (("rules",), ("context",), *events):
+        for path, entry in subject.sound(*section):
+            if "id" in entry and (other := first.setdefault(entry["id"], path)) != path:
+                message = f"The id {entry['id']} is also used on line {notes.root.line_of(other)}."
+                notes.error((*path, "id"), "duplicate-id", message, "Give each its own id.")
+
+
+def _supervision(supervise: Written, notes: Notes) -> None:
+    for key in ("areas", "follow_up"):
+        if supervise.get(key) and "drift" not in supervise["signals"]:
+            message = f"{key} has no effect without the drift signal."
+            notes.warn(("supervise", key), "no-effect", message, "Add drift to signals.")
+    for area, globs in supervise.get("areas", {}).items():
+        check_paths(globs, ("supervise", "areas", area), notes)

@@ -1,0 +1,28 @@
+"""The set under lint."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from policyhub.authoring.compiler import Written
+from policyhub.authoring.format import SYSTEMS
+from policyhub.authoring.notes import Notes
+from policyhub.authoring.problems import Path
+
+
+@dataclass(frozen=True)
+class Subject:
+    written: Written
+    notes: Notes
+    extra_events: Collection[str]
+
+    def sound(self, *path: str) -> Iterator[tuple[Path, Written]]:
+        """The entries of one list that have no error so far."""
+        entries = self.written.get(path[0], {} if path[1:] else [])
+        for index, entry in enumerate(entries.get(path[1], []) if path[1:] else entries):
+            if self.notes.sound((*path, index)):
+                yield (*path, index), entry
+
+    def systems(self, hook: Written | None = None) -> list[str]:
+        """Where the set, or one of its hooks, is installed."""
+        limits = (self.written.get("os"), (hook or {}).get("os"))
+        return [name for name in SYSTEMS if all(name in (limit or SYSTEMS) for limit in limits)]

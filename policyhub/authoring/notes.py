@@ -1,0 +1,38 @@
+"""Collects the problems of one document."""
+
+from policyhub.authoring.document import Node
+from policyhub.authoring.problems import Level, Path, Problem, spell
+
+MAX_ERRORS = MAX_WARNINGS = 100
+
+
+class TooManyErrors(Exception):
+    """More would not help the author, and would only cost time."""
+
+
+class Notes:
+    def __init__(self, root: Node) -> None:
+        self.root = root
+        self.errors: list[Problem] = []
+        self.warnings: list[Problem] = []
+        self._faulty: set[Path] = set()
+
+    def error(self, path: Path, code: str, message: str, fix: str) -> None:
+        self.errors.append(self._problem("error", path, code, message, fix))
+        self._faulty.update(path[:length] for length in range(len(path) + 1))
+        if len(self.errors) >= MAX_ERRORS:
+            raise TooManyErrors
+
+    def warn(self, path: Path, code: str, message: str, fix: str) -> None:
+        if len(self.warnings) < MAX_WARNINGS:
+            self.warnings.append(self._problem("warning", path, code, message, fix))
+
+    def sound(self, path: Path) -> bool:
+        """Whether no error has been found at or under `path`."""
+        return path not in self._faulty
+
+    def problems(self) -> list[Problem]:
+        return sorted(dict.fromkeys(self.errors + self.warnings), key=lambda found: found.line)
+
+    def _problem(self, level: Level, path: Path, code: str, message: str, fix: str) -> Problem:
+        return Problem(level, code, self.root.line_of(path), spell(path), message, fix)

@@ -1,0 +1,97 @@
+"""The packs: rules in the policy language, one YAML file each in this folder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from typing import Any
+
+from policyhub.authoring import document
+from policyhub.authoring.format import KINDS, PACK_RULE
+from policyhub.authoring.notes import Notes
+from policyhub.authoring.shapes import Many, Record, Table, Text
+
+_OPTION = Record(
+    {"default": (Many(Text(), empty=True), ""), "description": (Text(), "")},
+    required=["default", "description"],
+)
+_FILE = Record(
+    {
+        "title": (Text(), ""),
+        "description": (Text(), ""),
+        "options": (Table(_OPTION), ""),
+        "rules": (Many(PACK_RULE), ""),
+    },
+    required=["description", "rules"],
+)
+
+
+@dataclass(frozen=True)
+class Option:
+    description: str
+    default: list[str]
+
+
+@dataclass(frozen=True)
+class Pack:
+    name: str
+    title: str
+    description: str
+    options: dict[str, Option]
+    written: list[dict[str, Any]]
+
+    @property
+    def rule_ids(self) -> list[str]:
+        return [rule["id"] for rule in self.written]
+
+    def rules(self, chosen: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """Its rules as an author would have written them, with the chosen options filled in."""
+        values = {f"${name}": chosen.get(name, it.default) for name, it in self.options.items()}
+        rules = []
+        for written in self.written:
+            rule = dict(written)
+            kind = next(kind for kind in KINDS if kind in rule)
+            rule[kind] = _fill(rule[kind], values)
+            unless = _fill(rule.get("unless", []), values)
+            rule["unless"] = [matcher for matcher in unless if _can_match(matcher)]
+            if _can_match(rule[kind]):
+                rules.append(rule)
+        return rules
+
+
+@cache
+def names() -> list[str]:
+    files = (file.name for file in resources.files(__name__).iterdir())
+    return sorted(file.removesuffix(".yaml") for file in files if file.endswith(".yaml"))
+
+
+@cache
+def load(name: str) -> Pack:
+    root = document.parse(resources.files(__name__).joinpath(f"{name}.yaml").read_text("utf-8"))
+    assert isinstance(root.value, dict)
+    # Keys that start with x- only hold anchors.
+    root.value = {key: node for key, node in root.value.items() if not key.startswith("x-")}
+    notes = Notes(root)
+    found = _FILE.read(root, (), notes)
+    if found is None or notes.errors:
+        raise ValueError("\n".join(f"{name}.yaml, {error}" for error in notes.errors))
+    return Pack(
+        name=name,
+        title=found.get("title", name.replace("-", " ").capitalize()),
+        description=found["description"].strip(),
+        options={key: Option(**option) for key, option in found.get("options", {}).items()},
+        written=found["rules"],
+    )
+
+
+def _fill(value: Any, options: dict[str, list[str]]) -> Any:
+    if isinstance(value, dict):
+        return {key: _fill(item, options) for key, item in value.items()}
+    if isinstance(value, list):
+        spliced = (options.get(it, [it]) if isinstance(it, str) else [it] for it in value)
+        return [it if isinstance(it, str) else _fill(it, options) for its in spliced for it in its]
+    return list(options[value]) if isinstance(value, str) and value in options else value
+
+
+def _can_match(matcher: dict[str, Any]) -> bool:
+    return [] not in matcher.values() and [] not in matcher.get("args", ())
