@@ -60,6 +60,16 @@ class Noticed(TypedDict):
     detail: NotRequired[str]  # shown by `log`, never uploaded
 
 
+class Request(TypedDict):
+    """A developer's request for an exemption, which the service sends for them."""
+
+    kind: Literal["request"]
+    reference: str
+    rule: str
+    reason: str
+    subject: str  # empty unless they chose to attach the command
+
+
 class Dropped(TypedDict):
     """The spool's own note that its quota cost it a segment."""
 
@@ -68,4 +78,4 @@ class Dropped(TypedDict):
     records: int
 
 
-Record: TypeAlias = Call | HookRun | Noticed | Dropped
+Record: TypeAlias = Call | HookRun | Noticed | Request | Dropped

@@ -12,7 +12,7 @@ body is a `Refusal`; 429 and 503 carry Retry-After.
 """
 
 import hashlib
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 
@@ -52,7 +52,8 @@ class Enrollment(Message, kw_only=True):
 class Enrolled(Message, kw_only=True):
     device: str
     credential: str
-    pseudonym_key: str  # hex; HMAC-SHA256 with it turns an account name into a pseudonym
+    # HMAC-SHA256 with it turns an account name into a pseudonym.
+    pseudonym_key: Annotated[str, msgspec.Meta(pattern=r"^([0-9a-fA-F]{2})*$")]
     root: str  # 1.root.json, which the client checks against `root_sha256`
 
 
@@ -226,6 +227,15 @@ class ExemptionRequest(Message, kw_only=True):
     reason: str
     user: str  # pseudonym
     command: str = ""  # only if the developer chose to attach it
+
+
+class Bundle(Message, kw_only=True):
+    """A file that stands in for the server, for a machine with no network."""
+
+    format: int
+    metadata: dict[str, str]  # as in CheckInAnswer, with every root from the first
+    targets: dict[str, str]  # the index and the releases, by SHA-256
+    groups: list[str] = []
 
 
 def link_hash(epoch: str, seq: int, previous: str, body: str) -> str:

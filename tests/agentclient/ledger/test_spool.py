@@ -4,17 +4,9 @@ import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import pytest
-
 from agentclient.ledger import spool
-from agentclient.machine import Machine
 
 CALL = {"kind": "call", "agent": "cursor", "point": "preToolUse"}
-
-
-@pytest.fixture
-def machine(tmp_path):
-    return Machine(root=str(tmp_path))
 
 
 def records(machine):
