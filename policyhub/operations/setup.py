@@ -6,12 +6,14 @@ from django.db import connection
 from policyhub import home
 from policyhub.accounts import people
 from policyhub.accounts.models import User
+from policyhub.signing import repository
 
 
 def set_up() -> None:
     with home.lock("setup"):
         call_command("migrate", interactive=False, verbosity=0)
         people.ensure_first_admin()
+        repository.initialize()
 
 
 def is_set_up() -> bool:

@@ -1,0 +1,149 @@
+"""`policy publish`, `diff` and `pull`: a folder of sets, kept in step with the server."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from policyhub.cli.api import Api
+from policyhub.errors import Refused
+from policyhub.policies import diffs
+
+WAITING = 3
+_SUFFIXES = (".yaml", ".yml", ".json")
+_SAID = {
+    "published": "published release {release}",
+    "unchanged": "unchanged (release {release})",
+    "retired": "retired",
+    "halted": "release {release} is unchanged, but its rollout is halted",
+    "awaits-approval": "awaits approval at {url}/reviews/{change}/",
+    "awaits-signature": "awaits a signature; the key holder runs `policyhub sign`",
+}
+_EXISTING = click.Path(exists=True, path_type=Path)
+
+
+@click.group("policy")
+def command() -> None:
+    pass
+
+
+@command.command()
+@click.argument("paths", metavar="FILE|FOLDER...", nargs=-1, required=True, type=_EXISTING)
+@click.option("--pilot", metavar="GROUP", multiple=True, help="Roll out to this group first.")
+@click.option("--percent", type=click.IntRange(0, 100), help="Roll out to this share first.")
+@click.option("-m", "--note", default="", help="Why, for the reviewer and the history.")
+@click.option("--prune", is_flag=True, help="Retire the live sets that are not among the files.")
+def publish(
+    paths: tuple[Path, ...], pilot: tuple[str, ...], percent: int | None, note: str, prune: bool
+) -> None:
+    """Publish sets, all or none. Exits 3 while one awaits approval or a signature."""
+    api = Api.from_environment()
+    body: dict[str, Any] = {"files": _read(paths), "note": note, "prune": prune}
+    if pilot or percent is not None:
+        body["rollout"] = {"groups": pilot, "percent": percent or 0}
+    outcomes = api.post("publish/", body)
+    for outcome in outcomes:
+        name, state = outcome["name"], outcome["state"]
+        click.echo(f"{name}: {_SAID.get(state, state).format(url=api.url, **outcome)}.")
+        if outcome["change"]:
+            _say_reach(outcome["reach"])
+            for warning in outcome["warnings"]:
+                click.echo(f"{name}: warning: {warning}", err=True)
+    states = {outcome["state"] for outcome in outcomes}
+    if "halted" in states:
+        raise Refused(f"Resume the rollout or roll it back, at {api.url}/rollouts/.")
+    if any(state.startswith("awaits") for state in states):
+        raise SystemExit(WAITING)
+
+
+@command.command()
+@click.argument("paths", metavar="FILE|FOLDER...", nargs=-1, required=True, type=_EXISTING)
+@click.option("--exit-code", is_flag=True, help="Exit 3 if publishing would change anything.")
+def diff(paths: tuple[Path, ...], exit_code: bool) -> None:
+    """Show what publishing would change, with packs expanded and script bodies."""
+    rows = Api.from_environment().post("diff/", {"files": _read(paths)})
+    for row in rows:
+        if row["state"] == "only-on-server":
+            if any(path.is_dir() for path in paths):
+                click.echo(f"{row['name']}: only on the server; `publish --prune` would retire it.")
+            continue
+        against = f" (against release {row['release']})" if row["release"] else ""
+        click.secho(f"{row['name']}: {row['state']}{against}.", bold=True)
+        if row["parts"]:
+            _say_reach(row["reach"])
+            show([diffs.Part(**part) for part in row["parts"]])
+    if exit_code and any(row["state"] in ("new", "changed") for row in rows):
+        raise SystemExit(WAITING)
+
+
+@command.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+def pull(folder: Path) -> None:
+    """Write each live set into a folder, over the file that defines it or as NAME.yaml."""
+    from agentclient.files import write_atomic
+    from policyhub import authoring
+
+    api = Api.from_environment()
+    live = {
+        row["name"]: api.get(f"sets/{row['name']}/releases/{number}/")
+        for row in api.each("sets/")
+        if (number := row["candidate"] or row["stable"])
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    texts = {path: authoring.read_file(path) for path in _files_in(folder)}
+    places = {authoring.check(text).name: path for path, text in texts.items()}
+    for name, release in live.items():
+        path = places.pop(name, folder / f"{name}.yaml")
+        if path in places.values():
+            raise Refused(f"{path} holds something other than the set {name}. Rename it.")
+        same = texts.get(path) == release["source"]
+        if not same:
+            write_atomic(str(path.resolve()), release["source"].encode())
+        click.echo(f"{path}: {'is' if same else 'wrote'} release {release['number']}.")
+    for path in places.values():
+        click.echo(f"{path}: not live on the server; left alone.")
+    if not live:
+        click.echo("The server has no live sets.")
+
+
+def show(parts: list[diffs.Part]) -> None:
+    for line in diffs.as_text(parts):
+        click.secho(line, fg={"+": "green", "-": "red", "@": "cyan"}.get(line[0]))
+
+
+def _say_reach(reach: dict[str, Any] | None) -> None:
+    if reach is None:
+        return
+    click.echo(f"  Devices selected: {reach['devices']:,}. Clients too old: {reach['too_old']:,}.")
+    if reach["too_old"]:
+        click.echo(
+            f"  Clients at {', '.join(reach['old_versions'])} lack {', '.join(reach['lacking'])}. "
+            "They refuse the release, and keep what they have."
+        )
+    for group in reach["unknown_groups"]:
+        click.echo(f"  There is no group named {group} yet.")
+
+
+def _read(paths: tuple[Path, ...]) -> list[dict[str, str]]:
+    from policyhub.authoring import read_file
+
+    files: dict[Path, Path] = {}
+    for path in paths:
+        found = _files_in(path) if path.is_dir() else [path]
+        if not found:
+            raise Refused(f"{path} holds no file that ends in {', '.join(_SUFFIXES)}.")
+        files |= {file.resolve(): file for file in found}
+    return [
+        {"path": click.format_filename(file), "text": read_file(file)} for file in files.values()
+    ]
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Hidden files and folders are passed over, since a repository keeps its CI there."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in _SUFFIXES
+        and path.is_file()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )

@@ -1,0 +1,52 @@
+"""The pieces that several of this app's routes are made of."""
+
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from policyhub.policies.stages import EVERYONE, Stage
+
+
+class NoteInput(serializers.Serializer[Any]):
+    note = serializers.CharField(max_length=2000, default="", allow_blank=True)
+
+
+class StageSerializer(serializers.Serializer[Any]):
+    groups = serializers.ListField(
+        child=serializers.CharField(max_length=100),
+        default=list,
+        max_length=100,
+        help_text="Pilot groups, whose devices all get the release.",
+    )
+    percent = serializers.IntegerField(
+        min_value=0, max_value=100, default=0, help_text="The share of the other devices."
+    )
+
+
+class PartSerializer(serializers.Serializer[Any]):
+    title = serializers.CharField()
+    state = serializers.ChoiceField(["added", "removed", "changed"])
+    lines = serializers.ListField(
+        child=serializers.CharField(),
+        help_text='Each starts with "+", "-" or a space. "@" stands for lines left out.',
+    )
+
+
+class ReachSerializer(serializers.Serializer[Any]):
+    devices = serializers.IntegerField(help_text="Enrolled devices that the release selects.")
+    too_old = serializers.IntegerField(help_text="Those whose client would refuse it.")
+    old_versions = serializers.ListField(child=serializers.CharField())
+    lacking = serializers.ListField(child=serializers.CharField())
+    unknown_groups = serializers.ListField(child=serializers.CharField())
+
+
+def validated(shape: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
+    serializer = shape(data=request.data)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
+def stage_from(data: dict[str, Any]) -> Stage:
+    given = data.get("rollout")
+    return EVERYONE if given is None else Stage.of(given["groups"], given["percent"])

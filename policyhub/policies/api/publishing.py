@@ -1,0 +1,110 @@
+from dataclasses import asdict
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.permissions import AUTHOR, VIEW, needs
+from policyhub.policies import publishing
+from policyhub.policies.api.common import (
+    NoteInput,
+    PartSerializer,
+    ReachSerializer,
+    StageSerializer,
+    stage_from,
+    validated,
+)
+from policyhub.policies.models import PolicySet
+
+MAX_FILES = 500
+STATES = ["published", "unchanged", "retired", "halted", "awaits-approval", "awaits-signature"]
+
+
+class PolicyFileSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField(max_length=1000, default="", allow_blank=True)
+    text = serializers.CharField(trim_whitespace=False, allow_blank=True, help_text="YAML or JSON.")
+
+
+class PolicyFilesSerializer(serializers.Serializer[Any]):
+    files = serializers.ListField(child=PolicyFileSerializer(), min_length=1, max_length=MAX_FILES)
+
+
+class PublishSerializer(PolicyFilesSerializer, NoteInput):
+    rollout = StageSerializer(required=False, help_text="Without it, everyone gets the releases.")
+    prune = serializers.BooleanField(default=False, help_text="Retire every other live set.")
+
+
+class OutcomeSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    state = serializers.ChoiceField(STATES)
+    release = serializers.IntegerField(source="release.number", default=None, allow_null=True)
+    digest = serializers.CharField(source="release.digest", default=None, allow_null=True)
+    change = serializers.IntegerField(source="change.pk", default=None, allow_null=True)
+    reach = ReachSerializer(source="checked.reach", default=None, allow_null=True)
+    warnings = serializers.ListField(
+        child=serializers.CharField(), source="checked.warnings", default=list
+    )
+
+
+class SetDiffSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    state = serializers.ChoiceField(["new", "changed", "unchanged", "only-on-server"])
+    release = serializers.IntegerField(allow_null=True, help_text="The one compared with.")
+    parts = PartSerializer(many=True)
+    reach = ReachSerializer(allow_null=True)
+
+
+def _files(data: dict[str, Any]) -> list[tuple[str, str]]:
+    return [(file["path"], file["text"]) for file in data["files"]]
+
+
+class Publish(APIView):
+    permission_classes = [needs(AUTHOR)]
+
+    @extend_schema(request=PublishSerializer, responses=OutcomeSerializer(many=True), tags=["sets"])
+    def post(self, request: Request) -> Response:
+        """Publish these files, all or none. Unchanged ones do nothing, and approvals apply."""
+        data = validated(PublishSerializer, request)
+        outcomes = publishing.publish_files(
+            Actor.of(request), _files(data), stage_from(data), data["note"], prune=data["prune"]
+        )
+        return Response(OutcomeSerializer(outcomes, many=True).data)
+
+
+class Diff(APIView):
+    permission_classes = [needs(VIEW)]
+
+    @extend_schema(
+        request=PolicyFilesSerializer, responses=SetDiffSerializer(many=True), tags=["sets"]
+    )
+    def post(self, request: Request) -> Response:
+        """What publishing these files would change. Nothing is stored."""
+        sets = publishing.check(_files(validated(PolicyFilesSerializer, request)))
+        absent: dict[str, Any] = {
+            "state": "only-on-server",
+            "release": None,
+            "parts": [],
+            "reach": None,
+        }
+        rows = [compared(checked) for checked in sets]
+        return Response(
+            rows + [{"name": other.name, **absent} for other in publishing.others(sets)]
+        )
+
+
+def compared(checked: publishing.Checked) -> dict[str, Any]:
+    policy_set = PolicySet.objects.filter(name=checked.name).first()
+    old = policy_set.newest if policy_set else None
+    same = checked.matches(old)
+    parts = [] if same else publishing.differences(old, checked.source, checked.release)
+    return {
+        "name": checked.name,
+        "state": "unchanged" if same else "changed" if old else "new",
+        "release": old and old.number,
+        "parts": [asdict(part) for part in parts],
+        "reach": asdict(checked.reach),
+    }

@@ -1,0 +1,133 @@
+"""Group changes. One that loosens a device's policy is reviewed like any other loosening."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
+from typing import Any, TypeAlias, cast
+
+from agentclient.policy import release as signed
+from agentclient.policy.selection import selects
+from policyhub.accounts.audit import Actor, record
+from policyhub.accounts.permissions import OPERATE
+from policyhub.errors import Conflict
+from policyhub.fleet import groups
+from policyhub.fleet.models import Device, EnrollmentToken, Group
+from policyhub.policies import changes, delivery, index
+from policyhub.policies.models import Change, Rollout
+from policyhub.signing import documents, repository
+
+# The names to add and the names to remove, by device id.
+Moves: TypeAlias = Mapping[int, tuple[Collection[str], Collection[str]]]
+
+_CHUNK = 500
+_AUDITED_DEVICES = 1_000
+
+
+def propose(actor: Actor, moves: Moves) -> Change | None:
+    """Make the harmless moves now. Those that loosen become one change, which is returned."""
+    actor.require(OPERATE)
+    with repository.locked():
+        groups.ensure(name for add, _ in moves.values() for name in add)
+        loosened = loosening(moves)
+        _move(actor, {pk: move for pk, move in moves.items() if pk not in loosened})
+        if not loosened:
+            return None
+        listed = _listed({pk: moves[pk] for pk in loosened})
+        change = Change(
+            kind=Change.Kind.GROUPS,
+            subject=f"groups:{documents.digest(json.dumps(listed))}",
+            title=f"Change the groups of {len(loosened):,} device{'s' * (len(loosened) > 1)}",
+            details={"moves": listed, "effects": sorted(set().union(*loosened.values()))},
+        )
+        return changes.submit(actor, change, apply)
+
+
+def apply(actor: Actor, change: Change) -> None:
+    moves = change.details["moves"]
+    _move(actor, {pk: (move["add"], move["remove"]) for move in moves for pk in move["devices"]})
+
+
+def delete_group(actor: Actor, group: Group) -> None:
+    """Only a group that no policy names, so that deleting one can never loosen anything."""
+    actor.require(OPERATE)
+    with repository.locked():
+        if use := next(_uses(group.name), None):
+            raise Conflict(f"The group {group} cannot be deleted while {use} names it.")
+        members = group.memberships.values_list("device", flat=True)
+        _move(actor, dict.fromkeys(members, ((), (group.name,))))
+        record(actor, "group.delete", group, before={"name": group.name})
+        group.delete()
+
+
+def loosening(moves: Moves) -> dict[int, set[str]]:
+    """How each device that would be held to less is so."""
+    # What is signed and what is about to be both count, as do both channels.
+    indexes = (delivery.current().index, index.build())
+    judged: dict[object, set[str]] = {}
+    found = {}
+    ids = iter(moves)
+    while chunk := list(islice(ids, _CHUNK)):
+        fixed = groups.configured(chunk)
+        for pk, os, held in Device.objects.filter(pk__in=chunk).values_list("pk", "os", "groups"):
+            add, remove = moves[pk]
+            case = os, frozenset(held), frozenset({*held} - {*remove} | {*add} | fixed[pk])
+            if case not in judged:
+                judged[case] = {effect for one in indexes for effect in _effects(one, *case)}
+            if judged[case]:
+                found[pk] = judged[case]
+    return found
+
+
+def _effects(
+    of: signed.Index, os: str, before: Collection[str], after: Collection[str]
+) -> Iterator[str]:
+    system = cast(signed.OS, os)
+    for name, live in of["sets"].items():
+        selectors = [p["devices"] for p in (live["stable"], live["candidate"]) if p]
+        if any(selects(s, system, before) and not selects(s, system, after) for s in selectors):
+            yield f"loses the set {name}"
+    for exemption in of["exemptions"]:
+        group = exemption.get("group")
+        if group in after and group not in before:
+            yield f"gains an exemption from {exemption['rule']}"
+
+
+def _move(actor: Actor, moves: Moves) -> None:
+    if not moves:
+        return
+    groups.apply(moves)
+    for move in _listed(moves):
+        devices = move["devices"]
+        after = move | {"devices": devices[:_AUDITED_DEVICES], "count": len(devices)}
+        one = Device.objects.filter(pk=devices[0]).first() if len(devices) == 1 else None
+        record(actor, "device.groups", one or f"{len(devices):,} devices", after=after)
+
+
+def _listed(moves: Moves) -> list[dict[str, Any]]:
+    alike: dict[tuple[tuple[str, ...], tuple[str, ...]], list[int]] = {}
+    for pk, (add, remove) in sorted(moves.items()):
+        alike.setdefault((tuple(sorted(add)), tuple(sorted(remove))), []).append(pk)
+    return [
+        {"add": list(add), "remove": list(remove), "devices": ids}
+        for (add, remove), ids in alike.items()
+    ]
+
+
+def _uses(group: str) -> Iterator[str]:
+    for one in (delivery.current().index, index.build()):
+        for name, live in one["sets"].items():
+            selectors = [p["devices"] for p in (live["stable"], live["candidate"]) if p]
+            if any(group in s["groups"] + s["except_groups"] for s in selectors):
+                yield f"the set {name}"
+        if any(exemption.get("group") == group for exemption in one["exemptions"]):
+            yield "an exemption"
+        if group in one["settings"]["telemetry_groups"]:
+            yield "the telemetry setting"
+    for rollout in Rollout.objects.filter(ended=None):
+        if group in rollout.groups:
+            yield f"the rollout of {rollout}"
+    for token in EnrollmentToken.objects.filter(revoked=None):
+        if group in token.groups and token.state == "active":
+            yield f"the enrolment token {token}"
+    if Group.objects.filter(name=group, memberships__configured=True).exists():
+        yield "a client's own configuration"

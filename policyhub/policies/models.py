@@ -1,0 +1,273 @@
+import json
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from agentclient.policy import release as signed
+from policyhub.fleet.models import Device
+
+
+class PolicySet(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    created = models.DateTimeField(default=timezone.now)
+    stable = models.ForeignKey("Release", models.PROTECT, "+", null=True, blank=True)
+    retired = models.DateTimeField(null=True, blank=True)
+
+    draft = models.TextField(blank=True)
+    revision = models.PositiveIntegerField(default=0)
+    # The release that the draft started from.
+    base = models.ForeignKey("Release", models.PROTECT, "+", null=True, blank=True)
+    edited = models.DateTimeField(default=timezone.now)
+    edited_by = models.TextField(blank=True)  # empty while the draft has no edits of its own
+    # The ids of everyone who wrote part of the draft. None of them may approve it.
+    authors = models.JSONField(default=list, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("set", args=[self.name])
+
+    @property
+    def has_edits(self) -> bool:
+        return bool(self.edited_by)
+
+    @property
+    def rollout(self) -> "Rollout | None":
+        return self.rollouts.filter(ended=None).select_related("release").first()
+
+    @property
+    def newest(self) -> "Release | None":
+        """The candidate if there is one, else the stable release."""
+        rollout = self.rollout
+        return rollout.release if rollout else self.stable
+
+
+class Release(models.Model):
+    """Never changed once it is made."""
+
+    policy_set = models.ForeignKey(PolicySet, models.PROTECT, "releases")
+    number = models.PositiveIntegerField()
+    digest = models.CharField(max_length=64, unique=True)
+    source = models.TextField()
+    text = models.TextField()  # the very bytes that are signed
+    # Copied from `text`, for the index and for lists.
+    layer = models.CharField(max_length=10)
+    mode = models.CharField(max_length=10)
+    devices = models.JSONField()
+    rule_count = models.PositiveIntegerField()
+    hook_count = models.PositiveIntegerField()
+
+    published = models.DateTimeField(default=timezone.now)
+    published_by = models.TextField()
+    approved_by = models.TextField(blank=True)  # empty if approvals were off
+    note = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [models.UniqueConstraint(fields=["policy_set", "number"], name="one_release")]
+
+    def __str__(self) -> str:
+        return f"{self.policy_set.name} #{self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("release", args=[self.policy_set.name, self.number])
+
+    @cached_property
+    def document(self) -> signed.Release:
+        document: signed.Release = json.loads(self.text)
+        return document
+
+
+class Rollout(models.Model):
+    """A candidate release, for pilot groups and a share of the other devices."""
+
+    class State(models.TextChoices):
+        RUNNING = "running"
+        HALTED = "halted"
+        COMPLETED = "completed"
+        ROLLED_BACK = "rolled-back", "Rolled back"
+        REPLACED = "replaced"
+
+    policy_set = models.ForeignKey(PolicySet, models.PROTECT, "rollouts")
+    release = models.OneToOneField(Release, models.PROTECT)
+    baseline = models.ForeignKey(Release, models.PROTECT, "+", null=True, blank=True)
+    groups = models.JSONField(default=list, blank=True)
+    percent = models.PositiveSmallIntegerField(default=0)
+    state = models.CharField(max_length=12, choices=State, default=State.RUNNING)
+    started = models.DateTimeField(default=timezone.now)
+    # Health is judged from here on, so that what caused one halt cannot cause another.
+    watched_since = models.DateTimeField(default=timezone.now)
+    halted = models.DateTimeField(null=True, blank=True)
+    halt_reason = models.TextField(blank=True)
+    ended = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["policy_set"], condition=models.Q(ended=None), name="one_open_rollout"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return str(self.release)
+
+    def get_absolute_url(self) -> str:
+        return reverse("rollout", args=[self.pk])
+
+
+class Period(models.Model):
+    """A stretch of time in which the signed index named a release."""
+
+    release = models.ForeignKey(Release, models.PROTECT, "periods")
+    channel = models.CharField(max_length=10)
+    start = models.DateTimeField()
+    end = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-start", "-id"]
+
+    def __str__(self) -> str:
+        return f"{self.release} as {self.channel}"
+
+
+class Configuration(models.Model):
+    """One row. `settings` holds what differs from the defaults."""
+
+    settings = models.JSONField(default=dict, blank=True)
+    approvals = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return "settings"
+
+
+class Change(models.Model):
+    """Something proposed for the fleet. An approval is of exactly this content."""
+
+    class Kind(models.TextChoices):
+        RELEASE = "release"
+        RETIREMENT = "retirement"
+        ROLLBACK = "rollback"
+        SETTINGS = "settings"
+        APPROVALS = "approvals"
+        EXEMPTION = "exemption"
+        GROUPS = "groups"
+
+    class State(models.TextChoices):
+        REVIEW = "review", "Awaits approval"
+        SIGNING = "signing", "Awaits a signature"
+        LIVE = "live", "Published"
+        REJECTED = "rejected"
+        WITHDRAWN = "withdrawn"
+        VOIDED = "voided"
+
+    kind = models.CharField(max_length=12, choices=Kind)
+    # What it changes. Of one subject, only the newest change stays in review.
+    subject = models.CharField(max_length=120, db_index=True)
+    title = models.TextField()
+    note = models.TextField(blank=True)
+    state = models.CharField(max_length=10, choices=State, default=State.REVIEW, db_index=True)
+    details = models.JSONField(default=dict, blank=True)
+    # What it replaced, once it is made.
+    before = models.JSONField(null=True, blank=True)
+
+    policy_set = models.ForeignKey(PolicySet, models.CASCADE, "changes", null=True, blank=True)
+    source = models.TextField(blank=True)
+    compiled = models.TextField(blank=True)  # the release, before it has a number
+    release = models.ForeignKey(Release, models.PROTECT, "changes", null=True, blank=True)
+
+    proposed = models.DateTimeField(default=timezone.now)
+    proposed_by = models.TextField()
+    authors = models.JSONField(default=list, blank=True)  # user ids
+    approved_by = models.TextField(blank=True)
+    closed = models.DateTimeField(null=True, blank=True)
+    closed_by = models.TextField(blank=True)
+    closing_note = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("review", args=[self.pk])
+
+
+class Exemptions(models.QuerySet["Exemption"]):
+    def active(self) -> "Exemptions":
+        return self.filter(revoked=None, expires__gt=timezone.now())
+
+
+class Exemption(models.Model):
+    """Lifts one rule or hook for exactly one of a device, a group or a repository."""
+
+    rule = models.CharField(max_length=300)
+    device = models.ForeignKey(Device, models.PROTECT, "exemptions", null=True, blank=True)
+    group = models.CharField(max_length=100, blank=True)
+    repo = models.CharField(max_length=300, blank=True)
+    reason = models.TextField()
+    expires = models.DateTimeField(db_index=True)
+    created = models.DateTimeField(default=timezone.now)
+    created_by = models.TextField()
+    approved_by = models.TextField(blank=True)
+    revoked = models.DateTimeField(null=True, blank=True)
+    revoked_by = models.TextField(blank=True)
+
+    objects = Exemptions.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.rule} for {self.scope}"
+
+    @property
+    def scope(self) -> str:
+        if self.device:
+            return f"device {self.device}"
+        return f"group {self.group}" if self.group else f"repository {self.repo}"
+
+    @property
+    def state(self) -> str:
+        if self.revoked:
+            return "revoked"
+        return "active" if self.expires > timezone.now() else "expired"
+
+
+class Request(models.Model):
+    """A blocked developer's plea for an exemption."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        GRANTED = "granted"
+        REFUSED = "refused"
+
+    device = models.ForeignKey(Device, models.CASCADE, "requests", db_index=False)
+    reference = models.CharField(max_length=64)
+    rule = models.CharField(max_length=300)
+    reason = models.TextField()
+    user = models.CharField(max_length=64, blank=True)  # a pseudonym
+    command = models.TextField(blank=True)
+    created = models.DateTimeField(default=timezone.now)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
+    decided = models.DateTimeField(null=True, blank=True)
+    decided_by = models.TextField(blank=True)
+    note = models.TextField(blank=True)  # shown to the developer
+    exemption = models.ForeignKey(Exemption, models.PROTECT, "requests", null=True, blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [models.UniqueConstraint(fields=["device", "reference"], name="one_request")]
+
+    def __str__(self) -> str:
+        return f"{self.rule} on {self.device}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("exemption-request", args=[self.pk])

@@ -1,0 +1,209 @@
+"""From a set's text to a signed, numbered release, in one transaction."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from django.db.models import Max
+
+from agentclient.policy import release as signed
+from policyhub import authoring
+from policyhub.accounts.audit import Actor, record
+from policyhub.accounts.permissions import AUTHOR
+from policyhub.errors import Refused
+from policyhub.policies import changes, delivery, diffs, drafts, index, reach, rollouts
+from policyhub.policies.models import Change, PolicySet, Release, Rollout
+from policyhub.policies.stages import EVERYONE, Stage
+from policyhub.signing import documents, repository
+
+_QUOTED_ERRORS = 20
+
+
+@dataclass
+class Checked:
+    """A set's text that has passed the lint."""
+
+    source: str
+    release: signed.Release
+    warnings: list[authoring.Problem]
+    path: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.release["name"]
+
+    @cached_property
+    def reach(self) -> reach.Reach:
+        return reach.of(self.release)
+
+    def matches(self, release: Release | None) -> bool:
+        """The text counts too, so that comments and examples come back from `policy pull`."""
+        return (
+            release is not None
+            and release.source.rstrip() == self.source.rstrip()
+            and release.text == _numbered(self.release, release.number)
+        )
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    # published, unchanged, retired, halted, awaits-approval or awaits-signature
+    state: str
+    release: Release | None = None
+    change: Change | None = None
+    checked: Checked | None = None
+
+
+def check(files: Sequence[tuple[str, str]]) -> list[Checked]:
+    """Lint these paths and texts, and refuse them all if any has an error."""
+    extra_events = index.settings()["extra_events"]
+    passed: dict[str, Checked] = {}
+    errors = []
+    for path, text in files:
+        report = authoring.check(text, extra_events=extra_events)
+        errors += [(path, problem) for problem in report.errors]
+        if report.release is None:
+            continue
+        checked = Checked(drafts.storable(text), report.release, report.warnings, path)
+        if (other := passed.setdefault(checked.name, checked)) is not checked:
+            raise Refused(f"{other.path} and {path} both define the set {checked.name}.")
+    if errors:
+        lines = [f"{path}, {error}" if path else str(error) for path, error in errors]
+        more = [f"And {len(lines) - _QUOTED_ERRORS} more."] * (len(lines) > _QUOTED_ERRORS)
+        raise Refused(
+            "\n".join(
+                ["The policy has errors, so nothing was changed.", *lines[:_QUOTED_ERRORS], *more]
+            ),
+            code="invalid-policy",
+            extra={"problems": [{"path": path, **asdict(error)} for path, error in errors]},
+        )
+    return list(passed.values())
+
+
+def check_draft(policy_set: PolicySet) -> Checked:
+    (checked,) = check([("", policy_set.draft)])
+    if checked.name != policy_set.name:
+        raise Refused(
+            f"The draft says `name: {checked.name}`, but a set keeps its name. Change it back to "
+            f"{policy_set}, or make a new set."
+        )
+    return checked
+
+
+def publish(actor: Actor, text: str, stage: Stage = EVERYONE, note: str = "") -> Outcome:
+    return publish_files(actor, [("", text)], stage, note)[0]
+
+
+def publish_files(
+    actor: Actor,
+    files: Sequence[tuple[str, str]],
+    stage: Stage = EVERYONE,
+    note: str = "",
+    *,
+    prune: bool = False,
+) -> list[Outcome]:
+    """All or none. With `prune`, every other live set is retired."""
+    actor.require(AUTHOR)
+    rollouts.check(stage)
+    sets = check(files)
+    with repository.locked():
+        outcomes = [_submit(actor, checked, stage, note) for checked in sets]
+        for policy_set in others(sets) if prune else ():
+            change = rollouts.retire(actor, policy_set, note)
+            outcomes.append(Outcome(policy_set.name, _state(change, "retired"), change=change))
+        return outcomes
+
+
+def publish_draft(
+    actor: Actor, policy_set: PolicySet, revision: int, stage: Stage = EVERYONE, note: str = ""
+) -> Outcome:
+    """`revision` is the one whose diff the caller has seen."""
+    actor.require(AUTHOR)
+    rollouts.check(stage)
+    checked = check_draft(drafts.at_revision(policy_set, revision))
+    with repository.locked():
+        drafts.at_revision(policy_set, revision)
+        return _submit(actor, checked, stage, note)
+
+
+def others(sets: Sequence[Checked]) -> list[PolicySet]:
+    """The live sets that are not among these."""
+    names = index.build()["sets"].keys() - {checked.name for checked in sets}
+    return list(PolicySet.objects.filter(name__in=names))
+
+
+def differences(old: Release | None, source: str, new: signed.Release | None) -> list[diffs.Part]:
+    """What devices would get. Where that is the same, the text's own changes."""
+    parts = diffs.of_releases(old.document if old else None, new)
+    return parts or diffs.of_texts("Text only", old.source if old else "", source)
+
+
+def _submit(actor: Actor, checked: Checked, stage: Stage, note: str) -> Outcome:
+    policy_set, _ = PolicySet.objects.get_or_create(name=checked.name)
+    if checked.matches(policy_set.newest):
+        return _unchanged(policy_set, checked)
+    if policy_set.base is None and not policy_set.has_edits:
+        drafts.adopt(actor, policy_set, checked.source)
+    change = Change(
+        kind=Change.Kind.RELEASE,
+        subject=drafts.subject(policy_set),
+        title=f"Publish {policy_set} to {stage}",
+        note=note,
+        policy_set=policy_set,
+        source=checked.source,
+        compiled=_numbered(checked.release, 0),
+        details={"groups": list(stage.groups), "percent": stage.percent},
+        authors=policy_set.authors if policy_set.draft == checked.source else [],
+    )
+    change = changes.submit(actor, change, apply)
+    return Outcome(checked.name, _state(change, "published"), change.release, change, checked)
+
+
+def _unchanged(policy_set: PolicySet, checked: Checked) -> Outcome:
+    rollout, release = policy_set.rollout, policy_set.newest
+    in_force = {digest for digest, _ in index.named(delivery.current().index)}
+    state = "unchanged"
+    if rollout and rollout.state == Rollout.State.HALTED:
+        state = "halted"
+    elif release and release.digest not in in_force:
+        state = "awaits-signature"
+    return Outcome(checked.name, state, release, checked=checked)
+
+
+def _state(change: Change, done: str) -> str:
+    waiting = {"review": "awaits-approval", "signing": "awaits-signature"}
+    return waiting.get(change.state, done)
+
+
+def apply(actor: Actor, change: Change) -> None:
+    policy_set = PolicySet.objects.get(changes=change)
+    document: signed.Release = json.loads(change.compiled)
+    number = (policy_set.releases.aggregate(last=Max("number"))["last"] or 0) + 1
+    text = _numbered(document, number)
+    stable = policy_set.stable
+    change.before = {"release": stable and stable.number}
+    change.release = release = Release.objects.create(
+        policy_set=policy_set,
+        number=number,
+        digest=documents.digest(text),
+        source=change.source,
+        text=text,
+        layer=document["layer"],
+        mode=document["mode"],
+        devices=document["devices"],
+        rule_count=len(document["rules"]),
+        hook_count=sum(map(len, document["hooks"].values())),
+        published_by=change.proposed_by,
+        approved_by=change.approved_by,
+        note=change.note,
+    )
+    drafts.follow(policy_set, release)
+    rollouts.start(release, Stage(tuple(change.details["groups"]), change.details["percent"]))
+    after = {"release": number, "digest": release.digest, **change.details}
+    record(actor, "set.publish", policy_set, before=change.before, after=after)
+
+
+def _numbered(release: signed.Release, number: int) -> str:
+    return authoring.canonical({**release, "number": number}).decode()

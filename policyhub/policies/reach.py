@@ -1,0 +1,40 @@
+"""How many devices a release is for, and how many of those could not run it."""
+
+from dataclasses import dataclass
+from typing import cast
+
+from django.db.models import Count
+
+from agentclient.policy import release as signed
+from agentclient.policy.selection import selects
+from policyhub.fleet.models import Device, Group
+
+
+@dataclass(frozen=True)
+class Reach:
+    devices: int
+    too_old: int
+    old_versions: list[str]
+    lacking: list[str]  # the features that those clients lack
+    unknown_groups: list[str]
+
+
+def of(release: signed.Release) -> Reach:
+    alike = Device.objects.active().filter(simulated=False).order_by()
+    rows = alike.values_list("os", "groups", "features", "client_version", "cause")
+    devices = too_old = 0
+    versions: set[str] = set()
+    lacking: set[str] = set()
+    for os, groups, features, version, cause, count in rows.annotate(count=Count("pk")):
+        if not selects(release["devices"], cast(signed.OS, os), groups):
+            continue
+        devices += count
+        # A client lists its features in its first report.
+        unheard = not features and cause == "no-report"
+        if not unheard and (missing := {*release["requires"]} - {*features}):
+            too_old += count
+            versions.add(version)
+            lacking |= missing
+    named = {*release["devices"]["groups"], *release["devices"]["except_groups"]}
+    known = Group.objects.filter(name__in=named).values_list("name", flat=True)
+    return Reach(devices, too_old, sorted(versions), sorted(lacking), sorted(named - {*known}))

@@ -1,0 +1,94 @@
+"""Blocked developers ask for an exemption, and approvers answer."""
+
+import re
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from agentclient.policy.messages import ExemptionRequest, RequestOutcome
+from policyhub.accounts.audit import Actor, record
+from policyhub.accounts.mail import notify_approvers
+from policyhub.accounts.permissions import APPROVE
+from policyhub.errors import Conflict, Refused, TooLarge
+from policyhub.fleet import heartbeats
+from policyhub.fleet.models import Device
+from policyhub.policies import changes, delivery, exemptions
+from policyhub.policies.models import Request
+from policyhub.signing import repository
+
+MAX_WAITING = 10
+_LONGEST = {"reference": 64, "rule": 300, "reason": 2_000, "user": 64, "command": 16_384}
+
+
+def submit(device: Device, message: ExemptionRequest) -> RequestOutcome:
+    """Sending one reference again gives its outcome, and asks nobody twice."""
+    fields = {name: _text(name, getattr(message, name)) for name in _LONGEST}
+    for name in ("reference", "rule", "reason"):
+        if not fields[name].strip():
+            raise Refused(f"A request needs a {name}.", field=name)
+    with transaction.atomic():
+        request, new = Request.objects.get_or_create(
+            device=device, reference=fields.pop("reference"), defaults=fields
+        )
+        if new:
+            _announce(request)
+    return delivery.current().outcome(request)
+
+
+def grant(actor: Actor, request: Request, expires: datetime, note: str = "") -> Request:
+    """The developer asked and an approver agrees, so two people have already seen it."""
+    actor.require(APPROVE)
+    with repository.locked():
+        request = _still_waiting(request)
+        terms = exemptions.Terms(request.rule, request.reason, expires, device=request.device_id)
+        change = exemptions.as_change(terms)
+        change.approved_by = actor.name
+        changes.make_now(actor, change, exemptions.apply)
+        request.refresh_from_db()
+        return _decide(actor, request, Request.State.GRANTED, note)
+
+
+def refuse(actor: Actor, request: Request, note: str = "") -> Request:
+    actor.require(APPROVE)
+    with repository.locked():
+        return _decide(actor, _still_waiting(request), Request.State.REFUSED, note)
+
+
+def _announce(request: Request) -> None:
+    device = request.device
+    if device.requests.filter(state=Request.State.WAITING).count() > MAX_WAITING:
+        raise Conflict(f"This device already has {MAX_WAITING} requests that await an answer.")
+    heartbeats.forget_answers([device.pk])
+    record(Actor.system(f"device {device.pk}"), "request.create", request)
+    # The reason and the command stay in the console: mail goes through other people's servers.
+    notify_approvers(
+        "A developer asks for an exemption",
+        f"Someone on {device} was blocked by {request.rule}, and asks to be exempt.",
+        path=request.get_absolute_url(),
+    )
+
+
+def _decide(actor: Actor, request: Request, state: Request.State, note: str) -> Request:
+    request.state, request.note = state, note
+    request.decided, request.decided_by = timezone.now(), actor.name
+    request.save()
+    heartbeats.forget_answers([request.device_id])
+    action = "request.grant" if request.exemption else "request.refuse"
+    record(
+        actor, action, request, before={"state": "waiting"}, after={"state": state, "note": note}
+    )
+    return request
+
+
+def _still_waiting(request: Request) -> Request:
+    request = Request.objects.get(pk=request.pk)
+    if request.state != Request.State.WAITING:
+        raise Conflict(f"{request.decided_by} has already {request.state} this request.")
+    return request
+
+
+def _text(name: str, value: str) -> str:
+    if len(value) > _LONGEST[name]:
+        raise TooLarge(f"The {name} is over the limit of {_LONGEST[name]:,} characters.")
+    return re.sub("[\0\ud800-\udfff]", "\ufffd", value)

@@ -1,0 +1,69 @@
+"""The second person."""
+
+from policyhub.accounts.audit import Actor, record
+from policyhub.accounts.permissions import ADMINISTER, APPROVE
+from policyhub.errors import Conflict, Forbidden
+from policyhub.policies import changes, exemptions, membership, publishing, rollouts, settings
+from policyhub.policies.models import Change
+from policyhub.signing import repository
+
+_APPLY: dict[str, changes.Apply] = {
+    Change.Kind.RELEASE: publishing.apply,
+    Change.Kind.RETIREMENT: rollouts.apply_retirement,
+    Change.Kind.SETTINGS: settings.apply,
+    Change.Kind.APPROVALS: settings.apply_approvals,
+    Change.Kind.EXEMPTION: exemptions.apply,
+    Change.Kind.GROUPS: membership.apply,
+}
+
+
+def wrote(actor: Actor, change: Change) -> bool:
+    """True of whoever proposed it, edited its draft, or owns a token that did."""
+    return actor.user is not None and actor.user.pk in change.authors
+
+
+def approve(actor: Actor, change: Change, note: str = "") -> Change:
+    """Approving makes the change, so nothing can be edited between the two."""
+    actor.require(APPROVE)
+    with repository.locked():
+        change = _still_waiting(change)
+        if wrote(actor, change):
+            raise Forbidden(
+                "You wrote all or part of this change, so someone else must approve it.",
+                code="own-change",
+            )
+        change.approved_by, change.closing_note = actor.name, note
+        changes.make(actor, change, _APPLY[change.kind])
+        record(actor, "change.approve", change, after={"note": note})
+        return change
+
+
+def reject(actor: Actor, change: Change, note: str = "") -> Change:
+    actor.require(APPROVE)
+    with repository.locked():
+        change = _still_waiting(change)
+        changes.drop(actor, change, Change.State.REJECTED, note)
+        return change
+
+
+def may_withdraw(actor: Actor, change: Change) -> bool:
+    return wrote(actor, change) or actor.can(ADMINISTER)
+
+
+def withdraw(actor: Actor, change: Change, note: str = "") -> Change:
+    with repository.locked():
+        change = _still_waiting(change)
+        if not may_withdraw(actor, change):
+            raise Forbidden("Only an admin or the people who wrote a change can withdraw it.")
+        changes.drop(actor, change, Change.State.WITHDRAWN, note)
+        return change
+
+
+def _still_waiting(change: Change) -> Change:
+    change = Change.objects.get(pk=change.pk)
+    if change.state != Change.State.REVIEW:
+        state = change.get_state_display().lower()
+        raise Conflict(
+            f"This change is no longer in review: {state}. {change.closing_note}".strip()
+        )
+    return change

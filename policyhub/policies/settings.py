@@ -1,0 +1,109 @@
+"""The fleet-wide settings, and whether changes need approval."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from agentclient.agents.cursor_config import EVENTS
+from policyhub.accounts.audit import Actor, record
+from policyhub.accounts.permissions import ADMINISTER
+from policyhub.authoring.problems import suggest
+from policyhub.errors import Refused
+from policyhub.policies import changes, index, rollouts
+from policyhub.policies.models import Change
+from policyhub.signing import repository
+
+AGENTS = {"claude": "Claude Code", "codex": "Codex CLI", "gemini": "Gemini CLI"}
+MAX_LINGER_MS = 1_000
+_SHAPES: dict[str, Any] = {
+    "telemetry": Literal["findings", "commands"],
+    "telemetry_groups": list[str],
+    "on_error": Literal["deny", "allow"],
+    "fail_closed": bool,
+    "linger_ms": Annotated[int, msgspec.Meta(ge=0, le=MAX_LINGER_MS)],
+    "agents": list[str],
+    "extra_events": Annotated[list[str], msgspec.Meta(max_length=50)],
+}
+
+
+def propose(actor: Actor, values: Mapping[str, Any], note: str = "") -> Change | None:
+    """Change the settings that are given. None if they are so already."""
+    actor.require(ADMINISTER)
+    cleaned = {name: _clean(name, value) for name, value in values.items()}
+    with repository.locked():
+        live: Mapping[str, Any] = index.settings()
+        differing = {name: value for name, value in cleaned.items() if live[name] != value}
+        if not differing:
+            return None
+        rollouts.check_groups(differing.get("telemetry_groups", []), "telemetry_groups")
+        change = Change(
+            kind=Change.Kind.SETTINGS,
+            subject="settings",
+            title=f"Change the setting{'s' * (len(differing) > 1)} {', '.join(differing)}",
+            note=note,
+            details=differing,
+        )
+        return changes.submit(actor, change, apply)
+
+
+def apply(actor: Actor, change: Change) -> None:
+    live: Mapping[str, Any] = index.settings()
+    change.before = {name: live[name] for name in change.details}
+    configuration = index.configuration()
+    configuration.settings |= change.details
+    configuration.save()
+    record(actor, "settings.change", configuration, before=change.before, after=change.details)
+
+
+def require_approvals(actor: Actor, on: bool, note: str = "") -> Change | None:
+    """Turning them on is immediate. Turning them off is itself reviewed."""
+    actor.require(ADMINISTER)
+    with repository.locked():
+        if changes.approvals_on() == on:
+            return None
+        change = Change(
+            kind=Change.Kind.APPROVALS,
+            subject="approvals",
+            title=f"Turn approvals {'on' if on else 'off'}",
+            note=note,
+            details={"approvals": on},
+        )
+        return changes.submit(actor, change, apply_approvals)
+
+
+def apply_approvals(actor: Actor, change: Change) -> None:
+    configuration = index.configuration()
+    change.before = {"approvals": configuration.approvals}
+    configuration.approvals = change.details["approvals"]
+    configuration.save()
+    record(actor, "approvals.change", configuration, before=change.before, after=change.details)
+
+
+def _clean(name: str, value: Any) -> Any:
+    if name not in _SHAPES:
+        raise Refused(f"There is no setting {name[:80]}. {suggest(name, _SHAPES)}", field=name)
+    try:
+        value = msgspec.convert(value, _SHAPES[name])
+    except msgspec.ValidationError as error:
+        raise Refused(f"{name}: {error}.", field=name) from error
+    if name == "agents":
+        value = [agent for agent in value if agent != "cursor"]  # it is always wired
+        if unknown := [agent for agent in value if agent not in AGENTS]:
+            hint = suggest(unknown[0], AGENTS)
+            raise Refused(f"There is no agent {unknown[0][:80]}. {hint}", field=name)
+    if name == "extra_events":
+        for event in value:
+            _check_event(event)
+    return sorted(set(value)) if isinstance(value, list) else value
+
+
+def _check_event(event: str) -> None:
+    if known := {known.lower(): known for known in EVENTS}.get(event.lower()):
+        raise Refused(f"Clients already know the event {known}.", field="extra_events")
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]{0,63}", event):
+        raise Refused(
+            f"{event[:80]} is not an event's name, which is one word such as beforeFileMove.",
+            field="extra_events",
+        )

@@ -1,0 +1,72 @@
+import json
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from policyhub.fleet import groups
+from policyhub.policies import delivery
+from policyhub.policies.stages import Stage
+from policyhub.signing import repository
+from policyhub.signing.models import Metadata, Target
+from policyhub.signing.rotation import NewKeys, rotate
+from tests.support.policies import publish
+
+pytestmark = pytest.mark.django_db
+
+
+def versions():
+    return dict(Metadata.objects.values_list("role", "version"))
+
+
+def test_a_device_is_sent_only_the_metadata_that_differs(actor):
+    everything = {"1.root.json", "targets.json", "snapshot.json", "timestamp.json"}
+    assert set(delivery.current().metadata({})) == everything
+    held, revision = versions(), delivery.current().revision
+    assert delivery.current().metadata(held) == {}
+    with repository.locked():
+        repository.refresh()
+    assert set(delivery.current().metadata(held)) == {"snapshot.json", "timestamp.json"}
+    rotate(actor("admin"), {"timestamp": NewKeys()})
+    assert set(delivery.current().metadata(held)) == everything ^ {"1.root.json", "2.root.json"}
+    assert delivery.current().revision == revision
+
+
+def test_an_unchanged_view_costs_one_query_or_none(django_assert_num_queries):
+    publish()
+    view = delivery.current()
+    with django_assert_num_queries(1):
+        assert delivery.current() is delivery.current(view.stamp) is view
+        assert list(view.releases("1", "linux", [])) == ["base"]
+
+
+def test_a_device_gets_no_other_groups_release():
+    digest = publish(more="groups: [finance]\nos: [macos]").release.digest
+    assert json.loads(delivery.target(digest, "1", "macos", ["finance"]))["name"] == "base"
+    publish(program="dd", more="groups: [finance]")
+    assert delivery.target(digest, "1", "macos", ["sales"]) is None
+    assert delivery.target(digest, "1", "linux", ["finance"]) is None
+    assert delivery.target(delivery.current().index_digest, "1", "linux", [])
+
+
+def test_only_its_pilots_get_a_candidate():
+    groups.ensure(["pilot"])
+    publish()
+    digest = publish(program="dd", stage=Stage(("pilot",))).release.digest
+    assert delivery.target(digest, "1", "linux", ["pilot"])
+    assert delivery.target(digest, "1", "linux", []) is None
+
+
+def test_a_sync_that_a_publish_overtakes_can_finish():
+    digest = publish().release.digest
+    index = delivery.current().index_digest
+    publish(program="dd")
+    assert delivery.target(digest, "1", "linux", []) and delivery.target(index, "1", "linux", [])
+    Target.objects.exclude(dropped=None).update(dropped=timezone.now() - timedelta(hours=1))
+    assert delivery.target(digest, "1", "linux", []) is None
+
+
+def test_a_monitoring_release_does_not_count_as_enforcing():
+    enforcing = publish().release.digest
+    publish("watch", more="mode: monitor")
+    assert delivery.current().enforcing == delivery.current().with_rules == {enforcing}
