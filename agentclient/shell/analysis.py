@@ -1,0 +1,32 @@
+"""From a command line to the commands that it would run."""
+
+from __future__ import annotations
+
+from agentclient.errors import LimitError
+from agentclient.shell.commands import UNKNOWN, Analysis
+from agentclient.shell.limits import MAX_BYTES, too_deep
+from agentclient.shell.session import Session
+
+
+def analyse(text: str, *, dialect: str, cwd: str, home: str, os: str) -> Analysis:
+    """Raises LimitError for a line that is too long, too deep or expands too far."""
+    if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
+        raise LimitError("the shell command passes the limit of 1 MB")
+    text = text.replace(UNKNOWN, " ").replace("\ufeff", " ")
+    analysis = _follow(text, dialect, Session(cwd, home, os))
+    if analysis.unparsed and dialect == "powershell":
+        # A hook is not told which shell the editor uses, and on Windows many choose Git Bash.
+        as_bash = _follow(text, "bash", Session(cwd, home, os))
+        if not as_bash.unparsed:
+            return as_bash
+    return analysis
+
+
+def _follow(text: str, dialect: str, session: Session) -> Analysis:
+    shell = session.shell(dialect)
+    try:
+        shell.run_all(shell.parse(text, located=True), UNKNOWN)
+        session.call_remaining_functions()
+    except RecursionError:
+        raise too_deep() from None
+    return Analysis(session.commands, session.unparsed)

@@ -1,0 +1,1 @@
+"""Bash, and with it sh and the common part of zsh."""

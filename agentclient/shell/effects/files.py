@@ -1,0 +1,64 @@
+"""The files that a command reads, writes or deletes."""
+
+from __future__ import annotations
+
+from agentclient.shell import languages, paths
+from agentclient.shell.commands import UNKNOWN
+from agentclient.shell.effects import unix
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentclient.shell.commands import Command
+    from agentclient.shell.effects.unix import Uses
+
+_STREAMS = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty")
+
+
+class FileUse:
+    __slots__ = ("access", "path", "recursive")
+
+    def __init__(self, path: str, access: str, recursive: bool = False) -> None:
+        self.path = path  # as paths.resolve gives it; may hold UNKNOWN and glob characters
+        self.access = access  # read, write or delete
+        self.recursive = recursive
+
+    def __repr__(self) -> str:
+        return f"FileUse({self.path!r}, {self.access!r}, {self.recursive})"
+
+
+def files(command: Command) -> list[FileUse]:
+    if command.files is None:
+        uses = [(each.path, "write" if each.writes else "read") for each in command.redirects]
+        command.files = [
+            FileUse(
+                paths.resolve(path, command.cwd, command.os, command.home),
+                access.removesuffix(" tree"),
+                access.endswith(" tree"),
+            )
+            for path, access in dict.fromkeys(uses + _named(command))
+            if _is_file(path, command)
+            # A container's files are its own, but what it reads there still reaches the agent.
+            and (command.site != "container" or access.startswith("read"))
+        ]
+    return command.files
+
+
+def _is_file(path: str, command: Command) -> bool:
+    if command.dialect != "bash" and path.lower() == "nul":
+        return False
+    return path not in ("", "-") and not path.startswith(_STREAMS)
+
+
+def _named(command: Command) -> Uses:
+    uses: Uses = []
+    if command.dialect != "bash" or command.os == "windows":
+        from agentclient.shell.effects import windows
+
+        if (found := windows.uses(command)) is not None:
+            return found
+    if command.code and not command.code.startswith(UNKNOWN) and languages.of(command.program):
+        from agentclient.shell import snippets
+
+        uses += snippets.uses(command)
+    reader = unix.READERS.get(command.program)
+    return uses + reader(command) if reader and "--help" not in command.args else uses

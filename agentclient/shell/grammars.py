@@ -1,0 +1,163 @@
+"""How well-known programs read their arguments: above all, which flags take a value."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentclient.shell.commands import Command
+
+# Their flags are words after one dash or two, and are never joined.
+_WORD_FLAGS = frozenset(
+    "terraform tofu terragrunt packer vault consul nomad go java javac find openssl sqlite3 duckdb "
+    "ffmpeg xcodebuild security gcc clang mvn dotnet".split()
+)
+_SLASH_FLAGS = frozenset("robocopy xcopy schtasks reg findstr format taskkill icacls sc".split())
+_CMDLET_SWITCHES = (
+    "-recurse -force -whatif -confirm -verbose -debug -raw -append -nonewline -passthru -wait "
+    "-file -directory -hidden -usebasicparsing -noclobber -simplematch -casesensitive -quiet "
+    "-list -notmatch -allmatches -nonewwindow -asbytestream -removedata -removeoem -resolve "
+    "-parent -leaf -unique -descending -asjob -update -container"
+)
+_KUBERNETES = (
+    "-n --namespace --context --kubeconfig --cluster --user -s --server --token --as -l --selector "
+    "-f --filename -o --output -c --container -k --kustomize --field-selector --grace-period "
+    "--timeout --request-timeout --replicas -v --image --env"
+)
+_CONTAINERS = "-H --host --context -c --config -l --log-level --connection --url"
+_CONTAINER_RUN = (
+    "-e --env --env-file -u --user -w --workdir -v --volume -p --publish --name --network --net "
+    "--mount --platform --entrypoint -l --label -m --memory --cpus -h --hostname --add-host --link "
+    "--restart --pull --gpus --device --cap-add --cap-drop --security-opt --tmpfs --volumes-from "
+    "--shm-size --ulimit --index"
+)
+_COMPOSE = "-f --file -p --project-name --profile --env-file --project-directory -t --timeout --rmi"
+_GIT_MESSAGE = "-m --message -F --file"
+_NODE_PACKAGES = "--registry --prefix -C --dir --cwd -w --workspace -F --filter --tag --cache"
+_PYTHON_PACKAGES = (
+    "-i --index-url --extra-index-url --index --default-index -f --find-links -r --requirement -c "
+    "--constraint -e --editable -t --target --python -p --with --project --directory --from"
+)
+
+# Keys are programs, or a program and its subcommand; `|` separates those that share a line.
+_VALUED = {
+    "git": "-C -c --git-dir --work-tree --namespace --config-env",
+    "git commit": _GIT_MESSAGE + " -C -c -t --author --date --fixup --squash --trailer --template",
+    "git tag|git notes|git stash": _GIT_MESSAGE,
+    "git merge|git pull|git cherry-pick|git revert": _GIT_MESSAGE + " -s -X --strategy",
+    "git push": "-o --push-option --repo --receive-pack --exec",
+    "git checkout": "-b -B --orphan --conflict",
+    "git switch": "-c -C --create --force-create --orphan",
+    "git restore": "-s --source",
+    "git clean": "-e --exclude",
+    "git rebase": "-x --exec --onto -s -X",
+    "git log|git show|git diff": "-S -G -n --grep --author --since --until",
+    "git grep": "-e -f -A -B -C -m",
+    "git clone": "-b --branch --depth -o --origin -c --config --filter --reference -j",
+    "git config": "-f --file --type",
+    "git branch": "-u --set-upstream-to --format --sort",
+    "kubectl|oc": _KUBERNETES,
+    "helm": "-n --namespace --kube-context --kubeconfig -f --values --set --version --timeout -o",
+    "docker|podman|nerdctl": _CONTAINERS,
+    "docker run|docker exec|podman run|podman exec|nerdctl run|nerdctl exec": _CONTAINER_RUN,
+    "docker compose|podman compose|docker-compose|podman-compose": _COMPOSE,
+    "aws": "--profile --region --output --endpoint-url --query --color --ca-bundle --exclude "
+    "--include --cli-read-timeout --cli-connect-timeout --name --bucket --key",
+    "gcloud": "--project --account --configuration --zone --region --format --filter --verbosity "
+    "--impersonate-service-account",
+    "gsutil": "-o -h -u -i",
+    "az": "-n --name -g --resource-group --subscription -o --output --query",
+    "gh": "-R --repo -X --method -f -F --field --raw-field -H --header -t --title -b --body -q "
+    "--jq --body-file --search -S --label --input",
+    "terraform|tofu|terragrunt": "-var -var-file -target -out -state -working-dir",
+    "pulumi": "-s --stack -C --cwd -m --message",
+    "psql": "-c --command -d --dbname -f --file -h --host -p --port -U --username -v --set -o -F",
+    "mysql|mariadb|mysqladmin": "-e --execute -h --host -u --user -P --port -D --database -S",
+    "redis-cli|valkey-cli|keydb-cli": "-h -p -a -n -u -s -r -i --user --pass --pattern",
+    "mongo|mongosh": "--eval --host --port -u --username -p --password -f --file",
+    "sqlite3|duckdb": "-cmd -init -separator -c",
+    "curl": "-o --output -X --request -H --header -d --data --data-binary --data-raw --json "
+    "--data-urlencode -F --form -T --upload-file -u --user -A --user-agent -e --referer -x --proxy "
+    "-m --max-time --connect-timeout --retry --retry-delay --retry-max-time -w --write-out -b "
+    "--cookie -c --cookie-jar -K --config --cacert -E --cert --key --url --proto --resolve -r "
+    "--range -D --dump-header -C --output-dir --max-redirs --limit-rate --unix-socket --noproxy "
+    "--oauth2-bearer --netrc-file --form-string --connect-to --interface --aws-sigv4 -z -y -Y",
+    "wget": "-O --output-document -o -a -P --directory-prefix -i --input-file -U --user-agent -t "
+    "--tries -T --timeout --header --post-data --post-file --body-file --user --password -e -l -w",
+    "aria2c": "-o --out -d --dir -x -s -j -i",
+    "npm|pnpm|yarn|bun|npx": _NODE_PACKAGES,
+    "pip|pip3|uv|uvx|pipx": _PYTHON_PACKAGES,
+    "grep|egrep|fgrep|zgrep": "-e --regexp -f --file -A -B -C -m -d --include --exclude "
+    "--exclude-dir --max-count --context",
+    "rg|ag|ack": "-e --regexp -f --file -A -B -C -m -g --glob --iglob -t --type -T -r --replace -j "
+    "--max-count --context --max-depth --ignore --ignore-file",
+    "sed|gsed": "-e --expression -f --file -l",
+    "awk|gawk|mawk": "-F -v -f -i",
+    "jq|yq": "-f --from-file --indent",
+    "head|tail": "-n -c --lines --bytes",
+    "cut": "-d -f -c -b",
+    "sort": "-k -t -o --output -S -T",
+    "diff": "-x --exclude -I -U -L --label",
+    "base64": "-w -o --output",
+    "cp|mv|ln": "-t --target-directory -S",
+    "install": "-t --target-directory -m --mode -o --owner -g --group",
+    "rsync": "-e --rsh --exclude --include --filter -f --exclude-from --files-from --chmod",
+    "scp|sftp": "-i -P -o -F -J -l -c",
+    "tar": "-f --file -C --directory --exclude -T -X",
+    "zip|unzip": "-x -i -d -P",
+    "truncate": "-s --size -r",
+    "shred": "-n -s",
+    "touch": "-d -t -r",
+    "mkdir": "-m",
+    "mktemp": "-p",
+    "read|mapfile|readarray": "-p -d -n -N -u",
+    "fd|fdfind": "-e --extension -t --type -E --exclude -d --max-depth",
+    "perl": "-e -E -I -M -m",
+    "ruby": "-e -I -r",
+}
+# Long flags that these programs accept when cut short, and that a rule is likely to name.
+_ABBREVIABLE = {
+    "git": ("--hard", "--no-verify", "--mirror", "--delete", "--force-with-lease", "--dry-run"),
+    "rm": ("--recursive", "--force"),
+}
+_LINES = {key: line for keys, line in _VALUED.items() for key in keys.split("|")}
+_sets: dict[str, frozenset[str]] = {}
+
+
+def style(command: Command) -> str:
+    """`getopt` joins short flags, `words` does not, `cmdlet` and `slashes` are Windows' ways."""
+    program = command.program
+    if program in _WORD_FLAGS:
+        return "words"
+    if program in _SLASH_FLAGS or (command.dialect == "cmd" and program in CMD_BUILTINS):
+        return "slashes"
+    return "getopt"
+
+
+CMD_BUILTINS = frozenset("rd rmdir del erase copy move ren rename type cd chdir dir more".split())
+
+
+def valued(key: str, style: str = "getopt") -> frozenset[str]:
+    if style == "slashes" or key not in _LINES:
+        return frozenset()
+    if key not in _sets:
+        _sets[key] = frozenset(_LINES[key].split())
+    return _sets[key]
+
+
+def after_subcommand(program: str, word: str) -> frozenset[str]:
+    """The flags that take a value after this subcommand; empty if they stay as before it."""
+    found = valued(f"{program} {word}")
+    return found or (frozenset(("--",)) if program == "git" else found)
+
+
+def cmdlet_takes_value(name: str) -> bool:
+    """All parameters do but the switches. `-fi` could be -File, but is -Filter where both exist."""
+    return name in ("-pa", "-fi", "-de", "-u", "-li") or f" {name}" not in f" {_CMDLET_SWITCHES}"
+
+
+def in_full(program: str, name: str) -> str:
+    if program in _ABBREVIABLE and len(name) > 3 and name != "--force":
+        fitting = [full for full in _ABBREVIABLE[program] if full.startswith(name)]
+        if len(fitting) == 1 and not (program == "git" and "--force".startswith(name)):
+            return fitting[0]
+    return name

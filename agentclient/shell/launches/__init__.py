@@ -1,0 +1,28 @@
+"""Commands that start other commands: wrappers, shells, remote logins and interpreters."""
+
+from __future__ import annotations
+
+from agentclient.shell import languages
+from agentclient.shell.launches import batches, remote, shells, wrappers
+from agentclient.shell.launches.launch import Launch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from agentclient.shell.commands import Command
+
+__all__ = ["Launch", "of"]
+
+_READERS = wrappers.READERS | batches.READERS | remote.READERS
+
+
+def of(command: Command, word: str, read: Callable[[str], str]) -> list[Launch]:
+    """What the command starts. `word` is its program as spelt, and `read` gives a file's text."""
+    if reader := _READERS.get(command.program):
+        return [launch for launch in reader(command) if launch.words or launch.code]
+    if languages.of(command.program):
+        from agentclient.shell.launches.interpreters import interpreter
+
+        return interpreter(command, read)
+    return shells.of(command, word, read)

@@ -1,0 +1,43 @@
+"""The code that an interpreter is given, and the commands that this code starts."""
+
+from __future__ import annotations
+
+from agentclient.shell import languages
+from agentclient.shell.commands import UNKNOWN
+from agentclient.shell.launches.launch import Launch, first, leading_flags
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from agentclient.shell.commands import Command
+
+# For each language, the flags that give code, and the others that take a value.
+_FLAGS = {
+    "python": ("-c", "-m -W -X"),
+    "node": ("-e --eval -p --print -pe", "-r --require --import --loader --input-type --env-file"),
+    "ruby": ("-e", "-r -I -C"),
+    "perl": ("-e -E", "-M -m -I"),
+    "php": ("-r", "-d -c"),
+}
+
+
+def interpreter(command: Command, read: Callable[[str], str]) -> list[Launch]:
+    language = languages.of(command.program)
+    code_flags, others = _FLAGS[language]
+    args = command.args
+    if language == "python" and "-m" in args[:3]:
+        module = args[args.index("-m") + 1 :]
+        return [Launch(module)] if module else []
+    if language == "node" and args[:1] in (["eval"], ["run"]):
+        args = ["-e", *args[1:]] if args[0] == "eval" else args[1:]
+    flags, rest = leading_flags(args, f"{code_flags} {others}")
+    code = first(flags, *code_flags.split())
+    if not code and not {"--version", "-V", "-v", "--check", "-m"} & flags.keys():
+        code = read("-" if "-" in args or "--" in args or not rest else rest[0])
+    command.code = code
+    if not code or code.startswith(UNKNOWN):
+        return []
+    from agentclient.shell import snippets
+
+    return snippets.launches(command)

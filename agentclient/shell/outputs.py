@@ -1,0 +1,133 @@
+"""What a command prints, as far as the line itself tells."""
+
+from __future__ import annotations
+
+from agentclient.shell import finding, options, paths
+from agentclient.shell.bash.escapes import unescape
+from agentclient.shell.commands import DOWNLOADED, UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from agentclient.shell.commands import Command
+    from agentclient.shell.walk import Shell
+
+DOWNLOADERS = frozenset(("curl", "wget", "http", "https", "xh", "fetch", "aria2c"))
+
+
+def of(command: Command, shell: Shell) -> list[str]:
+    if command.program in DOWNLOADERS:
+        return [DOWNLOADED]
+    printer = _PRINTERS.get(command.program)
+    output = printer(command, shell) if printer else None
+    if output is not None:
+        return output
+    return [DOWNLOADED if DOWNLOADED in (command.stdin or "") else UNKNOWN]
+
+
+def forget_origin(text: str) -> str:
+    return text.replace(DOWNLOADED, UNKNOWN)
+
+
+def _echo(command: Command, shell: Shell) -> list[str]:
+    args = command.args
+    flags = ""
+    while len(flags) < 8 and args and args[0].startswith("-") and not args[0][1:].strip("neE"):
+        flags, args = flags + args[0], args[1:]
+    return [unescape(" ".join(args)) if "e" in flags else " ".join(args)]
+
+
+def _printf(command: Command, shell: Shell) -> list[str] | None:
+    args = command.args[command.args[:1] == ["--"] :]
+    if not args or args[0] == "-v":
+        return None
+    literal, *fields = unescape(args[0]).replace("%%", "\ufffd").split("%")
+    values = args[1:]
+    pieces = []
+    for start in range(0, len(values) or 1, len(fields) or len(values) + 1):
+        shell.budget.spend(len(args[0]))
+        pieces.append(literal)
+        for at, field in enumerate(fields, start):
+            pieces += [*values[at : at + 1], field.lstrip("-+ #.0123456789")[1:]]
+    return ["".join(pieces).removesuffix("\n")]
+
+
+def _cat(command: Command, shell: Shell) -> list[str]:
+    names = options.positionals(command) or ["-"]
+    return [shell.read(name, command.stdin or UNKNOWN) for name in names]
+
+
+def _tee(command: Command, shell: Shell) -> list[str]:
+    text = command.stdin or UNKNOWN
+    for name in options.positionals(command):
+        shell.write(name, text, append=options.has_flag(command, "-a"))
+    return [text]
+
+
+def _some_lines(command: Command, shell: Shell) -> list[str] | None:
+    """A filter lets through lines of its input. `dir/*` then no longer means all of dir."""
+    if command.stdin is None or len(options.positionals(command)) > (command.program == "grep"):
+        return None
+    lines = command.stdin.splitlines()
+    return [line[:-1] + UNKNOWN if line.endswith("*") else line for line in lines]
+
+
+def _base64(command: Command, shell: Shell) -> list[str] | None:
+    text = command.stdin or UNKNOWN
+    if UNKNOWN in text or not options.has_any(command, "-d", "-D", "--decode"):
+        return None
+    from binascii import a2b_base64
+
+    try:
+        return [a2b_base64(text).decode().replace(UNKNOWN, "")]
+    except ValueError:
+        return None
+
+
+def _each(edit: Callable[[str, Shell], str]) -> Callable[[Command, Shell], list[str]]:
+    return lambda command, shell: [edit(word, shell) for word in options.positionals(command)]
+
+
+def _ls(command: Command, shell: Shell) -> list[str] | None:
+    words = options.positionals(command)
+    if options.has_flag(command, "-d") or any("*" in word for word in words):
+        return words
+    return None if words else ["*"]
+
+
+def _mktemp(command: Command, shell: Shell) -> list[str]:
+    return ["/tmp/tmp." + UNKNOWN]
+
+
+def _git(command: Command, shell: Shell) -> list[str] | None:
+    args = command.args
+    if "--show-toplevel" in args:
+        return [shell.session.cwd]
+    if args in (["rev-parse", "--git-dir"], ["rev-parse", "--absolute-git-dir"]):
+        return [shell.session.cwd + "/.git"]
+    names_branch = "--show-current" in args or (
+        args[-1:] == ["HEAD"] and ("--abbrev-ref" in args or "symbolic-ref" in args)
+    )
+    return ["HEAD"] if names_branch else None
+
+
+_PRINTERS: dict[str, Callable[[Command, Shell], list[str] | None]] = {
+    "echo": _echo,
+    "printf": _printf,
+    "cat": _cat,
+    "tee": _tee,
+    "base64": _base64,
+    "ls": _ls,
+    "mktemp": _mktemp,
+    "git": _git,
+    "pwd": lambda command, shell: [shell.cwd],
+    "whoami": lambda command, shell: [paths.base_name(shell.home)],
+    "dirname": _each(lambda word, shell: word if word == UNKNOWN else paths.parent(word)),
+    "basename": _each(lambda word, shell: paths.base_name(word)),
+    **dict.fromkeys(("realpath", "readlink"), _each(lambda word, shell: shell.resolve(word))),
+    **dict.fromkeys(("which", "command"), _each(lambda word, shell: word)),
+    **dict.fromkeys(("sort", "uniq", "tac"), _cat),
+    **dict.fromkeys(("grep", "head", "tail"), _some_lines),
+    **dict.fromkeys(("find", "gfind", "fd"), lambda command, _: finding.search(command).matches),
+}

@@ -1,0 +1,78 @@
+"""What the shells of one command line share."""
+
+from __future__ import annotations
+
+from agentclient.shell import options, paths
+from agentclient.shell.commands import UNKNOWN
+from agentclient.shell.limits import Budget
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentclient.shell.commands import Command
+    from agentclient.shell.syntax import Node
+    from agentclient.shell.walk import Shell
+
+# Past this many commands, a repeat of a plain one is dropped: it would get the same verdict.
+_KEPT_VERBATIM = 1000
+
+
+class Session:
+    def __init__(self, cwd: str, home: str, os: str) -> None:
+        self.os = os
+        self.home = paths.resolve(home or UNKNOWN, "", os)
+        self.cwd = paths.resolve(cwd or UNKNOWN, "", os, self.home)
+        self.budget = Budget()
+        self.commands: list[Command] = []
+        self.unparsed: list[str] = []
+        self.written: dict[str, str] = {}  # the text of files that the line writes
+        self.sinks: dict[str, list[Node]] = {}  # the commands behind each >(...)
+        self.branch = ""
+        self.remotes: dict[str, str] = {}
+        self.repeating = False  # whether we are in a loop's later round, or a repeated call
+        self.called: set[str] = set()
+        self.calling: set[str] = set()
+        self._functions: dict[str, tuple[Node, Shell]] = {}
+        self._seen: set[tuple[object, ...]] = set()
+
+    def shell(self, dialect: str, parent: Shell | None = None) -> Shell:
+        # Most lines need one dialect, and each import costs the gate time.
+        from agentclient.shell.bash.shell import Bash
+
+        return Bash(self, parent)
+
+    def note(self, command: Command) -> None:
+        if len(self.commands) > _KEPT_VERBATIM and not command.redirects and not command.env:
+            key = (command.program, command.cwd, command.stdin, command.site, command.branch)
+            if (whole := (*key, command.dialect, *command.args)) in self._seen:
+                return
+            self._seen.add(whole)
+        self.commands.append(command)
+        if command.program == "git":
+            self._follow_git(command)
+
+    def _follow_git(self, command: Command) -> None:
+        """Keeps what a later push on the same line depends on."""
+        words = options.positionals(command)
+        if words[:2] in (["remote", "add"], ["remote", "set-url"]) and len(words) > 3:
+            self.budget.spend(8 * len(self.remotes))
+            self.remotes = {**self.remotes, words[2]: words[3]}
+        elif words[:1] in (["checkout"], ["switch"]) and "--" not in command.args:
+            created = options.flag_values(command, "-b", "-B", "-c", "-C", "--create", start=1)
+            if created or len(words) == 2:
+                self.branch = (created or words)[-1]
+
+    def define(self, name: str, body: Node, shell: Shell) -> None:
+        self._functions[name] = (body, shell)
+
+    def function(self, name: str) -> Node | None:
+        """The function's body, unless we are already inside it."""
+        if name not in self._functions or name in self.calling:
+            return None
+        return self._functions[name][0]
+
+    def call_remaining_functions(self) -> None:
+        """An agent's shell lives on, so a function defined now can be called unseen later."""
+        while waiting := [name for name in self._functions if name not in self.called]:
+            for name in waiting:
+                body, shell = self._functions[name]
+                shell.fork().call(name, body, [UNKNOWN], UNKNOWN)

@@ -1,0 +1,304 @@
+"""Follows a parsed line as its shell would, and notes each command instead of running it."""
+
+from __future__ import annotations
+
+from agentclient.shell import launches, outputs, paths
+from agentclient.shell.commands import UNKNOWN, Command, Redirect
+from agentclient.shell.syntax import (
+    Expression,
+    Function,
+    Group,
+    Loop,
+    Pipeline,
+    Redirected,
+    Simple,
+    Unparsed,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentclient.shell.launches import Launch
+    from agentclient.shell.session import Session
+    from agentclient.shell.syntax import Node, Redirection, Word
+
+_PUNCTUATION = str.maketrans("'\"<{}", "     ") | str.maketrans("`();&|", "\n" * 6)
+_SALVAGED_CHARACTERS = 16_384
+
+
+class Shell:
+    """A running shell's state. Each dialect supplies the parsing, expansion and built-ins.
+
+    Input is one text, and output a list of lines; UNKNOWN stands for what cannot be told.
+    """
+
+    dialect = ""
+    forks_pipelines = True
+
+    def __init__(self, session: Session, parent: Shell | None = None) -> None:
+        self.session = session
+        self.budget = session.budget
+        self.parent = parent
+        self.variables: dict[str, list[str]] = {}
+        self.folders: list[str] = []  # the stack of pushd
+        self.cwd: str = parent.cwd if parent else session.cwd
+        self.home: str = parent.home if parent else session.home
+        self.site: str = parent.site if parent else "local"
+        # Commands share this dictionary, so it is replaced and never changed.
+        self.env: dict[str, str] = parent.env if parent else {}
+
+    def parse(self, text: str, *, located: bool = False) -> list[Node]:
+        raise NotImplementedError
+
+    def expand(self, word: Word, stdin: str, *, split: bool = True) -> list[str]:
+        raise NotImplementedError
+
+    def builtin(self, command: Command) -> list[str] | None:
+        """Applies a command that changes the shell itself, and gives its output."""
+        raise NotImplementedError
+
+    def program(self, word: str) -> str:
+        name = paths.base_name(word)
+        if self.session.os != "linux" or self.dialect != "bash":
+            name = name.lower()
+        return name[:-4] if name[-4:].lower() in (".exe", ".cmd", ".bat", ".com") else name
+
+    def fork(self) -> Shell:
+        return type(self)(self.session, self)
+
+    def lookup(self, name: str) -> list[str] | None:
+        shell: Shell | None = self
+        while shell is not None:
+            if name in shell.variables and (shell.dialect == self.dialect):
+                return shell.variables[name]
+            shell = shell.parent
+        return [self.env[name]] if name in self.env else None
+
+    def assign(self, name: str, values: list[str]) -> None:
+        self.variables[name] = values
+        if name in self.env:
+            self.export(name, " ".join(values))
+
+    def export(self, name: str, value: str) -> None:
+        self.budget.spend(8 * len(self.env))
+        self.env = {**self.env, name: value}
+
+    def resolve(self, path: str) -> str:
+        self.budget.spend(len(self.cwd))
+        return paths.resolve(path, self.cwd, self.session.os, self.home)
+
+    def change_folder(self, path: str, *, push: bool = False) -> None:
+        if push:
+            self.folders.append(self.cwd)
+        self.variables["OLDPWD"] = [self.cwd]
+        self.cwd = self.resolve(path)
+
+    def pop_folder(self) -> None:
+        self.change_folder(self.folders.pop() if self.folders else UNKNOWN)
+
+    def run_text(self, text: str, stdin: str = UNKNOWN) -> list[str]:
+        with self.budget:
+            return self.run_all(self.parse(text), stdin)
+
+    def run_all(self, nodes: list[Node], stdin: str) -> list[str]:
+        output: list[str] = []
+        for node in nodes:
+            output += self.run(node, stdin)
+        return output
+
+    def run(self, node: Node, stdin: str) -> list[str]:
+        if self.session.repeating:
+            self.budget.repeat()
+        if isinstance(node, Simple):
+            return self.simple(node, stdin)
+        if isinstance(node, Pipeline):
+            return self._pipeline(node, stdin)
+        if isinstance(node, Group):
+            return (self.fork() if node.subshell else self).run_all(node.body, stdin)
+        if isinstance(node, Loop):
+            return self._loop(node, stdin)
+        if isinstance(node, Expression):
+            return self.expand_all(node.words, stdin)
+        if isinstance(node, Redirected):
+            bare = self.command("", [])
+            stdin = self._redirect(bare, node.redirections, stdin)
+            self.session.note(bare)
+            return self._deliver(bare, node.redirections, self.run(node.node, stdin))
+        if isinstance(node, Function):
+            self.session.define(self.program(node.name), node.body, self)
+        elif isinstance(node, Unparsed):
+            self._salvage(node.text)
+        return []
+
+    def expand_all(self, words: list[Word], stdin: str) -> list[str]:
+        return [value for word in words for value in self.expand(word, stdin)]
+
+    def _pipeline(self, node: Pipeline, stdin: str) -> list[str]:
+        output = [stdin]
+        for stage in node.stages:
+            output = (self.fork() if self.forks_pipelines else self).run(stage, self.join(output))
+        return output
+
+    def join(self, lines: list[str]) -> str:
+        self.budget.spend(sum(map(len, lines)) + len(lines))
+        return "\n".join(lines)
+
+    def _loop(self, node: Loop, stdin: str) -> list[str]:
+        reads = node.words is None
+        values = stdin.splitlines() if node.words is None else self.expand_all(node.words, stdin)
+        output: list[str] = []
+        repeating = self.session.repeating
+        for value in dict.fromkeys(values or [UNKNOWN]):
+            last = not self.budget.ample
+            # Once following values has cost too much, one unknown value stands for the rest.
+            self.assign(node.variable, [UNKNOWN if last else value])
+            output += self.run_all(node.body, value if reads and not last else stdin)
+            self.session.repeating = True
+            if last:
+                break
+        self.session.repeating = repeating
+        return output
+
+    def _salvage(self, text: str) -> None:
+        """Reports the text, and what commands show through once its punctuation is gone."""
+        self.session.unparsed.append(text)
+        for line in text[:_SALVAGED_CHARACTERS].translate(_PUNCTUATION).splitlines():
+            for node in self.parse(line):
+                if isinstance(node, Simple):
+                    self.fork().simple(node, UNKNOWN)
+
+    def command(self, word: str, args: list[str]) -> Command:
+        command = Command(self.program(word), args, self.dialect, self.cwd)
+        command.os, command.home, command.site = self.session.os, self.home, self.site
+        command.env, command.branch = self.env, self.session.branch
+        command.remotes = self.session.remotes
+        return command
+
+    def simple(self, node: Simple, stdin: str) -> list[str]:
+        words: list[str] = []
+        spans = []
+        for word in node.words:
+            values = [word.plain] if word.plain else self.expand(word, stdin)
+            words += values
+            if word.span and len(values) == 1:
+                spans.append(word.span)
+        command = self.command(words[0] if words else "", words[1:])
+        if len(spans) == len(words) == len(node.words):
+            command.spans = spans
+        if node.assignments:
+            self.apply_assignments(node, command, stdin)
+        if node.redirections:
+            stdin = self._redirect(command, node.redirections, stdin)
+        if words:
+            output = self._start(command, words[0], stdin)
+        else:
+            output = [stdin] if node.redirections else []  # as in $(< file)
+            if command.redirects:
+                self.session.note(command)
+        return self._deliver(command, node.redirections, output) if node.redirections else output
+
+    def apply_assignments(self, node: Simple, command: Command, stdin: str) -> None:
+        for name, word in node.assignments:
+            self.assign(name, self.expand(word, stdin, split=False))
+
+    def _redirect(self, command: Command, redirections: list[Redirection], stdin: str) -> str:
+        """Notes the files on the command, and gives its input."""
+        for redirection in redirections:
+            value = " ".join(self.expand(redirection.target, stdin, split=False))
+            if redirection.kind == "text":
+                stdin = value
+                continue
+            command.redirects.append(Redirect(value, writes=redirection.kind != "read"))
+            if redirection.kind == "read":
+                stdin = self.read(value, stdin)
+        return stdin
+
+    def _deliver(
+        self, command: Command, redirections: list[Redirection], output: list[str]
+    ) -> list[str]:
+        kinds = [each.kind for each in redirections if each.kind != "text"]
+        for kind, redirect in zip(kinds, command.redirects, strict=True):
+            if kind in ("write", "append"):
+                self.write(redirect.path, self.join(output), append=kind == "append")
+                output = []
+        return output
+
+    def read(self, path: str, stdin: str) -> str:
+        """A file's text, if this very line wrote it."""
+        if path in ("-", "/dev/stdin", "/dev/fd/0"):
+            return stdin
+        if not self.session.written:
+            return UNKNOWN
+        text = self.session.written.get(self.resolve(path), UNKNOWN)
+        self.budget.spend(len(text))
+        return text
+
+    def write(self, path: str, text: str, *, append: bool = False) -> None:
+        if sink := self.session.sinks.pop(path, None):
+            with self.budget:
+                self.fork().run_all(sink, text)
+        elif path != "/dev/null":
+            # Saving a download before running it is the advice that we give, so it is not followed.
+            text = outputs.forget_origin(text)
+            lines = [self.read(path, ""), text] if append else [text]
+            self.session.written[self.resolve(path)] = self.join(lines)
+
+    def _start(self, command: Command, word: str, stdin: str) -> list[str]:
+        if stdin != UNKNOWN:
+            self.budget.spend(len(stdin))
+            command.stdin = stdin
+        self.budget.spend(len(word) + sum(map(len, command.args)) + len(self.cwd) // 8)
+        self.session.note(command)
+        if "/" not in word and (body := self.session.function(command.program)):
+            return self.call(command.program, body, command.args, stdin)
+        output = self.builtin(command)
+        if output is not None:
+            return output
+        started = launches.of(command, word, lambda path: self.read(path, stdin))
+        if not started:
+            return outputs.of(command, self)
+        output = []
+        for launch in started:
+            output += self._launch(launch, command, stdin)
+        return output
+
+    def call(self, name: str, body: Node, args: list[str], stdin: str) -> list[str]:
+        session = self.session
+        caller, repeating = self.variables.get("@"), session.repeating
+        self.variables["@"] = args
+        session.repeating = repeating or name in session.called
+        session.called.add(name)
+        session.calling.add(name)
+        with self.budget:
+            output = self.run(body, stdin)
+        session.calling.discard(name)
+        session.repeating = repeating
+        self.variables["@"] = [UNKNOWN] if caller is None else caller
+        return output
+
+    def _launch(self, launch: Launch, wrapper: Command, stdin: str) -> list[str]:
+        if not launch.feeds:
+            stdin = UNKNOWN
+        shell = self if launch.inline else self._child(launch, wrapper)
+        if launch.code is not None:
+            return shell.run_text(launch.code, stdin)
+        command = shell.command(launch.words[0], launch.words[1:])
+        count = len(launch.words)
+        if wrapper.spans and wrapper.args[-count:] == launch.words:
+            command.spans = wrapper.spans[-count:]
+        with self.budget:
+            return shell._start(command, launch.words[0], stdin)
+
+    def _child(self, launch: Launch, wrapper: Command) -> Shell:
+        shell = self.session.shell(launch.dialect or self.dialect, self)
+        shell.env = {**wrapper.env, **launch.env} if launch.env else wrapper.env
+        self.budget.spend(len(shell.env))
+        if launch.site:
+            shell.site, shell.cwd, shell.home = launch.site, paths.NOWHERE, "/home/" + UNKNOWN
+        if launch.cwd:
+            shell.cwd = shell.resolve(launch.cwd)
+        if shell.env is not self.env:
+            shell.variables = {name: [value] for name, value in shell.env.items()}
+        if launch.code is not None:
+            shell.variables["0"] = launch.words[:1] or [UNKNOWN]
+            shell.variables["@"] = launch.words[1:]
+        return shell
