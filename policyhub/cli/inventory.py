@@ -1,0 +1,89 @@
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from policyhub.cli.api import Api
+
+
+@click.group("inventory")
+def command() -> None:
+    """The MDM's list of computers, which coverage is measured against."""
+
+
+def _pairs(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str]:
+    if not all("=" in pair for pair in given):
+        raise click.BadParameter("write FIELD=HEADER, such as group=Department.")
+    return {field.strip(): header for field, _, header in (pair.partition("=") for pair in given)}
+
+
+@command.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--source", default="", help="The list to replace. By default, the MDM's name.")
+@click.option(
+    "--column",
+    "columns",
+    metavar="FIELD=HEADER",
+    multiple=True,
+    callback=_pairs,
+    help="Correct the mapping; FIELD= alone unmaps. Fields: name, serial, uuid, os, user, "
+    "last_seen, managed, removed, group, scope.",
+)
+@click.option("--in-scope", metavar="VALUE", multiple=True, help="A scope column value to keep.")
+@click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="For dates like 01/02/2026.")
+@click.option("--preview", is_flag=True, help="Show how the file is read, and change nothing.")
+@click.option("--json", "as_json", is_flag=True, help="Print the server's answer.")
+def import_(
+    file: Path,
+    source: str,
+    columns: dict[str, str],
+    in_scope: tuple[str, ...],
+    date_order: str | None,
+    preview: bool,
+    as_json: bool,
+) -> None:
+    """Import a Jamf, Intune, Kandji or Fleet export: CSV, zipped CSV or xlsx.
+
+    It replaces that source's last import, and keeps the choices made then.
+    """
+    from policyhub.inventory.tables import check_size
+
+    check_size(file.stat().st_size)
+    fields: dict[str, str | tuple[str, bytes]] = {
+        "name": source,
+        "columns": json.dumps(columns),
+        "scope_values": json.dumps(in_scope) if in_scope else "",
+        "date_order": date_order or "",
+        "preview": str(preview),
+        "file": (file.name, file.read_bytes()),
+    }
+    given = {name: value for name, value in fields.items() if value}
+    outcome = Api.from_environment().upload("inventory/import/", given)
+    click.echo(json.dumps(outcome, indent=2) if as_json else "\n".join(_lines(outcome)))
+
+
+def _lines(outcome: dict[str, Any]) -> list[str]:
+    from policyhub.inventory.reading import describe_skipped
+
+    verb = "Imported" if outcome["imported"] else "Would import"
+    earlier = "" if outcome["replaces"] is None else f", in place of {outcome['replaces']:,}"
+    mapping = ", ".join(f"{field}={header}" for field, header in outcome["columns"].items())
+    lines = [
+        f"{verb} {outcome['name']}: {outcome['in_scope']:,} in scope{earlier}.",
+        f"Columns: {mapping}",
+        f"Skipped: {describe_skipped(outcome['skipped']) or 'none'}.",
+        *outcome["notes"],
+    ]
+    if outcome["imported"]:
+        lines.append(
+            "All sources list {listed:,}: {enrolled:,} enrolled ({weak:,} matched by host name "
+            "only), {missing:,} missing. Enrolled and in no list: {unlisted:,}.".format_map(
+                outcome["remainders"]
+            )
+        )
+    if outcome["groups_await_review"]:
+        lines.append("Group changes that loosen a device's policy await review.")
+    return lines

@@ -1,0 +1,168 @@
+"""Previewing, importing and removing an MDM's list."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from policyhub.accounts import audit
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.roles import Permission
+from policyhub.errors import Refused
+from policyhub.fleet import groups
+from policyhub.fleet.identity import serial_key, uuid_key
+from policyhub.fleet.models import Group
+from policyhub.inventory import columns, grants, lists, matching, reading
+from policyhub.inventory.joining import host_key
+from policyhub.inventory.models import Asset, Source
+from policyhub.inventory.reading import Choices, Entry, Listing
+
+MAX_GROUPS = 1_000
+
+
+@dataclass
+class Export:
+    """A file whose header has been found, with the choices that apply to it."""
+
+    source: str
+    vendor: str
+    table: columns.Table
+    choices: Choices
+    replaces: int | None
+
+    @classmethod
+    def open(cls, data: bytes, source: str = "", **chosen: Any) -> "Export":
+        """`chosen` holds fields of `Choices`. The rest are those of the source's last import."""
+        given = chosen.pop("columns", {})
+        table = columns.find_table(data, _last(source)[0].get("columns", {}) | given)
+        vendor = columns.vendor(table.headers)
+        name = source.strip().casefold() or vendor
+        if not groups.is_name(name):
+            raise Refused("A source's name has 1 to 100 characters on one line.", field="source")
+        last, replaces = _last(name)
+        # Only corrections are kept, so a later export may drop a column that was merely guessed.
+        guessed = columns.guess(table.headers)
+        mapping = {
+            k: v for k, v in (last.get("columns", {}) | given).items() if guessed.get(k) != v
+        }
+        if given.get("scope") == "":
+            last["scope_values"] = []
+        fields: dict[str, Any] = {**last, **chosen, "columns": mapping}
+        return cls(name, vendor, table, Choices(**fields), replaces)
+
+    def read(self) -> Listing:
+        listing = reading.read(self.table, self.choices)
+        _respell_groups(listing.entries)
+        return listing
+
+
+@dataclass
+class Outcome:
+    source: str
+    vendor: str
+    headers: list[str]
+    columns: dict[str, str]
+    in_scope: int
+    skipped: dict[str, int]
+    notes: list[str]
+    replaces: int | None
+    sample: list[Entry]
+    # The rest is known only once it is imported.
+    imported: bool = False
+    remainders: dict[str, int] = field(default_factory=dict)
+    groups_await_review: bool = False
+
+
+def preview(export: Export, listing: Listing) -> Outcome:
+    return Outcome(
+        source=export.source,
+        vendor=export.vendor,
+        headers=export.table.headers,
+        columns=listing.columns,
+        in_scope=len(listing.entries),
+        skipped={reason: listing.skipped[reason] for reason in reading.SKIPPED},
+        notes=listing.notes,
+        replaces=export.replaces,
+        sample=listing.entries[:8],
+    )
+
+
+@transaction.atomic
+def replace(actor: Actor, export: Export, listing: Listing, filename: str) -> Outcome:
+    """Make this the source's list, in place of its last."""
+    actor.require(Permission.OPERATE)
+    outcome = preview(export, listing)
+    source, is_new = Source.objects.get_or_create(name=export.source)
+    matching.lock()
+    before = None if is_new else _described(source)
+    source.vendor, source.filename = export.vendor, filename[:255]
+    source.imported_at, source.imported_by = timezone.now(), actor.name
+    source.in_scope, source.skipped = outcome.in_scope, outcome.skipped
+    source.choices = asdict(export.choices)
+    source.save()
+    source.assets.all().delete()
+    matching.add([_asset(source, entry) for entry in listing.entries])
+    outcome.groups_await_review = grants.follow(actor)
+    outcome.imported, outcome.remainders = True, remainders()
+    audit.record(actor, "inventory.import", source, before=before, after=_described(source))
+    return outcome
+
+
+@transaction.atomic
+def remove(actor: Actor, source: Source) -> None:
+    actor.require(Permission.OPERATE)
+    matching.lock()
+    Source.objects.filter(pk=source.pk).delete()
+    matching.add([])
+    grants.follow(actor)
+    audit.record(actor, "inventory.remove", source, before=_described(source))
+
+
+def remainders() -> dict[str, int]:
+    machines = Asset.objects.filter(duplicate=False)
+    return {
+        "listed": machines.count(),
+        "enrolled": machines.exclude(device=None).count(),
+        "weak": machines.filter(match="hostname").count(),
+        "missing": Asset.objects.missing().count(),
+        "unlisted": lists.unlisted().count(),
+    }
+
+
+def _last(name: str) -> tuple[dict[str, Any], int | None]:
+    source = Source.objects.filter(name=name.strip().casefold()).first()
+    return (source.choices, source.in_scope) if source else ({}, None)
+
+
+def _respell_groups(entries: list[Entry]) -> None:
+    """An MDM's "Payments" is the policy's "payments"."""
+    spellings = {name.casefold(): name for name in Group.objects.values_list("name", flat=True)}
+    for entry in entries:
+        entry.group = spellings.setdefault(entry.group.casefold(), entry.group)
+    if len({entry.group for entry in entries}) > MAX_GROUPS:
+        raise Refused(
+            f"The group column has over {MAX_GROUPS:,} values, which is the limit. Choose a "
+            "column such as a department or a team.",
+            field="group",
+        )
+
+
+def _asset(source: Source, entry: Entry) -> Asset:
+    return Asset(
+        source_id=source.pk,
+        name=entry.name,
+        serial=entry.serial,
+        hardware_uuid=entry.uuid,
+        os=entry.os,
+        user=entry.user,
+        group=entry.group,
+        last_seen=entry.last_seen,
+        serial_key=serial_key(entry.serial)[:200],
+        uuid_key=uuid_key(entry.uuid),
+        host_key=host_key(entry.name),
+    )
+
+
+def _described(source: Source) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in ("filename", "in_scope", "skipped", "choices")}

@@ -1,0 +1,108 @@
+from datetime import timedelta
+from typing import ClassVar
+
+from django.db import models
+from django.utils import timezone
+
+from policyhub.accounts.models import User
+from policyhub.fleet.models import OS_NAMES, Device
+
+OLD_AFTER = timedelta(days=30)
+
+
+class Source(models.Model):
+    """One MDM, as of its last import."""
+
+    name = models.CharField(max_length=100, unique=True)
+    vendor = models.CharField(max_length=20)
+    imported_at = models.DateTimeField(default=timezone.now)
+    imported_by = models.CharField(max_length=200)
+    filename = models.CharField(max_length=255, blank=True)
+    # The admin's `reading.Choices`, which the next import of this source starts from.
+    choices = models.JSONField(default=dict, blank=True)
+    in_scope = models.PositiveIntegerField(default=0)
+    skipped = models.JSONField(default=dict, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_old(self) -> bool:
+        return timezone.now() - self.imported_at > OLD_AFTER
+
+
+class Assets(models.QuerySet["Asset"]):
+    def missing(self) -> "Assets":
+        """The machines that have not enrolled, each once."""
+        return self.filter(device=None, duplicate=False)
+
+
+class Asset(models.Model):
+    """A computer that an MDM lists, and that ought to be covered."""
+
+    source = models.ForeignKey(Source, models.CASCADE, "assets")
+    name = models.CharField(max_length=255, blank=True)
+    serial = models.CharField(max_length=200, blank=True)
+    hardware_uuid = models.CharField(max_length=100, blank=True)
+    os = models.CharField(max_length=10, choices=OS_NAMES, blank=True)
+    user = models.CharField(max_length=255, blank=True)
+    group = models.CharField(max_length=100, blank=True)
+    last_seen = models.DateField(null=True, blank=True)
+
+    # As `joining` compares them: empty for blanks and placeholders.
+    serial_key = models.CharField(max_length=200, blank=True)
+    uuid_key = models.CharField(max_length=32, blank=True)
+    host_key = models.CharField(max_length=255, blank=True)
+
+    device = models.ForeignKey(Device, models.SET_NULL, "assets", null=True, blank=True)
+    match = models.CharField(
+        max_length=10, blank=True, choices=[(key, key) for key in ("serial", "uuid", "hostname")]
+    )
+    # Another source lists the same machine, and that row is the one that counts.
+    duplicate = models.BooleanField(default=False)
+
+    objects: ClassVar[Assets] = Assets.as_manager()  # type: ignore[assignment]
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["name", "id"]),
+            models.Index(fields=["serial_key"]),
+            models.Index(fields=["uuid_key"]),
+            models.Index(fields=["host_key"]),
+            models.Index(
+                fields=["name", "id"],
+                condition=models.Q(device=None, duplicate=False),
+                name="inventory_missing",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name or self.serial or self.hardware_uuid
+
+
+class Grant(models.Model):
+    """A group that an inventory column gave a device, and so may take away again."""
+
+    device = models.ForeignKey(Device, models.CASCADE, "+", db_index=False)
+    group = models.CharField(max_length=100)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["device", "group"], name="one_grant")]
+
+    def __str__(self) -> str:
+        return f"{self.device} in {self.group}"
+
+
+class Upload(models.Model):
+    """A file under preview. It is kept here because the next request may reach another process."""
+
+    owner = models.ForeignKey(User, models.CASCADE, "+")
+    filename = models.CharField(max_length=255)
+    content = models.BinaryField()
+    time = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.filename

@@ -1,0 +1,185 @@
+"""From an export's bytes to the machines that are in scope. Needs no database."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from policyhub.errors import Refused
+from policyhub.fleet.identity import serial_key, uuid_key
+from policyhub.inventory import columns, dates, tables, values
+
+SKIPPED = {
+    "phone": "phones and tablets",
+    "retired": "retired or unmanaged",
+    "out_of_scope": "outside the scope",
+    "repeated": "listed twice",
+    "no_device": "naming no device",
+}
+_LENGTHS = {"name": 255, "serial": 200, "uuid": 100, "user": 255, "group": 100}
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufeff]+")
+_FOOTER = re.compile(r"(grand |sub)?totals?(:|\s|$)", re.IGNORECASE)
+_HOST = re.compile(r"\w[\w.-]*")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What an admin decided. A field that `columns` leaves out is guessed; "" means none."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    scope_values: Sequence[str] = ()
+    date_order: str = ""
+
+
+@dataclass(slots=True)
+class Entry:
+    name: str
+    serial: str
+    uuid: str
+    os: str
+    user: str
+    group: str
+    seen: str
+    last_seen: date | None
+
+
+@dataclass
+class Listing:
+    columns: dict[str, str]
+    entries: list[Entry] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+
+def read(table: columns.Table, choices: Choices) -> Listing:
+    reader = _Reader(table.headers, choices)
+    for count, row in enumerate(table.rows, start=1):
+        if count > tables.MAX_ROWS:
+            raise tables.too_many_rows()
+        reader.add(row)
+    return reader.finish()
+
+
+class _Reader:
+    def __init__(self, headers: list[str], choices: Choices) -> None:
+        mapping = columns.guess(headers) | dict(choices.columns)
+        self.at = columns.positions(headers, mapping)
+        self.headers = headers
+        self.date_order = choices.date_order
+        self.scope = {value.strip().casefold() for value in choices.scope_values} - {""}
+        self.scope_seen: Counter[str] = Counter()
+        self.listing = Listing({name: headers[at] for name, at in self.at.items()})
+        self.spellings: dict[str, int] = {}
+        self.oddities: dict[str, list[int]] = {}
+        if self.scope and "scope" not in self.at:
+            raise Refused("Choose the column that holds the values in scope.", field="scope")
+
+    def add(self, row: tables.Row) -> None:
+        if any(map(str.strip, row.cells[len(self.headers) :])):
+            raise Refused(
+                f"Line {row.line} has more cells than the header has columns. Put quotation marks "
+                "around a value that holds the separator."
+            )
+        cells = {
+            name: _CONTROLS.sub(" ", row.cells[at]).strip() if at < len(row.cells) else ""
+            for name, at in self.at.items()
+        }
+        if reason := self._reason_to_skip(row, cells):
+            self.listing.skipped[reason] += 1
+        else:
+            self.listing.entries.append(self._entry(row.line, cells))
+
+    def _reason_to_skip(self, row: tables.Row, cells: dict[str, str]) -> str:
+        if not self._names_a_device(row, cells):
+            self._note(row.line, "Skipped, as no device is named")
+            return "no_device"
+        if values.system(cells.get("os", "")) is None:
+            return "phone"
+        for name in cells.keys() & {"managed", "removed"}:
+            retired = values.is_retired(name, cells[name])
+            if retired:
+                return "retired"
+            if retired is None:
+                header = self.listing.columns[name]
+                self._note(row.line, f"Kept, with a value in {header!r} that is neither yes nor no")
+        if "scope" in cells:
+            self.scope_seen[cells["scope"]] += 1
+            text = cells["scope"].casefold()
+            if self.scope.isdisjoint([text, *map(str.strip, re.split("[,;]", text))]):
+                return "out_of_scope"
+        return ""
+
+    def _names_a_device(self, row: tables.Row, cells: dict[str, str]) -> bool:
+        """Not so a sum, a remark under the table, or the header again on a later page."""
+        filled = [cell.strip() for cell in row.cells if cell.strip()]
+        name = cells.get("name", "")
+        return not (
+            _FOOTER.match(filled[0])
+            or (len(filled) == 1 and len(self.headers) > 2 and not _HOST.fullmatch(filled[0]))
+            or cells == self.listing.columns
+            or not (name or serial_key(cells.get("serial", "")) or uuid_key(cells.get("uuid", "")))
+        )
+
+    def _entry(self, line: int, cells: dict[str, str]) -> Entry:
+        text = {name: cells.get(name, "") for name in _LENGTHS}
+        for name, limit in _LENGTHS.items():
+            if len(text[name]) > limit:
+                header = self.listing.columns[name]
+                raise Refused(f"Line {line}: {header!r} is over the limit of {limit} characters.")
+        if values.is_rounded(text["serial"]):
+            self._note(line, "Serial number ignored, as a spreadsheet has rounded it")
+            text["serial"] = ""
+        seen = dates.day_part(cells.get("last_seen", "")[:100])
+        self.spellings.setdefault(seen, line)
+        system = values.system(cells.get("os", "")) or ""
+        return Entry(**text, os=system, seen=seen, last_seen=None)
+
+    def _note(self, line: int, what: str) -> None:
+        self.oddities.setdefault(what, []).append(line)
+
+    def finish(self) -> Listing:
+        listing = self.listing
+        if not listing.entries:
+            raise Refused(self._why_empty())
+        days = dates.read_days(self.spellings, self.date_order)
+        for entry in listing.entries:
+            entry.last_seen = days.get(entry.seen)
+        for what, lines in self.oddities.items():
+            more = f" and {len(lines) - 1:,} more" if len(lines) > 1 else ""
+            listing.notes.append(f"{what}: line {lines[0]}{more}.")
+        if unread := next((text for text in self.spellings if text not in days), None):
+            listing.notes.append(
+                f"Last seen is left unknown where it is no date, such as {unread!r} on line "
+                f"{self.spellings[unread]}."
+            )
+        distinct = _distinct(listing.entries)
+        listing.skipped += Counter(repeated=len(listing.entries) - len(distinct))
+        listing.entries = distinct
+        return listing
+
+    def _why_empty(self) -> str:
+        if self.scope_seen:
+            found = ", ".join(f"{text!r} ({n:,})" for text, n in self.scope_seen.most_common(12))
+            header = self.listing.columns["scope"]
+            return f"No device is in scope. Choose among the values of {header!r}: {found}."
+        skipped = describe_skipped(self.listing.skipped)
+        return f"The file lists no computer{f' (skipped: {skipped})' if skipped else ''}."
+
+
+def _distinct(entries: list[Entry]) -> list[Entry]:
+    """An MDM keeps the old record of a reimaged laptop. The one seen last stands for it."""
+    kept: dict[tuple[str, str] | int, Entry] = {}
+    for position, entry in enumerate(entries):
+        serial = serial_key(entry.serial)
+        key = (serial, "" if serial else uuid_key(entry.uuid))
+        first = kept.setdefault(key if any(key) else position, entry)
+        if (entry.last_seen or date.min) > (first.last_seen or date.min):
+            kept[key] = entry
+    return list(kept.values())
+
+
+def describe_skipped(skipped: Mapping[str, int]) -> str:
+    return ", ".join(
+        f"{skipped[key]:,} {text}" for key, text in SKIPPED.items() if skipped.get(key)
+    )

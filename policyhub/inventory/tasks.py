@@ -1,0 +1,18 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from policyhub.accounts.audit import Actor
+from policyhub.inventory import matching
+from policyhub.inventory.models import Upload
+from policyhub.jobs import periodic
+
+
+@periodic(600)
+def rejoin() -> None:
+    matching.rejoin(Actor.system("inventory"))
+
+
+@periodic(3600)
+def forget_abandoned_uploads() -> None:
+    Upload.objects.filter(time__lt=timezone.now() - timedelta(days=1)).delete()

@@ -1,0 +1,114 @@
+"""The inventory's pages."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.permissions import OPERATE, VIEW, requires
+from policyhub.fleet.models import OS_NAMES
+from policyhub.inventory import importing, lists, reading, tables
+from policyhub.inventory.forms import MappingForm, UploadForm
+from policyhub.inventory.models import Source, Upload
+from policyhub.ui.forms import flash, refusal_into
+from policyhub.ui.spreadsheet import csv_response
+from policyhub.ui.tables import page_of, sorted_by
+
+_ASSET_COLUMNS = {
+    **{name: name for name in ("name", "serial", "os", "group", "last_seen", "match")},
+    "source": "source__name",
+}
+_DEVICE_COLUMNS = {name: name for name in ("name", "serial", "os", "state", "enrolled")}
+
+
+@requires(VIEW)
+def inventory(request: HttpRequest) -> HttpResponseBase:
+    chosen = lists.AssetFilter(request.GET, lists.assets())
+    return _list(request, "inventory/listed.html", chosen.qs, _ASSET_COLUMNS)
+
+
+@requires(VIEW)
+def unlisted(request: HttpRequest) -> HttpResponseBase:
+    chosen = lists.UnlistedFilter(request.GET, lists.unlisted())
+    return _list(request, "inventory/unlisted.html", chosen.qs, _DEVICE_COLUMNS)
+
+
+def _list(
+    request: HttpRequest, template: str, rows: QuerySet[Any], columns: dict[str, str]
+) -> HttpResponseBase:
+    rows = sorted_by(request, rows, columns, "name")
+    if request.GET.get("format") == "csv":
+        cells = rows.values_list(*columns.values()).iterator()
+        return csv_response("inventory.csv", list(columns), cells, bom=True)
+    context = {
+        "page": page_of(request, rows),
+        "counts": importing.remainders(),
+        "sources": [(one, reading.describe_skipped(one.skipped)) for one in Source.objects.all()],
+        "shown": lists.SHOWN,
+        "systems": OS_NAMES,
+    }
+    return render(request, template, context)
+
+
+@requires(OPERATE)
+def upload(request: HttpRequest) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        with refusal_into(form):
+            file = form.cleaned_data["file"]
+            tables.check_size(file.size)
+            content = file.read()
+            importing.Export.open(content)
+            owner = Actor.of(request).user
+            assert owner is not None
+            kept = Upload.objects.create(owner=owner, filename=file.name[:255], content=content)
+            return redirect("inventory-preview", kept.pk)
+    context = {
+        "title": "Import an inventory",
+        "lead": "You will see how the file is read before anything changes.",
+        "form": form,
+        "submit": "Preview",
+        "cancel": reverse("inventory"),
+    }
+    return render(request, "ui/form_page.html", context)
+
+
+@requires(OPERATE)
+def preview(request: HttpRequest, pk: int) -> HttpResponse:
+    actor = Actor.of(request)
+    file = get_object_or_404(Upload, pk=pk, owner=actor.user)
+    content = bytes(file.content)
+    form = MappingForm(importing.Export.open(content), request.POST)
+    context: dict[str, Any] = {"form": form, "file": file}
+    if form.is_valid():
+        with refusal_into(form):
+            export = importing.Export.open(content, form.cleaned_data["source"], **form.chosen())
+            listing = export.read()
+            if "import" in request.POST:
+                outcome = importing.replace(actor, export, listing, file.filename)
+                file.delete()
+                _announce(request, outcome)
+                return redirect("inventory")
+            context["outcome"] = importing.preview(export, listing)
+            context["skipped"] = reading.describe_skipped(listing.skipped)
+    return render(request, "inventory/preview.html", context)
+
+
+def _announce(request: HttpRequest, outcome: importing.Outcome) -> None:
+    messages.success(request, f"Imported {outcome.source}: {outcome.in_scope:,} in scope.")
+    if outcome.groups_await_review:
+        messages.info(request, "Group changes that loosen a device's policy await review.")
+
+
+@requires(OPERATE)
+@require_POST
+def remove(request: HttpRequest, pk: int) -> HttpResponse:
+    source = get_object_or_404(Source, pk=pk)
+    with flash(request, f"Removed {source}."):
+        importing.remove(Actor.of(request), source)
+    return redirect("inventory")

@@ -1,0 +1,175 @@
+import json
+from pathlib import Path
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from policyhub.accounts.models import AuditEntry
+from policyhub.fleet import groups
+from policyhub.fleet.models import Device
+from policyhub.inventory import importing, matching, tasks
+from policyhub.inventory.models import Asset, Upload
+from tests.support.fleet import make_device
+
+SAMPLES = Path(__file__).parent / "samples"
+UUID = "00000000-0000-4000-8000-0000000000A2"
+
+
+@pytest.fixture
+def send(api):
+    client = api("operator")
+
+    def send(content, status=200, **options):
+        data = content.read_bytes() if isinstance(content, Path) else content.encode()
+        form = {k: v if isinstance(v, str) else json.dumps(v) for k, v in options.items()}
+        form["file"] = SimpleUploadedFile("export.csv", data)
+        response = client.post("/api/v1/inventory/import/", form, format="multipart")
+        assert response.status_code == status, response.content
+        return response.json()
+
+    return send
+
+
+def enrol(name, **identity):
+    device = make_device(name, **identity)
+    matching.link(device)
+    return device
+
+
+def links():
+    return {asset.name: asset.match for asset in Asset.objects.exclude(device=None)}
+
+
+def groups_of(device):
+    return Device.objects.get(pk=device.pk).groups
+
+
+@pytest.mark.parametrize("enrolled_first", [True, False])
+def test_devices_join_on_serial_then_uuid_then_a_unique_name(send, enrolled_first):
+    def enrol_all():
+        enrol("renamed", serial="c02aa0001")
+        enrol("zeros", serial="12345")
+        enrol("by-uuid", serial="", hardware_uuid=UUID)
+        enrol("MAC-003.corp.example.com", serial="C02ZZ")
+        enrol("placeholder", serial="To Be Filled By O.E.M.")
+        enrol("blank", serial="")
+        enrol("mac-002", serial="ANOTHER-MACHINE")
+
+    def import_all():
+        for sample in sorted(SAMPLES.iterdir()):
+            send(sample)
+
+    for step in (enrol_all, import_all) if enrolled_first else (import_all, enrol_all):
+        step()
+    expected = {"mac-001": "serial", "WIN-001": "serial", "lin-002": "uuid", "mac-003": "hostname"}
+    assert links() == expected
+    assert importing.remainders() == {
+        "listed": 9,
+        "enrolled": 4,
+        "weak": 1,
+        "missing": 5,
+        "unlisted": 3,
+    }
+    tasks.rejoin()
+    assert links() == expected
+
+
+def test_a_name_that_two_machines_share_joins_neither(send):
+    send("hostname,serial\nbuild,\nbuild,\nsolo,\nlocalhost,\n")
+    for name in ("build", "localhost", "solo"):
+        enrol(name)
+    assert links() == {"solo": "hostname"}
+    enrol("solo")
+    assert links() == {}
+
+
+def test_a_machine_in_two_sources_counts_once(send, api):
+    send("hostname,serial,uuid\na,S1,\nb,S2," + UUID, name="first")
+    outcome = send("hostname,serial,uuid\na2,S1,\nb2,," + UUID, name="second")
+    assert (outcome["remainders"]["listed"], outcome["remainders"]["missing"]) == (2, 2)
+    enrol("b", serial="S2")
+    assert links() == {"b": "serial", "b2": "serial"}
+
+    client = api("operator")
+    first = client.get("/api/v1/inventory/sources/").json()["results"][0]
+    assert client.delete(f"/api/v1/inventory/sources/{first['id']}/").status_code == 204
+    assert sorted(Asset.objects.missing().values_list("name", flat=True)) == ["a2", "b2"]
+
+
+def test_a_reimaged_laptop_takes_over_its_line_and_a_retired_one_leaves_it(send):
+    send("hostname,serial\na,S1\n")
+    enrol("a", serial="S1")
+    again = enrol("a", serial="S1")
+    assert Asset.objects.get().device == again
+    Device.objects.update(standing="retired")
+    matching.link(again)
+    assert Asset.objects.missing().count() == 1
+
+
+def test_an_import_replaces_only_its_own_source_and_a_bad_one_replaces_nothing(send):
+    send(SAMPLES / "jamf.csv")
+    send(SAMPLES / "fleet.csv")
+    assert send("Computer Name,Serial Number\nnew,S9\n")["replaces"] == 3
+    send("Computer Name,Serial Number\n", status=400)
+    send('Computer Name,Serial Number\nx,S1\n"y,S2\n', status=400)
+    assert not send("Computer Name,Serial Number\nx,S1\n", preview=True)["imported"]
+    assert sorted(Asset.objects.values_list("name", flat=True)) == ["lin-001", "lin-002", "new"]
+    assert AuditEntry.objects.filter(action="inventory.import").count() == 3
+
+
+def test_a_column_assigns_groups_and_takes_back_only_what_it_gave(send):
+    groups.ensure(["payments"])
+    early, member = enrol("a", serial="S1"), enrol("b", serial="S2", groups=["payments"])
+    rows = "hostname,serial,Team\na,S1,{0}\nb,S2,{0}\nc,S3,{0}\n"
+    send(rows.format("PAYMENTS"), columns={"group": "Team"})
+    late = enrol("c", serial="S3")
+    assert [groups_of(device) for device in (early, member, late)] == [["payments"]] * 3
+
+    send(rows.format("web"))
+    assert groups_of(early) == groups_of(late) == ["web"]
+    assert groups_of(member) == ["payments", "web"]
+
+
+def test_the_next_import_keeps_the_scope_or_says_why_it_cannot(send):
+    rows = "hostname,Team\na,dev\nb,sales\n"
+    send(rows, columns={"scope": "Team"}, scope_values=["dev"])
+    assert send(rows)["in_scope"] == 1
+    assert "no column 'Team'" in send("hostname\na\nb\n", status=400)["detail"]
+    assert send("hostname\na\nb\n", columns={"scope": ""})["in_scope"] == 2
+
+
+@pytest.mark.parametrize("options", [{"columns": [1]}, {"columns": "{"}, {"scope_values": {}}])
+def test_malformed_options_are_refused(send, options):
+    assert send("hostname\na\n", status=400, **options)["code"] == "invalid"
+
+
+def test_the_console_previews_takes_a_correction_and_imports(console):
+    client = console("operator")
+    content = b"Rechner;Nummer\n<b>pc</b>;=1+1\n"
+    address = client.post("/inventory/import/", {"file": SimpleUploadedFile("a.csv", content)}).url
+    assert "No column is known" in client.get(address).text
+    assert console("admin").get(address).status_code == 404
+
+    mapping = {"source": "office", "name": "Rechner", "serial": "Nummer"}
+    page = client.post(address, mapping).text
+    assert "1 computer in scope" in page
+    assert "&lt;b&gt;pc" in page
+    assert not Asset.objects.exists()
+
+    page = client.post(address, mapping | {"import": ""}, follow=True).text
+    assert "0 of the 1 computers" in page
+    assert not Upload.objects.exists()
+    exported = b"".join(client.get("/inventory/?show=missing&format=csv").streaming_content)
+    assert b"<b>pc</b>,'=1+1" in exported
+
+
+def test_both_remainders_can_be_listed(send, api, console):
+    send(SAMPLES / "jamf.csv")
+    enrol("mac-001", serial="C02AA0001")
+    enrol("stray")
+    client = api("auditor")
+    missing = client.get("/api/v1/inventory/assets/?show=missing").json()["results"]
+    assert [row["name"] for row in missing] == ["mac-002", "mac-003"]
+    unlisted = client.get("/api/v1/inventory/unlisted/").json()["results"]
+    assert [row["name"] for row in unlisted] == ["stray"]
+    assert "stray" in console("auditor").get("/inventory/unlisted/").text
