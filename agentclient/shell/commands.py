@@ -26,7 +26,7 @@ class Command:
 
     __slots__ = (
         "args", "branch", "code", "cwd", "dialect", "env", "files", "home", "options", "os",
-        "program", "redirects", "remotes", "site", "spans", "stdin",
+        "program", "redirects", "remotes", "site", "spans", "stdin", "sweeps",
     )  # fmt: skip
 
     def __init__(self, program: str, args: list[str], dialect: str, cwd: str) -> None:
@@ -45,6 +45,7 @@ class Command:
         self.env: dict[str, str] = {}  # what the line itself sets for this command
         self.redirects: list[Redirect] = []
         self.stdin: str | None = None  # text known to be fed to it, such as a here-document
+        self.sweeps = False  # whether it is given what a search found all through a tree
         self.code: str | None = None  # the text that it runs, if it is a shell or an interpreter
         # Where the program, then each argument, stands in the original line. None if they do not
         # stand there word for word, as inside `sh -c`; such a command cannot be rewritten.

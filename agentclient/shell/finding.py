@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from agentclient.shell import options
+from agentclient.shell import limits, options
 from agentclient.shell.commands import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agentclient.shell.commands import Command
 
+PROGRAMS = ("find", "gfind", "fd", "fdfind")
 _NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
 _NARROWING = frozenset(
     "-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -empty -user -group -perm -regex "
@@ -19,13 +20,14 @@ _MAX_MATCHES = 64
 
 
 class Search:
-    __slots__ = ("actions", "deletes", "matches")
+    __slots__ = ("actions", "deep", "deletes", "matches")
 
     def __init__(self) -> None:
         # Paths that stand for what is found: `src/*.orig`, `src/*` for all, `src/UNKNOWN` for some.
         self.matches: list[str] = []
         self.actions: list[list[str]] = []  # the words of each -exec
         self.deletes = False
+        self.deep = True  # whether it looks below the first level
 
 
 def search(command: Command) -> Search:
@@ -49,7 +51,9 @@ def _find(args: list[str]) -> Search:
         elif not word.startswith("-"):
             roots.append(word)
     found.deletes = "-delete" in tests
+    found.deep = " -maxdepth 1 " not in f" {' '.join(tests)} "
     names = _selected(tests)[:_MAX_MATCHES]
+    limits.Budget().spend(len(roots) * sum(map(len, names)) + len(names) * sum(map(len, roots)))
     found.matches = [_under(root, name) for root in roots or ["."] for name in names]
     return found
 

@@ -131,7 +131,7 @@ def _parse(command: Command) -> Options:
             if _takes_value(options, flag.name, valued):
                 flag.value = args[at]
                 at += 1
-            elif not args[at].startswith("-"):
+            elif not args[at].startswith("-") and options.style != "cmdlet":
                 flag.following = args[at]
     return options
 

@@ -65,12 +65,15 @@ def _tee(command: Command, shell: Shell) -> list[str]:
     return [text]
 
 
+def narrowed(text: str) -> list[str]:
+    """What a filter lets through of these lines. `dir/*` then no longer means all of dir."""
+    return [line[:-1] + UNKNOWN if line.endswith("*") else line for line in text.splitlines()]
+
+
 def _some_lines(command: Command, shell: Shell) -> list[str] | None:
-    """A filter lets through lines of its input. `dir/*` then no longer means all of dir."""
     if command.stdin is None or len(options.positionals(command)) > (command.program == "grep"):
         return None
-    lines = command.stdin.splitlines()
-    return [line[:-1] + UNKNOWN if line.endswith("*") else line for line in lines]
+    return narrowed(command.stdin)
 
 
 def _base64(command: Command, shell: Shell) -> list[str] | None:
@@ -129,5 +132,5 @@ _PRINTERS: dict[str, Callable[[Command, Shell], list[str] | None]] = {
     **dict.fromkeys(("which", "command"), _each(lambda word, shell: word)),
     **dict.fromkeys(("sort", "uniq", "tac"), _cat),
     **dict.fromkeys(("grep", "head", "tail"), _some_lines),
-    **dict.fromkeys(("find", "gfind", "fd"), lambda command, _: finding.search(command).matches),
+    **dict.fromkeys(finding.PROGRAMS, lambda command, _: finding.search(command).matches),
 }

@@ -25,6 +25,14 @@ def resolve(path: str, cwd: str, os: str, home: str = "") -> str:
     return anchor + "/".join(_names(path, os))
 
 
+def spelt(path: str, dialect: str, os: str) -> str:
+    """Windows' shells keep their way of spelling a path when WSL or another system starts them."""
+    if dialect == "bash" or os == "windows":
+        return path
+    path = path.replace("\\", "/")
+    return f"/mnt/{path[0].lower()}/{path[2:]}" if _has_drive(path) else path
+
+
 def _has_drive(path: str) -> bool:
     return path[1:2] == ":" and path[0].isalpha()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import options, paths
+from agentclient.shell import finding, options, paths
 from agentclient.shell.commands import UNKNOWN
 from agentclient.shell.limits import Budget
 
@@ -26,6 +26,7 @@ class Session:
         self.unparsed: list[str] = []
         self.written: dict[str, str] = {}  # the text of files that the line writes
         self.sinks: dict[str, list[Node]] = {}  # the commands behind each >(...)
+        self.swept: set[str] = set()  # paths that stand for what a search finds at any depth
         self.branch = ""
         self.remotes: dict[str, str] = {}
         self.repeating = False  # whether we are in a loop's later round, or a repeated call
@@ -36,6 +37,14 @@ class Session:
 
     def shell(self, dialect: str, parent: Shell | None = None) -> Shell:
         # Most lines need one dialect, and each import costs the gate time.
+        if dialect == "powershell":
+            from agentclient.shell.powershell.shell import PowerShell
+
+            return PowerShell(self, parent)
+        if dialect == "cmd":
+            from agentclient.shell.cmd import Cmd
+
+            return Cmd(self, parent)
         from agentclient.shell.bash.shell import Bash
 
         return Bash(self, parent)
@@ -49,6 +58,12 @@ class Session:
         self.commands.append(command)
         if command.program == "git":
             self._follow_git(command)
+        elif command.program in finding.PROGRAMS:
+            found = finding.search(command)
+            self.swept.update(found.matches if found.deep else ())
+        if self.swept:
+            given = (*command.args, *(command.stdin or "").splitlines())
+            command.sweeps = not self.swept.isdisjoint(given)
 
     def _follow_git(self, command: Command) -> None:
         """Keeps what a later push on the same line depends on."""

@@ -58,9 +58,13 @@ class Shell:
 
     def program(self, word: str) -> str:
         name = paths.base_name(word)
-        if self.session.os != "linux" or self.dialect != "bash":
-            name = name.lower()
-        return name[:-4] if name[-4:].lower() in (".exe", ".cmd", ".bat", ".com") else name
+        if name[-4:].lower() in (".exe", ".cmd", ".bat"):
+            return name[:-4].lower()
+        return name if self.session.os == "linux" and self.dialect == "bash" else name.lower()
+
+    def spread(self, program: str, word: Word, values: list[str]) -> list[str]:
+        """The arguments that the program gets from a word with several values."""
+        return values
 
     def fork(self) -> Shell:
         return type(self)(self.session, self)
@@ -84,6 +88,7 @@ class Shell:
 
     def resolve(self, path: str) -> str:
         self.budget.spend(len(self.cwd))
+        path = paths.spelt(path, self.dialect, self.session.os)
         return paths.resolve(path, self.cwd, self.session.os, self.home)
 
     def change_folder(self, path: str, *, push: bool = False) -> None:
@@ -178,6 +183,8 @@ class Shell:
         spans = []
         for word in node.words:
             values = [word.plain] if word.plain else self.expand(word, stdin)
+            if len(values) > 1 and words:
+                values = self.spread(self.program(words[0]), word, values)
             words += values
             if word.span and len(values) == 1:
                 spans.append(word.span)

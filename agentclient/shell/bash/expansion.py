@@ -5,18 +5,13 @@ from __future__ import annotations
 from agentclient.shell import paths
 from agentclient.shell.bash import braces
 from agentclient.shell.commands import UNKNOWN
+from agentclient.shell.environment import usual_value
 from agentclient.shell.syntax import Items, Opaque, Substitution, Text, Variable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agentclient.shell.syntax import Part, Word
     from agentclient.shell.walk import Shell
-
-_USUAL_VALUES = {
-    "TMPDIR": "/tmp/", "TMP": "/tmp", "TEMP": "/tmp", "SHELL": "/bin/sh", "BASH": "/bin/bash",
-    "IFS": " ", "HOME": "~", "USERPROFILE": "~", "ZDOTDIR": "~", "XDG_CONFIG_HOME": "~/.config",
-    "APPDATA": "~/AppData/Roaming", "LOCALAPPDATA": "~/AppData/Local",
-}  # fmt: skip
 
 
 def expand(shell: Shell, word: Word, stdin: str, *, split: bool) -> list[str]:
@@ -102,9 +97,8 @@ def _known(shell: Shell, name: str) -> list[str] | None:
         return [shell.cwd]
     if (values := shell.lookup(name)) is not None:
         return values
-    if name in ("USER", "LOGNAME", "USERNAME"):
-        return [paths.base_name(shell.home)]
-    return [_USUAL_VALUES[name].replace("~", shell.home)] if name in _USUAL_VALUES else None
+    value = usual_value(name, shell.home, shell.session.os)
+    return None if value is None else [value]
 
 
 def _variable(shell: Shell, part: Variable, stdin: str) -> list[str]:

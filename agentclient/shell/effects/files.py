@@ -29,11 +29,12 @@ class FileUse:
 def files(command: Command) -> list[FileUse]:
     if command.files is None:
         uses = [(each.path, "write" if each.writes else "read") for each in command.redirects]
+        where = (command.cwd, command.os, command.home)
         command.files = [
             FileUse(
-                paths.resolve(path, command.cwd, command.os, command.home),
+                paths.resolve(paths.spelt(path, command.dialect, command.os), *where),
                 access.removesuffix(" tree"),
-                access.endswith(" tree"),
+                access.endswith(" tree") or (command.sweeps and access == "delete"),
             )
             for path, access in dict.fromkeys(uses + _named(command))
             if _is_file(path, command)

@@ -154,7 +154,7 @@ def _zip(command: Command) -> Uses:
 
 def _find(command: Command) -> Uses:
     found = finding.search(command)
-    return each(found.matches, "delete tree") if found.deletes else []
+    return each(found.matches, "delete tree" if found.deep else "delete") if found.deletes else []
 
 
 def _git(command: Command) -> Uses:

@@ -61,6 +61,6 @@ def _find(command: Command) -> list[Launch]:
 
 READERS: dict[str, Callable[[Command], list[Launch]]] = {
     **dict.fromkeys(("xargs", "gxargs"), _xargs),
-    **dict.fromkeys(("find", "gfind", "fd", "fdfind"), _find),
+    **dict.fromkeys(finding.PROGRAMS, _find),
     "parallel": _parallel,
 }

@@ -1,0 +1,1 @@
+"""PowerShell, versions 5.1 and 7."""
