@@ -1,0 +1,90 @@
+"""From a verdict to what a hook point can say, and the words that it says it in."""
+
+from __future__ import annotations
+
+from _blake2 import blake2b  # hashlib would load OpenSSL.
+
+from agentclient import lightjson
+from agentclient.agents.protocol import Answer
+from agentclient.engine.action import type_key
+from agentclient.engine.context import clean
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentclient.agents.protocol import Call
+    from agentclient.engine.verdict import Hit, Verdict
+
+_MAX_SHOWN = 200
+_STAY_WITHIN = "Do not work around this. Take another approach, or tell the user what was blocked."
+
+
+def identity(call: Call, command: str | None = None) -> str:
+    """A digest that every hook of one action shares. `command` is its rewritten form."""
+    action = call.action
+    kind, subject = action.summary()
+    parts = [call.conversation, kind]
+    if action.prompt is not None:
+        parts += [call.turn, action.prompt]
+    parts.append(type_key(subject) if kind == "subagent" else command or subject)
+    parts += [file.text or file.glob for file in action.files[:1]]
+    if action.mcp:
+        parts.append(lightjson.dumps(action.mcp.arguments))
+    digest = blake2b(digest_size=16)
+    for part in parts:
+        digest.update(part.encode(errors="replace") + b"\0")
+    return digest.hexdigest()
+
+
+def reference(action_identity: str) -> str:
+    return action_identity[:8]
+
+
+def answer_to(call: Call, verdict: Verdict, ref: str) -> Answer:
+    hit, point = verdict.decisive, call.point
+    if hit is None or hit.action == "record" or point.block is None:
+        return Answer()
+    if hit.action == "deny":
+        return _objection("deny", hit, ref)
+    if verdict.command is not None and point.rewrite is None:
+        rewrite = next(h for h in verdict.hits if h.enforced and h.action == "rewrite")
+        return _objection("deny", rewrite, ref, f"Run this instead: {clean(verdict.command)}")
+    answer = Answer()
+    if hit.action == "ask" and point.ask:
+        answer = _objection("ask", hit, ref)
+    elif hit.action == "ask" and not call.provisional:
+        return _objection("deny", hit, ref, "It needs approval, which cannot be asked for here.")
+    elif hit.action == "rewrite":
+        answer.message = f"Policy {hit.rule['id']} changed this command. {hit.rule['message']}"
+    answer.command = verdict.command
+    return answer
+
+
+def _objection(permission: str, hit: Hit, ref: str, note: str = "") -> Answer:
+    subject = " ".join(clean(hit.subject[:1000].replace("\0", "...")).split())
+    if len(subject) > _MAX_SHOWN:
+        subject = subject[:_MAX_SHOWN] + "..."
+    reasons = [hit.rule["message"], subject and f"It matched: {subject}", hit.note, note]
+    return objection(permission, hit.rule["id"], reasons, hit.origin["contact"], ref)
+
+
+def objection(permission: str, name: str, reasons: list[str], contact: str, ref: str) -> Answer:
+    denied = permission == "deny"
+    corrected = any(reason.startswith("Run this instead") for reason in reasons)
+    lines = [
+        f"Blocked by policy {name}." if denied else f"Policy {name} asks for your approval.",
+        *reasons,
+        _STAY_WITHIN if denied and not corrected else "",
+        contact and f"Contact: {contact}",
+        f"Reference: {ref}" + f" (for an exemption: policyhub-agent request {ref})" * denied,
+    ]
+    return Answer(permission, "\n".join(filter(None, (line.strip() for line in lines))))
+
+
+def failure(fault: str, contact: str, ref: str) -> Answer:
+    lines = [
+        f"Blocked by policyhub, which could not check this action: {fault}.",
+        "Try again, in smaller or simpler steps.",
+        contact and f"Contact: {contact}",
+        f"Reference: {ref}",
+    ]
+    return Answer("deny", "\n".join(filter(None, lines)))

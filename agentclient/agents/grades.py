@@ -1,0 +1,77 @@
+"""How far a rule can be relied on with each agent. The evidence caps the grade."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from agentclient.agents import registry
+from agentclient.engine.compiler import kinds_of
+from agentclient.engine.kinds.mcp import is_about_servers
+from agentclient.policy.release import Rule
+
+if TYPE_CHECKING:
+    from agentclient.agents.protocol import Agent, Capability, Point
+
+Level = Literal["enforced", "best-effort", "detect", "none"]
+LEVELS: tuple[Level, ...] = ("enforced", "best-effort", "detect", "none")
+
+
+class Grade(NamedTuple):
+    level: Level
+    why: str
+
+
+def grade(rule: Rule, agent: str, mode: str = "enforce") -> Grade:
+    """`mode` is that of the rule's set."""
+    module = registry.load(agent)
+    return max((_grade(rule, kind, module, mode) for kind in kinds_of(rule)), key=_weakness)
+
+
+def _weakness(grade: Grade) -> int:
+    return LEVELS.index(grade.level)
+
+
+def _grade(rule: Rule, kind: str, agent: Agent, mode: str) -> Grade:
+    points = [point for point in agent.POINTS.values() if kind in point.judges]
+    # A hook that can ask is the one that knows the server, and the one that an ask waits for.
+    if rule["action"] == "ask" or (kind == "mcp" and is_about_servers(rule)):
+        points = [point for point in points if point.ask] or points
+    # A prompt's attachments are the least of what a file rule covers.
+    if kind == "file":
+        points = [point for point in points if point.moment == "before"]
+    if not points:
+        return Grade("none", f"No hook of {agent.TITLE} shows what this rule is about.")
+    if mode == "monitor":
+        return Grade("detect", "The set is in monitor mode.")
+    if rule["action"] == "record":
+        return Grade("detect", "The rule only records.")
+    best = min((_at(point, rule, agent) for point in points), key=_weakness)
+    fields = {field for matcher in (rule["match"], *rule["unless"]) for field in matcher}
+    for key in (rule["kind"], *(f"{rule['kind']}.{field}" for field in sorted(fields))):
+        if key in agent.CAVEATS and best.level == "enforced":
+            return Grade("best-effort", agent.CAVEATS[key])
+    return best
+
+
+def _at(point: Point, rule: Rule, agent: Agent) -> Grade:
+    if point.block is None:
+        return Grade("detect", f"{point.event} cannot block in {agent.TITLE}.")
+    if rule["action"] == "ask" and point.ask:
+        return _from(point.ask, "An ask", point)
+    level, why = _from(point.block, "A deny", point)
+    if rule["action"] == "ask":
+        why += f" {agent.TITLE} cannot ask there, so the action is denied."
+    elif rule["action"] == "rewrite":
+        why += " A command that arrives without the rewrite is denied."
+    return Grade(level, why)
+
+
+def _from(capability: Capability, what: str, point: Point) -> Grade:
+    if capability.caveat:
+        return Grade("best-effort", capability.caveat)
+    if capability.evidence == "tested":
+        version = capability.version
+        return Grade("enforced", f"{what} at {point.event} works in our tests of {version}.")
+    if capability.evidence == "seen":
+        return Grade("enforced", f"{what} at {point.event} has worked in a reported live run.")
+    return Grade("best-effort", f"{what} at {point.event} is only {capability.evidence}.")

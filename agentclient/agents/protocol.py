@@ -1,0 +1,177 @@
+"""What an agent's module provides: a payload in, an answer out, and what its hooks can do.
+
+The gate imports these modules, so they keep to built-in modules and plain classes.
+"""
+
+from __future__ import annotations
+
+from agentclient.engine.action import Action
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any, Literal, Protocol
+
+    from agentclient.policy.release import OS
+
+    Payload = Mapping[str, Any]
+    # tested: run in our tests. seen: in someone's reported live run. documented: by the vendor.
+    # reported: second-hand.
+    Evidence = Literal["tested", "seen", "documented", "reported"]
+    # `before` and `after` a tool; `other` is an event that the gate has nothing to say to.
+    Moment = Literal["start", "prompt", "before", "after", "stop", "other"]
+
+    class Agent(Protocol):
+        NAME: str
+        TITLE: str
+        POINTS: dict[str, Point]  # by event
+        # Why a rule is best-effort here even where a deny blocks, by `kind` or `kind.field`.
+        CAVEATS: dict[str, str]
+        LINGERS: bool  # whether it can lose the output of a hook that exits at once
+
+        def read(self, payload: Payload, os: OS) -> Call:
+            """Takes any JSON object. A part that it needs and lacks is the call's `fault`."""
+
+        def write(self, call: Call, answer: Answer) -> dict[str, Any]:
+            """The answer holds only what the call's point can do. The point may be `UNKNOWN`."""
+
+        def probe(self, command: str) -> dict[str, Any]:
+            """The payload that this agent sends before it runs a shell command."""
+
+
+class Capability:
+    """Something that a hook point can do, and how we know."""
+
+    __slots__ = ("caveat", "evidence", "version")
+
+    def __init__(self, evidence: Evidence, version: str = "", *, caveat: str = "") -> None:
+        self.evidence = evidence
+        self.version = version  # of the agent
+        self.caveat = caveat  # when it is known not to work; caps the grade at best-effort
+
+
+class Point:
+    """One of an agent's hook events. A capability that it lacks is None."""
+
+    __slots__ = (
+        "ask", "block", "carries", "context", "event", "fails", "judges", "moment", "rewrite",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        event: str,
+        moment: Moment,
+        *,
+        judges: tuple[str, ...] = (),
+        block: Capability | None = None,
+        ask: Capability | None = None,
+        rewrite: Capability | None = None,
+        context: Capability | None = None,
+        carries: tuple[str, ...] = (),
+        fails: str = "open",
+    ) -> None:
+        self.event = event
+        self.moment = moment
+        # The kinds of rule that are judged here, with `text` as `text:prompt` and `text:write`.
+        self.judges = judges
+        self.block = block
+        self.ask = ask
+        self.rewrite = rewrite
+        self.context = context  # at `stop`, a follow-up turn
+        self.carries = carries  # the values of a context's `at` that are delivered here
+        self.fails = fails  # what the agent does when the hook itself cannot run
+
+
+TOOL_KINDS = ("shell", "file", "mcp", "network", "text:write", "tool", "subagent")
+PROMPT_KINDS = ("text:prompt", "session", "file")
+# For an event that the agent's module does not know, or a payload too broken to name one.
+UNKNOWN = Point("", "other")
+# A key that no agent sends, by which a self-test marks its payload.
+SELF_TEST = "policyhub_self_test"
+
+
+class Call:
+    """One firing of a hook."""
+
+    __slots__ = (
+        "action", "agent", "call_id", "conversation", "cwd", "edits", "failed", "fault",
+        "interrupted", "loop_count", "output", "payload", "point", "provisional", "roots",
+        "tokens", "turn",
+    )  # fmt: skip
+
+    def __init__(self, agent: str, point: Point, payload: Payload) -> None:
+        self.agent = agent  # who made the call, which for a borrowed hook format is not the format
+        self.point = point
+        self.payload = payload
+        self.action = Action()  # after a tool, the action that it was
+        self.fault = ""  # why the action cannot be judged
+        self.cwd = ""
+        self.roots: list[str] = []
+        self.conversation = ""
+        self.turn = ""
+        self.call_id = ""  # the same for every hook of one tool call
+        # Another hook follows that can ask, so an ask is left to it and not turned into a deny.
+        self.provisional = False
+        # After a tool:
+        self.failed: bool | None = None  # None if the agent does not say
+        self.output = ""  # or the error
+        self.edits: list[tuple[str, str]] = []  # old and new text, where a write is a replacement
+        # After a tool, or at `stop`: the user, a hook or an error ended it, not the work itself.
+        self.interrupted = False
+        # At `stop`:
+        self.loop_count = 0  # follow-ups that hooks have already caused
+        self.tokens = 0  # that the turn used
+
+    def require(self, source: Payload, *keys: str) -> str:
+        """The first of these fields that is text. If none is, the call has a fault."""
+        for key in keys:
+            if isinstance(value := source.get(key), str):
+                return value
+        self.fault = f"the payload has no text in {keys[0]}"
+        return ""
+
+
+class Answer:
+    __slots__ = ("command", "context", "message", "permission")
+
+    def __init__(self, permission: str = "allow", message: str = "") -> None:
+        self.permission = permission  # deny, ask, or allow, which only means no objection
+        self.message = message
+        self.command: str | None = None  # to run instead
+        self.context = ""  # for the model; at `stop`, a follow-up turn
+
+    @property
+    def is_silent(self) -> bool:
+        return self.permission == "allow" and self.command is None and not self.context
+
+
+def text(source: Payload, *keys: str) -> str:
+    """The first of these fields that holds some text, or nothing."""
+    return next((v for key in keys if isinstance(v := source.get(key), str) and v), "")
+
+
+def count(source: Payload, key: str) -> int:
+    value = source.get(key)
+    return value if type(value) is int and 0 < value < 2**53 else 0
+
+
+def items(source: Payload, key: str) -> list[Any]:
+    value = source.get(key)
+    return value if isinstance(value, list) else []
+
+
+def parsed(value: object) -> Any:
+    """The value itself, or what it holds if it is JSON in a string."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
+        from agentclient import lightjson
+
+        try:
+            return lightjson.loads(value)
+        except ValueError:
+            return value
+    return value
+
+
+def mapping(source: Payload, key: str) -> dict[str, Any]:
+    value = parsed(source.get(key))
+    return value if isinstance(value, dict) else {}

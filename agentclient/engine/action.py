@@ -1,0 +1,97 @@
+"""What an agent is about to do, in terms that are the same for every agent."""
+
+from __future__ import annotations
+
+
+class File:
+    """A file that a tool touches. `path` is as the agent spelt it."""
+
+    __slots__ = ("access", "glob", "path", "recursive", "text")
+
+    def __init__(
+        self, access: str, path: str, *, text: str = "", recursive: bool = False, glob: str = ""
+    ) -> None:
+        self.access = access  # read, write or delete
+        self.path = path
+        self.text = text  # what a write adds
+        self.recursive = recursive  # a folder stands for all that it holds, as in a search
+        self.glob = glob  # narrows a search of the folder at `path`
+
+
+class Mcp:
+    """A call to an MCP tool. `server` is None where a later hook will name it."""
+
+    __slots__ = ("arguments", "command", "server", "tool", "url")
+
+    def __init__(
+        self, tool: str, arguments: object, server: str | None, *, url: str = "", command: str = ""
+    ) -> None:
+        self.tool = tool
+        self.arguments = arguments  # parsed JSON
+        self.server = server
+        self.url = url
+        self.command = command
+
+
+class Action:
+    """One tool call or prompt. An agent's module fills in the parts that it has.
+
+    A patch is one action with several `files`.
+    """
+
+    __slots__ = (
+        "command", "dialect", "email", "files", "mcp", "model", "prompt", "subagent", "task",
+        "tools", "urls",
+    )  # fmt: skip
+
+    def __init__(self, *tools: str) -> None:
+        # The agent's own name for the tool, then Cursor's if it has one, so that a rule about
+        # `WebFetch` holds on every agent.
+        self.tools = tools
+        self.command: str | None = None
+        self.dialect = ""  # bash or powershell; empty for the usual shell of the OS
+        self.files: list[File] = []
+        self.urls: list[str] = []
+        self.mcp: Mcp | None = None
+        self.subagent: str | None = None  # its type
+        self.task = ""  # what the subagent is asked
+        self.prompt: str | None = None
+        self.model = ""
+        self.email = ""
+
+    def kinds(self) -> set[str]:
+        """The kinds of rule that could match. Text is split by where it stands."""
+        kinds = {"tool"} if self.tools else set()
+        if self.command is not None:
+            kinds |= {"shell", "file", "network", "text:write"}
+        if self.prompt is not None:
+            kinds |= {"session", "text:prompt"}
+        parts = {
+            "file": bool(self.files),
+            "text:write": any(file.access == "write" for file in self.files),
+            "network": bool(self.urls),
+            "mcp": self.mcp is not None,
+            "subagent": self.subagent is not None,
+        }
+        return kinds | {kind for kind, present in parts.items() if present}
+
+    def summary(self) -> tuple[str, str]:
+        """Its type and what it acts on, for the record. Never a prompt or a file's contents."""
+        if self.command is not None:
+            return "shell", self.command
+        if self.prompt is not None:
+            return "prompt", ""
+        if self.mcp is not None:
+            return "mcp", self.mcp.tool
+        if self.subagent is not None:
+            return "subagent", self.subagent
+        if self.files:
+            return self.files[0].access, self.files[0].path
+        if self.urls:
+            return "fetch", self.urls[0]
+        return "tool", self.tools[0] if self.tools else ""
+
+
+def type_key(subagent_type: str) -> str:
+    """One spelling for `generalPurpose`, `general-purpose` and `general_purpose`."""
+    return subagent_type.lower().replace("-", "").replace("_", "").replace(" ", "")

@@ -1,0 +1,94 @@
+"""A policy arranged so that an action meets only the few rules that could match it.
+
+Its data is plain enough for `marshal`. Each rule stays packed until something needs it, so the
+cost of loading hardly grows with the policy.
+"""
+
+from __future__ import annotations
+
+import marshal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NotRequired, TypedDict
+
+    from agentclient.engine.regexes import Scanner
+    from agentclient.policy.release import (
+        OS,
+        Context,
+        Exemption,
+        Hook,
+        Layer,
+        Rule,
+        Settings,
+        Supervision,
+    )
+
+    class Origin(TypedDict):
+        """The release that a rule, a context or a hook came from."""
+
+        name: str
+        number: int
+        digest: str
+        layer: Layer
+        mode: str
+        contact: str
+        repos: list[str]
+        except_repos: list[str]
+        supervision: NotRequired[Supervision]
+
+    class Data(TypedDict):
+        os: OS
+        settings: Settings
+        origins: list[Origin]
+        rules: list[bytes]  # each an origin's number and a rule, packed
+        # By topic, packed pairs of a clue and a rule's number. The clue is a regex for the topics
+        # that are scanned, and otherwise a text that whatever the rule matches must hold.
+        index: dict[str, bytes]
+        enforcing: dict[str, list[int]]  # by kind, the origins with a rule that can stop an action
+        context: list[tuple[int, Context]]
+        hooks: dict[str, tuple[int, str, Hook]]  # by id: its origin, its event and itself
+        exemptions: dict[str, list[Exemption]]  # by rule or hook
+
+
+class Compiled:
+    def __init__(self, data: Data) -> None:
+        self.data = data
+        self.os = data["os"]
+        self.settings = data["settings"]
+        self.origins = data["origins"]
+        self._rules: dict[int, tuple[Origin, Rule]] = {}
+        self._topics: dict[str, list[tuple[str, int]]] = {}
+        self._scanners: dict[str, Scanner] = {}
+
+    def rule(self, number: int) -> tuple[Origin, Rule]:
+        if number not in self._rules:
+            origin, rule = marshal.loads(self.data["rules"][number])
+            self._rules[number] = self.origins[origin], rule
+        return self._rules[number]
+
+    def has(self, topic: str) -> bool:
+        return topic in self.data["index"]
+
+    def clues(self, topic: str) -> list[tuple[str, int]]:
+        if not self.has(topic):
+            return []
+        if topic not in self._topics:
+            self._topics[topic] = marshal.loads(self.data["index"][topic])
+        return self._topics[topic]
+
+    def candidates(self, topic: str, text: str) -> set[int]:
+        """The rules of a topic that could match this text."""
+        text = text.lower()
+        return {number for clue, number in self.clues(topic) if clue in text}
+
+    def scan(self, topic: str, text: str) -> set[int]:
+        """The rules of a topic with a regex that the text matches, found in one pass."""
+        clues = self.clues(topic)
+        if not clues:
+            return set()
+        if topic not in self._scanners:
+            from agentclient.engine.regexes import Scanner
+
+            self._scanners[topic] = Scanner([regex for regex, _ in clues])
+        return {clues[position][1] for position in self._scanners[topic].matching(text)}

@@ -1,0 +1,71 @@
+"""Advice for the model. It never decides a permission."""
+
+from __future__ import annotations
+
+from agentclient.engine import scope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from agentclient.engine.action import Action
+    from agentclient.engine.compiled import Compiled
+    from agentclient.engine.place import Place
+    from agentclient.policy.release import Context
+
+MAX_BYTES = 8 * 1024
+_CONTROLS = dict.fromkeys({*range(0x20), *range(0x7F, 0xA0)} - {ord("\n"), ord("\t")})
+
+
+def advice(policy: Compiled, at: str, action: Action, place: Place) -> list[str]:
+    """The texts for this moment, in the order of their sets."""
+    entries = [
+        (n, *entry) for n, entry in enumerate(policy.data["context"]) if entry[1]["at"] == at
+    ]
+    conditional = any(context.get("when") for _, _, context in entries)
+    wanted = policy.scan("context", action.prompt or action.task) if conditional else set()
+    return [
+        context["text"]
+        for number, rank, context in entries
+        if (number in wanted or not context.get("when"))
+        and any(
+            scope.applies(policy.origins[rank], place, path)
+            for path in _occasions(context, action, place)
+        )
+    ]
+
+
+def _occasions(context: Context, action: Action, place: Place) -> Iterator[str]:
+    """Each path that the entry speaks of; an empty one where it is not about a file."""
+    if context.get("types"):
+        from agentclient.engine.kinds.names import is_type
+
+        if action.subagent is None or not is_type(context["types"], action.subagent):
+            return
+    if context["at"] != "read" and not context.get("paths"):
+        yield ""
+        return
+    from agentclient.engine.path_globs import Anchors, Path
+
+    anchors = Anchors(place)
+    for file in action.files:
+        if file.access == "read" and not file.recursive:
+            path = place.resolve(file.path)
+            if Path(path, anchors).matches(context.get("paths") or ["*"]):
+                yield path
+
+
+def bounded(texts: Iterable[str]) -> str:
+    """The texts as one, cleaned. One that does not fit is left out whole: half a text misleads."""
+    kept: list[str] = []
+    room = MAX_BYTES + 2
+    for text in dict.fromkeys(texts):
+        data = clean(text).strip().encode(errors="ignore")[:MAX_BYTES]
+        if 0 < len(data) <= room - 2:
+            kept.append(data.decode(errors="ignore"))
+            room -= len(data) + 2
+    return "\n\n".join(kept)
+
+
+def clean(text: str) -> str:
+    return text.translate(_CONTROLS)

@@ -1,0 +1,99 @@
+"""`mcp` rules."""
+
+from __future__ import annotations
+
+from agentclient import lightjson
+from agentclient.engine import globs
+from agentclient.engine.kinds import matching
+from agentclient.shell.network import host_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from agentclient.engine.action import Mcp
+    from agentclient.engine.compiled import Compiled
+    from agentclient.policy.release import Matcher, Rule
+
+_DEFAULT_PORTS = {"http": "80", "https": "443", "ws": "80", "wss": "443"}
+
+
+def rules_for(policy: Compiled, call: Mcp) -> Iterator[int]:
+    candidates = policy.candidates("mcp", call.tool)
+    if policy.has("mcp:regex"):
+        for text in _texts(call.arguments):
+            candidates |= policy.scan("mcp:regex", text)
+    if call.server is None:
+        candidates = {n for n in candidates if not is_about_servers(policy.rule(n)[1])}
+    return matching(policy, candidates, lambda matcher: _fits(matcher, call))
+
+
+def is_about_servers(rule: Rule) -> bool:
+    matchers = (rule["match"], *rule["unless"])
+    return any(m.get(field) for m in matchers for field in ("servers", "urls", "commands"))
+
+
+def _fits(matcher: Matcher, call: Mcp) -> bool:
+    launch_line = " ".join(call.command.split())
+    for field, value in ("tools", call.tool), ("servers", call.server), ("commands", launch_line):
+        if matcher.get(field) and not (value and globs.match_any(matcher[field], value)):
+            return False
+    if matcher.get("urls") and not any(_is_url(glob, call.url) for glob in matcher["urls"]):
+        return False
+    if matcher.get("regex"):
+        from agentclient.engine import regexes
+
+        return any(regexes.occurs(matcher["regex"], text) for text in _texts(call.arguments))
+    return True
+
+
+def _texts(arguments: object) -> Iterator[str]:
+    """The arguments as JSON, and each string in them as the server will see it."""
+    yield lightjson.dumps(arguments, ensure_ascii=False)
+    pending = [arguments]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict | list):
+            pending += value.values() if isinstance(value, dict) else value
+
+
+def _is_url(glob: str, url: str) -> bool:
+    """Part by part, so that a wildcard in the host cannot reach into the path or the user."""
+    host = host_of(url) if "://" in url else ""
+    if not host:
+        return False
+    scheme, _, port, path = _parts(url.partition("#")[0].partition("?")[0].replace("\\", "/"))
+    scheme_glob, host_glob, port_glob, path_glob = _parts(glob if "://" in glob else f"*://{glob}")
+    default = _DEFAULT_PORTS.get(scheme, "")
+    any_port = host_glob.endswith("*") and not port_glob
+    return (
+        globs.match(scheme_glob, scheme)
+        and globs.match(host_glob.strip("[]"), host.strip("[]"))
+        and (any_port or globs.match(port_glob or default, port or default))
+        and (
+            (any_port and not path_glob)
+            or globs.match_segments(path_glob.partition("?")[0], _without_dots(path))
+        )
+    )
+
+
+def _parts(url: str) -> tuple[str, str, str, str]:
+    scheme, _, rest = url.strip().partition("://")
+    authority, _, path = rest.partition("/")
+    authority = authority.rpartition("@")[2].lower()
+    host, colon, port = authority.rpartition(":")
+    if not colon or "]" in port:
+        host, port = authority, ""
+    return scheme.lower(), host, port, path.strip("/")
+
+
+def _without_dots(path: str) -> str:
+    kept: list[str] = []
+    for segment in path.replace("%2e", ".").replace("%2E", ".").split("/"):
+        if segment == "..":
+            del kept[-1:]
+        elif segment != ".":
+            kept.append(segment)
+    return "/".join(kept)

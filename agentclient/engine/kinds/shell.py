@@ -1,0 +1,79 @@
+"""`shell` rules."""
+
+from __future__ import annotations
+
+from agentclient.engine import globs
+from agentclient.engine.kinds import matching
+from agentclient.shell import options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from agentclient.engine.compiled import Compiled
+    from agentclient.engine.place import Place
+    from agentclient.policy.release import Matcher
+    from agentclient.shell.commands import Command
+
+_PUNCTUATION = str.maketrans(dict.fromkeys("|&;<>(){}[]$`'\"=,!/\\\0", " "))
+_QUOTES = str.maketrans("", "", "'\"\\`")
+
+
+def rules_for(policy: Compiled, command: Command, place: Place) -> Iterator[int]:
+    words = " ".join(command.args)
+    candidates = policy.candidates(f"shell:{command.program.lower()}", words)
+    candidates |= policy.candidates("shell:", words)
+    return matching(policy, candidates, lambda matcher: _fits(matcher, command, place))
+
+
+def rules_named_in(policy: Compiled, text: str) -> Iterator[tuple[int, str]]:
+    """The rules whose program is a word of some text that did not parse, each with that word."""
+    text = f"{text} {text.translate(_QUOTES)}".lower()
+    words = {
+        word.removesuffix(".exe").removesuffix(".cmd")
+        for word in text.translate(_PUNCTUATION).split()
+    }
+    for program, number in policy.clues("shell"):
+        if program in words:
+            yield number, program
+        elif globs.is_glob(program) and globs.needle(program):
+            yield from ((number, word) for word in words if globs.match(program, word))
+
+
+def _fits(matcher: Matcher, command: Command, place: Place) -> bool:
+    if matcher.get("program") and not _is_program(matcher["program"], command, place):
+        return False
+    if matcher.get("args") and matched_words(matcher["args"], command) is None:
+        return False
+    if matcher.get("flags") and not any(options.has_flag(command, f) for f in matcher["flags"]):
+        return False
+    if not all(options.has_flag(command, flag) for flag in matcher.get("all_flags", ())):
+        return False
+    return not matcher.get("env") or any(_sets(spec, command, place) for spec in matcher["env"])
+
+
+def _is_program(names: list[str], command: Command, place: Place) -> bool:
+    # Where file names have no case, `GIT` starts git.
+    if place.os != "linux" or command.dialect != "bash":
+        return globs.match_any(names, command.program)
+    return any(globs.match(name, command.program) for name in names)
+
+
+def matched_words(wanted: list[list[str]], command: Command) -> list[str] | None:
+    """The positional words that these globs match in order, or None if they do not."""
+    words, matched = iter(options.positionals(command)), []
+    for choices in wanted:
+        word = next((w for w in words if any(globs.match(glob, w) for glob in choices)), None)
+        if word is None:
+            return None
+        matched.append(word)
+    return matched
+
+
+def _sets(spec: str, command: Command, place: Place) -> bool:
+    wanted, has_value, value_glob = spec.partition("=")
+    return any(
+        (globs.match_any([wanted], name) if place.os == "windows" else globs.match(wanted, name))
+        and (not has_value or globs.match(value_glob, value))
+        for name, value in command.env.items()
+    )

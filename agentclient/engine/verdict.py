@@ -1,0 +1,56 @@
+"""What a policy says about an action."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentclient.engine.compiled import Origin
+    from agentclient.policy.release import Rule
+
+STRICTNESS = {"allow": 0, "record": 1, "rewrite": 2, "ask": 3, "deny": 4}
+
+
+class Hit:
+    """A rule that matched."""
+
+    __slots__ = ("action", "exemption", "note", "number", "origin", "rule", "subject")
+
+    def __init__(self, number: int, rule: Rule, origin: Origin, subject: str) -> None:
+        self.number = number  # its place in the order of all rules
+        self.rule = rule
+        self.origin = origin
+        self.subject = subject  # the command, path or host; never a prompt or a file's contents
+        self.action = rule["action"]
+        self.note = ""  # what the rule's own message does not say
+        self.exemption = ""  # the id of the exemption that lifts it
+
+    @property
+    def enforced(self) -> bool:
+        return self.origin["mode"] == "enforce"
+
+
+class Verdict:
+    __slots__ = ("command", "exempted", "hits")
+
+    def __init__(self, hits: list[Hit], command: str | None = None) -> None:
+        ranked = sorted(hits, key=lambda hit: (-STRICTNESS[hit.action], hit.number))
+        self.hits = [hit for hit in ranked if not hit.exemption]  # the strictest first
+        self.exempted = [hit for hit in ranked if hit.exemption]
+        self.command = command  # what to run instead, if a rule rewrote it
+
+    @property
+    def decisive(self) -> Hit | None:
+        return next((hit for hit in self.hits if hit.enforced), None)
+
+    @property
+    def outcome(self) -> str:
+        """allow, record, rewrite, ask or deny. Sets in monitor mode have no say."""
+        decisive = self.decisive
+        return decisive.action if decisive else "allow"
+
+    @property
+    def finding(self) -> Hit | None:
+        """The one hit that the action is reported by."""
+        if self.outcome in ("allow", "record"):
+            return self.hits[0] if self.hits else None
+        return self.decisive
