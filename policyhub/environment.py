@@ -109,6 +109,28 @@ def email() -> dict[str, Any]:
     return dict(environ.Env.email_url_config(address)) if address else {}
 
 
+def oidc_providers() -> list[dict[str, Any]]:
+    issuer = web_url("OIDC_ISSUER", "https://login.example.com")
+    if not issuer:
+        return []
+    for name in ("OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET", "OIDC_ROLES"):
+        if not text(name):
+            raise invalid(name, "set, since POLICYHUB_OIDC_ISSUER is")
+    scopes = text("OIDC_SCOPES", "profile email").replace(",", " ").split()
+    provider = {
+        "provider_id": "sso",
+        "name": text("OIDC_NAME", "single sign-on"),
+        "client_id": text("OIDC_CLIENT_ID"),
+        "secret": text("OIDC_CLIENT_SECRET"),
+        "settings": {
+            "server_url": issuer.rstrip("/"),
+            "scope": sorted({"openid", *scopes}),
+            "oauth_pkce_enabled": True,
+        },
+    }
+    return [provider]
+
+
 def role_mapping(name: str, roles: Collection[str]) -> list[tuple[str, str]]:
     pairs = [item.rpartition("=") for item in items(name)]
     mapping = [(group.strip(), role.strip().lower()) for group, _, role in pairs]

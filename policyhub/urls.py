@@ -19,4 +19,5 @@ urlpatterns = [
 handler400 = "policyhub.ui.failures.bad_request"
 handler403 = "policyhub.ui.failures.forbidden"
 handler404 = "policyhub.ui.failures.not_found"
+handler429 = "policyhub.ui.failures.too_many"
 handler500 = "policyhub.ui.failures.server_error"

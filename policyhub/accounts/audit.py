@@ -106,6 +106,28 @@ def first_break() -> int | None:
     return None
 
 
+@dataclass(frozen=True)
+class Verification:
+    intact: bool
+    entries: int
+    head: str
+    broken_at: int | None
+    detail: str
+
+
+def verify(known_hash: str = "") -> Verification:
+    """A chain cannot show that its end was cut off or redone. A hash noted elsewhere can."""
+    entries, newest = head()
+    broken_at = first_break()
+    problem = ""
+    if broken_at:
+        problem = f"The chain breaks at entry {broken_at}, which was altered, added or removed."
+    elif known_hash and not AuditEntry.objects.filter(hash=known_hash.lower()).exists():
+        problem = "No entry has that hash. The trail was cut short, rewritten or restored since."
+    detail = problem or f"All {entries:,} entries are intact."
+    return Verification(not problem, entries, newest, broken_at, detail)
+
+
 def _canonical(value: object) -> str:
     return json.dumps(value, cls=DjangoJSONEncoder, sort_keys=True, separators=(",", ":"))
 

@@ -36,6 +36,7 @@ class User(AbstractBaseUser):
     roles = models.JSONField(default=list, blank=True)
     resolves_users = models.BooleanField("may resolve pseudonyms", default=False)
     is_active = models.BooleanField("active", default=True)
+    single_sign_on = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
 
     objects: ClassVar[UserManager] = UserManager()

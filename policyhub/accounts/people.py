@@ -18,11 +18,12 @@ EDITABLE = ("name", "email", "roles", "resolves_users", "is_active")
 
 
 @transaction.atomic
-def add(actor: Actor, username: str, **fields: Any) -> tuple[User, str]:
-    """The person and their first password, which cannot be shown again."""
-    _require_admin_in_person(actor)
+def add(actor: Actor, username: str, **fields: Any) -> tuple[User, str | None]:
+    """The person and their first password. A token gets none: it could sign in and approve."""
+    actor.require(Permission.ADMINISTER)
     user = User(username=username, **fields)
-    password = _new_password(user)
+    user.set_unusable_password()
+    password = None if actor.token or user.single_sign_on else _new_password(user)
     _save(user)
     audit.record(actor, "person.add", user, after=described(user))
     return user, password
@@ -38,8 +39,11 @@ def change(actor: Actor, user: User, fields: Mapping[str, Any]) -> User:
     for name in fields.keys() & EDITABLE:
         setattr(user, name, fields[name])
     _save(user)
-    if before["is_active"] and "admin" in before["roles"] and not _has_admin(everyone):
-        raise Conflict(f"{user} is the last admin. Make someone else an admin first.")
+    if actor.user:
+        if user.single_sign_on and user.roles != before["roles"]:
+            raise Conflict(f"The roles of {user} come from single sign-on.", field="roles")
+        if not any(Permission.ADMINISTER in one.permissions for one in everyone.values()):
+            raise Conflict(f"{user} is the last admin. Make someone else an admin first.")
     if described(user) != before:
         audit.record(actor, "person.change", user, before=before, after=described(user))
     return user
@@ -48,7 +52,13 @@ def change(actor: Actor, user: User, fields: Mapping[str, Any]) -> User:
 @transaction.atomic
 def reset_sign_in(actor: Actor, user: User) -> str:
     """A new password and no second factor. The person's sessions end."""
-    _require_admin_in_person(actor)
+    actor.require(Permission.ADMINISTER)
+    if actor.token:
+        raise Forbidden(
+            "A token cannot obtain a password, with which it could sign in and approve."
+        )
+    if user.single_sign_on:
+        raise Conflict(f"{user} uses single sign-on, and has no password here.")
     password = _new_password(user)
     user.save(update_fields=["password"])
     Authenticator.objects.filter(user=user).delete()
@@ -67,7 +77,7 @@ def ensure_first_admin() -> None:
 def first_password() -> str | None:
     """Gives the first admin a password, once. Only a caller that can show it should ask."""
     admin = User.objects.select_for_update().order_by("pk").first()
-    if admin is None or admin.has_usable_password() or admin.last_login:
+    if admin is None or admin.has_usable_password() or admin.last_login or admin.single_sign_on:
         return None
     return reset_sign_in(Actor.system(), admin)
 
@@ -81,19 +91,6 @@ def named(username: str) -> User:
 
 def described(user: User) -> dict[str, Any]:
     return {name: getattr(user, name) for name in EDITABLE}
-
-
-def _require_admin_in_person(actor: Actor) -> None:
-    actor.require(Permission.ADMINISTER)
-    if actor.token:
-        raise Forbidden(
-            "A token cannot obtain a password, since it could then sign in and approve. "
-            "Use the console."
-        )
-
-
-def _has_admin(everyone: Mapping[int, User]) -> bool:
-    return any(Permission.ADMINISTER in one.permissions for one in everyone.values())
 
 
 def _new_password(user: User) -> str:

@@ -15,6 +15,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 
 from policyhub.accounts.audit import Actor
+from policyhub.accounts.models import User
 from policyhub.accounts.roles import Permission as Permission
 
 if TYPE_CHECKING:
@@ -88,6 +89,12 @@ class Undeclared(BasePermission):
 
     def has_permission(self, request: Request, view: APIView) -> bool:
         return False
+
+
+def signed_in(request: HttpRequest | Request) -> User:
+    """The person behind a request that a guard has let through."""
+    assert isinstance(request.user, User)
+    return request.user
 
 
 def template_context(request: HttpRequest) -> dict[str, Any]:

@@ -22,6 +22,13 @@ ROLES: dict[str, frozenset[Permission]] = {
     "auditor": frozenset({Permission.VIEW}),
 }
 ROLE_CHOICES = [(role, role.capitalize()) for role in ROLES]
+WHAT_ROLES_DO = {
+    "admin": "everything, including people, keys and integrations",
+    "author": "writes and publishes policy",
+    "approver": "reviews other people's changes and grants exemptions",
+    "operator": "enrols and manages devices",
+    "auditor": "reads everything and changes nothing",
+}
 
 NEEDED_FOR = {
     Permission.VIEW: "a role",

@@ -1,15 +1,25 @@
 """How django-allauth signs people in here: no sign-up, and every change in the audit trail."""
 
+import logging
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.mfa import signals
+from allauth.mfa.models import Authenticator
+from django.conf import settings
 from django.db import transaction
-from django.http import HttpRequest
+from django.dispatch import receiver
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.deprecation import MiddlewareMixin
 
 from policyhub.accounts import audit
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.models import User
+from policyhub.errors import Forbidden
+
+log = logging.getLogger(__name__)
 
 
 class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
@@ -30,8 +40,44 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
         super().set_password(user, password)
         audit.record(Actor.person(user), "person.change-password", user)
 
+    def pre_login(self, request: HttpRequest, user: User, **kwargs: Any) -> None:
+        if not user.permissions:
+            raise Forbidden("Your account is deactivated or has no role. Ask an admin.")
+
     def login(self, request: HttpRequest, user: User) -> None:
         super().login(request, user)
-        audit.record(
-            Actor.person(user), "person.sign-in", user, after={"from": self.get_client_ip(request)}
-        )
+        origin = {"from": self.get_client_ip(request)}
+        audit.record(Actor.person(user), "person.sign-in", user, after=origin)
+
+    def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
+        # Not the name that was typed: people put passwords in the wrong box.
+        log.warning("A sign-in from %s failed", self.get_client_ip(request))
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        # allauth adds the Host header, so that each port named there would bring new guesses.
+        return str(credentials.get("username", "")).lower()
+
+
+@receiver([signals.authenticator_added, signals.authenticator_removed, signals.authenticator_reset])
+def _record_second_factor(signal: object, user: User, authenticator: Any, **_: Any) -> None:
+    verb = "remove" if signal is signals.authenticator_removed else "set"
+    kind = {"kind": authenticator.type}
+    audit.record(Actor.person(user), f"person.{verb}-second-factor", user, after=kind)
+
+
+def has_second_factor(user: User) -> bool:
+    return bool(Authenticator.objects.filter(user=user, type="totp").exists())
+
+
+class SecondFactorFirst(MiddlewareMixin):
+    """Under POLICYHUB_REQUIRE_TOTP, a password alone leads only to setting one up."""
+
+    def process_view(self, request: HttpRequest, *_: Any) -> HttpResponse | None:
+        if not settings.REQUIRE_TOTP or not request.resolver_match:
+            return None
+        if request.resolver_match.view_name.startswith(("account_", "mfa_")):
+            return None
+        user = request.user
+        if isinstance(user, User) and not user.single_sign_on and not has_second_factor(user):
+            return redirect("mfa_activate_totp")
+        return None

@@ -5,6 +5,7 @@ import secrets
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from policyhub.accounts import audit
@@ -46,13 +47,19 @@ def create(
 
 @transaction.atomic
 def revoke(actor: Actor, token: Token) -> None:
-    if token.owner != actor.user:
+    if token.owner != actor.user or actor.token not in (None, token):
         actor.require(Permission.ADMINISTER)
     if not token.revoked:
         before = {"state": token.state}
         token.revoked = timezone.now()
         token.save(update_fields=["revoked"])
         audit.record(actor, "token.revoke", token, before=before, after={"state": token.state})
+
+
+def visible_to(actor: Actor) -> QuerySet[Token]:
+    """Admins see everyone's."""
+    every = Token.objects.select_related("owner")
+    return every if actor.can(Permission.ADMINISTER) else every.filter(owner=actor.user)
 
 
 def find(secret: str) -> Token | None:

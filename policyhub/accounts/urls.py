@@ -1,13 +1,66 @@
 from allauth.account import views as account
-from django.urls import URLPattern, URLResolver, path
+from allauth.mfa.base import views as mfa
+from allauth.mfa.recovery_codes import views as codes
+from allauth.mfa.totp import views as totp
+from allauth.socialaccount.providers.openid_connect import views as oidc
+from django.urls import include, path
+from rest_framework.routers import SimpleRouter
 
-from policyhub.accounts import own_pages
+from policyhub.accounts import api, own_pages, people_pages, single_sign_on, trail_pages
+from policyhub.accounts.own_pages import with_password
 from policyhub.accounts.permissions import public
 
-urlpatterns: list[URLPattern | URLResolver] = [
-    path("accounts/", own_pages.account, name="account"),
-    path("accounts/login/", public(account.login), name="account_login"),
-    path("accounts/logout/", public(account.logout), name="account_logout"),
-    path("accounts/inactive/", public(account.account_inactive), name="account_inactive"),
+# Only these of allauth's routes: it also has sign-up, password reset by mail and more.
+_sign_in = [
+    path("login/", public(account.login), name="account_login"),
+    path("logout/", public(account.logout), name="account_logout"),
+    path("2fa/authenticate/", public(mfa.authenticate), name="mfa_authenticate"),
+    path("oidc/<slug:provider_id>/login/", single_sign_on.start, name="openid_connect_login"),
+    path(
+        "oidc/<slug:provider_id>/login/callback/",
+        public(oidc.callback),
+        name="openid_connect_callback",
+    ),
+    *(
+        path(route, with_password(view), name=name)
+        for route, view, name in [
+            ("password/", account.password_change, "account_change_password"),
+            ("reauthenticate/", account.reauthenticate, "account_reauthenticate"),
+            ("2fa/", own_pages.back_to_account, "mfa_index"),
+            ("2fa/reauthenticate/", mfa.reauthenticate, "mfa_reauthenticate"),
+            ("2fa/activate/", totp.activate_totp, "mfa_activate_totp"),
+            ("2fa/deactivate/", totp.deactivate_totp, "mfa_deactivate_totp"),
+            ("2fa/codes/", codes.view_recovery_codes, "mfa_view_recovery_codes"),
+            ("2fa/codes/new/", codes.generate_recovery_codes, "mfa_generate_recovery_codes"),
+            ("2fa/codes/download/", codes.download_recovery_codes, "mfa_download_recovery_codes"),
+        ]
+    ),
 ]
-api_urlpatterns: list[URLPattern | URLResolver] = []
+
+urlpatterns = [
+    path("accounts/", own_pages.account, name="account"),
+    path("accounts/", include(_sign_in)),
+    path("accounts/tokens/new/", own_pages.new_token, name="token-new"),
+    path("accounts/tokens/<int:pk>/revoke/", own_pages.revoke_token, name="token-revoke"),
+    path("people/", people_pages.everyone, name="people"),
+    path("people/tokens/", people_pages.every_token, name="tokens"),
+    path("people/new/", people_pages.add, name="person-new"),
+    path("people/<int:pk>/", people_pages.edit, name="person"),
+    path("people/<int:pk>/activate/", people_pages.set_active, {"active": True}, "person-activate"),
+    path(
+        "people/<int:pk>/deactivate/",
+        people_pages.set_active,
+        {"active": False},
+        "person-deactivate",
+    ),
+    path("people/<int:pk>/reset-sign-in/", people_pages.reset_sign_in, name="person-reset"),
+    path("audit/", trail_pages.entries, name="audit"),
+    path("audit/verify/", trail_pages.verify, name="audit-verify"),
+    path("audit/<int:pk>/", trail_pages.entry, name="audit-entry"),
+]
+
+_router = SimpleRouter()
+_router.register("people", api.People, "api-person")
+_router.register("tokens", api.Tokens, "api-token")
+_router.register("audit", api.Trail, "api-audit")
+api_urlpatterns = [path("", api.Caller.as_view(), name="api-caller"), *_router.urls]

@@ -1,6 +1,9 @@
-from django.urls import URLPattern, path
+from django.urls import path
 
-from policyhub.operations import health
+from policyhub.operations import health, reference
 
-urlpatterns = [path("healthz", health.alive, name="healthz")]
-api_urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("healthz", health.alive, name="healthz"),
+    path("api/v1/docs/", reference.docs, name="api-docs"),
+]
+api_urlpatterns = [path("schema/", reference.schema, name="api-schema")]

@@ -84,6 +84,10 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return answer(request, Refused(detail, code="not-found", status=404))
 
 
+def too_many(request: HttpRequest) -> HttpResponse:
+    return answer(request, Refused("Wait a minute, then try again.", code="throttled", status=429))
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
     detail = "This is a fault in policyhub. The server's log has the details."
     return answer(request, Refused(detail, code="server-error", status=500))

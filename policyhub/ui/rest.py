@@ -1,20 +1,61 @@
 """What every route of the REST API has in common: paging and the shape of a refusal."""
 
-from collections.abc import Iterator
-from typing import Any
+import json
+from collections.abc import Iterator, Mapping
+from typing import IO, Any
 
+import msgspec
+from django.conf import settings
 from rest_framework import exceptions
 from rest_framework.pagination import PageNumberPagination
+from rest_framework.parsers import JSONParser
 from rest_framework.response import Response
 from rest_framework.views import exception_handler, set_rollback
 
-from policyhub.errors import Refused
+from policyhub.errors import Refused, TooLarge
 
 
 class Pages(PageNumberPagination):
     page_size = 100
     page_size_query_param = "page_size"
     max_page_size = 1000
+
+
+class BoundedJson(JSONParser):
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> Any:
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        body = stream.read(limit + 1)
+        if len(body) > limit:
+            raise TooLarge(f"A JSON request may hold {limit >> 20} MB.")
+        try:
+            # msgspec refuses lone surrogates, NaN and infinity, which no database can store.
+            return msgspec.json.decode(body.decode(json.detect_encoding(body)))
+        except (ValueError, RecursionError) as error:
+            raise exceptions.ParseError(f"The body is not valid JSON: {error}.") from error
+
+
+def describe_refusals(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """Adds to the OpenAPI document what `answer_exception` sends."""
+    result["components"].setdefault("schemas", {})["Refusal"] = {
+        "type": "object",
+        "required": ["code", "detail"],
+        "properties": {
+            "code": {"type": "string", "description": "Stable, for programs."},
+            "detail": {"type": "string", "description": "What was wrong, and what to do."},
+            "fields": {"type": "object", "description": "The problems of single fields."},
+        },
+    }
+    content = {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}}
+    for operations in result["paths"].values():
+        for operation in operations.values():
+            refused = {"description": "Refused. Nothing was changed.", "content": content}
+            operation["responses"].setdefault("4XX", refused)
+    return result
 
 
 def answer_exception(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -44,6 +44,7 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=False, verbose_name="may resolve pseudonyms"),
                 ),
                 ("is_active", models.BooleanField(default=True, verbose_name="active")),
+                ("single_sign_on", models.BooleanField(default=False)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={

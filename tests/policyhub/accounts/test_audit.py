@@ -37,3 +37,28 @@ def test_a_change_that_rolls_back_leaves_no_entry(actor):
         audit.record(admin, "thing.change", "thing")
         raise RuntimeError
     assert audit.head() == (0, "")
+
+
+def test_verifying_names_the_entry_that_was_altered(trail, console):
+    client = console("auditor")
+    assert "All 3 entries are intact" in client.get("/audit/verify/").text
+    AuditEntry.objects.filter(id=3).update(actor="someone else")
+    assert client.get("/api/v1/audit/verify/").json()["broken_at"] == 3
+    assert ">altered<" in client.get("/audit/3/").text
+
+
+def test_a_hash_noted_earlier_shows_that_the_end_was_cut_off(trail, console):
+    client, noted = console("auditor"), {"hash": trail[-1].hash}
+    assert client.get("/api/v1/audit/verify/", noted).json()["intact"]
+    AuditEntry.objects.filter(id=3).delete()
+    assert not client.get("/api/v1/audit/verify/", noted).json()["intact"]
+
+
+def test_the_trail_filters_and_exports_with_cells_that_stay_text(trail, actor, console):
+    audit.record(actor("author"), "other.add", "=1+1")
+    client = console("auditor")
+    assert client.get("/api/v1/audit/", {"kind": "thing"}).json()["count"] == 3
+    assert client.get("/api/v1/audit/", {"until": "2001-01-01"}).json()["count"] == 0
+    export = client.get("/audit/", {"actor": "author", "format": "csv"}).getvalue().decode()
+    assert len(export.splitlines()) == 2
+    assert ",'=1+1," in export
