@@ -30,11 +30,17 @@ def remote_name(url: str) -> str:
     return f"{host.rstrip('.')}/{path.strip('/').removesuffix('.git')}"
 
 
-def read_repository(top: str, place: DiskPlace) -> Repository:
+def git_dirs(top: str, place: DiskPlace) -> tuple[str, str]:
+    """The work tree's own git folder, and the one that it shares with other worktrees."""
     git_dir = f"{top}/.git"
     if not place.is_dir(git_dir):  # A worktree or a submodule.
         git_dir = paths.resolve(place.read(git_dir).removeprefix("gitdir:").strip(), top, place.os)
     common = paths.resolve(place.read(f"{git_dir}/commondir").strip() or ".", git_dir, place.os)
+    return git_dir, common
+
+
+def read_repository(top: str, place: DiskPlace) -> Repository:
+    git_dir, common = git_dirs(top, place)
     config: Config = {}
     for file in (
         f"{place.home}/.config/git/config",
