@@ -68,6 +68,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "policyhub.deviceapi.middleware.shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -127,6 +128,13 @@ WHITENOISE_ALLOW_ALL_ORIGINS = False
 
 # A 2 MB policy set grows when it is form-encoded, and an upload of events may hold 10 MB.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 12 * 1024 * 1024
+
+# The fleet
+
+CHECK_IN_SECONDS = env.number("CHECK_IN_SECONDS", 60, most=3600)
+DEVICE_RATE = env.number("DEVICE_RATE", 5000)  # requests a second, for each process
+RETENTION_DAYS = env.number("RETENTION_DAYS", 90, most=3650)
+HISTORY_DAYS = env.number("HISTORY_DAYS", 730, most=3650)
 
 # Background jobs
 

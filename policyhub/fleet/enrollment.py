@@ -18,6 +18,7 @@ from policyhub.fleet.models import Device, EnrollmentToken
 DEFAULT_DAYS = 90
 MAX_DAYS = 730
 MAX_GROUPS = 50
+MAX_QUOTA = 10_000_000
 # A stolen credential could otherwise make records without end.
 MAX_CLONES = 5_000
 

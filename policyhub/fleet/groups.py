@@ -1,7 +1,7 @@
 """Groups and who is in them.
 
-Nothing here asks whether a change loosens a device's policy. People's changes go through
-`policyhub.policies`, which does, and which writes the audit row.
+Nothing here asks whether a change loosens a device's policy. People's changes of membership go
+through `policyhub.policies.membership`, which does, and which writes the audit row.
 """
 
 import re
@@ -12,7 +12,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from policyhub.errors import Refused
+from policyhub.accounts import audit
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.roles import Permission
+from policyhub.errors import Conflict, Refused
 from policyhub.fleet import heartbeats
 from policyhub.fleet.models import Device, Group, Membership
 
@@ -39,6 +42,27 @@ def ensure(names: Iterable[str]) -> dict[str, Group]:
         Group.objects.bulk_create([Group(name=name) for name in new], ignore_conflicts=True)
         found = Group.objects.in_bulk(wanted, field_name="name")
     return found
+
+
+@transaction.atomic
+def create(actor: Actor, name: str, description: str = "") -> Group:
+    actor.require(Permission.OPERATE)
+    if taken := Group.objects.filter(name__iexact=name).first():
+        raise Conflict(f"There is a group named {taken} already.", field="name")
+    group = ensure([name])[name]
+    group.description = description
+    group.save()
+    audit.record(actor, "group.create", group, after={"description": description})
+    return group
+
+
+@transaction.atomic
+def describe(actor: Actor, group: Group, description: str) -> None:
+    """There is no renaming, since signed policy names groups."""
+    actor.require(Permission.OPERATE)
+    before, group.description = group.description, description
+    group.save(update_fields=["description"])
+    audit.record(actor, "group.describe", group, before=before, after=description)
 
 
 def configured(device_ids: Iterable[int]) -> dict[int, set[str]]:

@@ -1,5 +1,5 @@
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import msgspec
 from django.db import models
@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agentclient.policy.messages import Report
+from agentclient.policy.release import OS
 from policyhub.fleet.states import CAUSES, STATES, Cause
 
 OS_NAMES = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
@@ -62,10 +63,13 @@ class Standing(models.TextChoices):
     SUPERSEDED = "superseded"
 
 
+COUNTED = (Standing.ACTIVE, Standing.REVOKED)
+
+
 class Devices(models.QuerySet["Device"]):
     def counted(self) -> "Devices":
         """Those that coverage counts."""
-        return self.filter(standing__in=[Standing.ACTIVE, Standing.REVOKED])
+        return self.filter(standing__in=COUNTED)
 
     def active(self) -> "Devices":
         """Those that policy reaches."""
@@ -133,6 +137,15 @@ class Device(models.Model):
     @cached_property
     def report(self) -> Report | None:
         return msgspec.json.decode(self.report_json, type=Report) if self.report_json else None
+
+    @property
+    def is_counted(self) -> bool:
+        return self.standing in COUNTED
+
+    @property
+    def system(self) -> OS:
+        """`os`, with the protocol's type."""
+        return cast(OS, self.os)
 
     @property
     def why(self) -> Cause:

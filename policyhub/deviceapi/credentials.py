@@ -1,0 +1,33 @@
+"""Which device is calling."""
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from policyhub.errors import Refused
+from policyhub.fleet import heartbeats
+from policyhub.fleet.models import Device, Standing
+
+
+def presented(request: HttpRequest) -> str:
+    """The digest of the request's credential."""
+    scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+    if scheme.lower() != "bearer" or not secret.strip():
+        raise _refusal("unknown-credential", "Send the device's credential as a Bearer token.")
+    return heartbeats.digest(secret.strip())
+
+
+def holder(credential: str, devices: QuerySet[Device] | None = None) -> Device:
+    devices = Device.objects.defer("report_json") if devices is None else devices
+    try:
+        device = devices.get(heartbeat__credential=credential)
+    except Device.DoesNotExist:
+        detail = "This server does not know the device. Enrol it again."
+        raise _refusal("unknown-credential", detail) from None
+    if device.standing in (Standing.REVOKED, Standing.RETIRED):
+        detail = f"This device was {device.standing}. Ask an operator to reinstate it."
+        raise _refusal(device.standing, detail)
+    return device
+
+
+def _refusal(code: str, detail: str) -> Refused:
+    return Refused(detail, code=code, status=401)

@@ -1,0 +1,114 @@
+"""The routes that clients call. `agentclient.policy.messages` is their contract."""
+
+import functools
+import logging
+from collections.abc import Callable
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.http import HttpRequest, HttpResponse, UnreadablePostError
+from django.utils import timezone
+from django.views.decorators.csrf import csrf_exempt
+
+from agentclient.policy import selection
+from agentclient.policy.messages import (
+    MAX_BATCH_BYTES,
+    Batch,
+    Enrollment,
+    ExemptionRequest,
+    Refusal,
+)
+from policyhub.accounts.permissions import public
+from policyhub.deviceapi import checkins, credentials, openapi, overload, wire
+from policyhub.errors import Refused
+from policyhub.fleet import enrollment
+from policyhub.inventory import matching
+from policyhub.policies import delivery, requests
+from policyhub.reports import reviewing
+from policyhub.telemetry import intake
+
+log = logging.getLogger(__name__)
+
+View = Callable[..., HttpResponse]
+
+
+def route(method: str) -> Callable[[View], View]:
+    """Every failure that a client can do something about becomes a `Refusal`."""
+
+    def wrap(view: View) -> View:
+        @functools.wraps(view)
+        def guarded(request: HttpRequest, **parts: str) -> HttpResponse:
+            try:
+                if request.method != method:
+                    raise Refused(f"This route takes {method}.", code="method", status=405)
+                overload.admit(request)
+                return view(request, **parts)
+            except Refused as refusal:
+                return _refuse(refusal, method)
+            except UnreadablePostError:
+                return _refuse(Refused("The body was cut off.", code="invalid"), method)
+            except (OperationalError, InterfaceError) as error:
+                log.warning("The database turned down %s: %s", view.__name__, error)
+                return _refuse(overload.Busy("The server's database is not answering."), method)
+
+        return public(csrf_exempt(guarded))
+
+    return wrap
+
+
+def _refuse(refusal: Refused, method: str) -> HttpResponse:
+    response = wire.answer(Refusal(code=refusal.code, detail=refusal.detail), refusal.status)
+    if isinstance(refusal, overload.Busy):
+        response["Retry-After"] = refusal.retry_after
+    elif refusal.status == 401:
+        response["WWW-Authenticate"] = "Bearer"
+    elif refusal.status == 405:
+        response["Allow"] = method
+    return response
+
+
+@route("POST")
+def enroll(request: HttpRequest) -> HttpResponse:
+    message = wire.storable(wire.decode(wire.body(request), Enrollment))
+    view = delivery.current()
+    with transaction.atomic():
+        device, credential = enrollment.enroll(message)
+        reviewing.review([device], view, timezone.now())
+        matching.link(device)
+    return wire.answer(checkins.welcome(device, credential, view))
+
+
+@route("POST")
+def check_in(request: HttpRequest) -> HttpResponse:
+    return wire.answer(checkins.check_in(credentials.presented(request), wire.body(request)))
+
+
+@route("GET")
+def target(request: HttpRequest, digest: str) -> HttpResponse:
+    device = credentials.holder(credentials.presented(request))
+    content = None
+    if digest.isascii() and digest.isalnum():
+        content = delivery.target(digest, str(device.pk), device.system, device.groups)
+    if content is None:
+        raise Refused("No target of this device has that digest.", code="not-found", status=404)
+    return wire.respond(content)
+
+
+@route("POST")
+def events(request: HttpRequest) -> HttpResponse:
+    device = credentials.holder(credentials.presented(request))
+    settings = delivery.current().index["settings"]
+    own = selection.assemble({}, device.system, settings=settings, groups=device.groups)["settings"]
+    with overload.upload_slot():
+        batch = wire.decode(wire.body(request, MAX_BATCH_BYTES), Batch)
+        return wire.answer(intake.receive(device, batch, subjects=own["telemetry"] == "commands"))
+
+
+@route("POST")
+def request_exemption(request: HttpRequest) -> HttpResponse:
+    device = credentials.holder(credentials.presented(request))
+    return wire.answer(requests.submit(device, wire.decode(wire.body(request), ExemptionRequest)))
+
+
+@route("GET")
+def schema(request: HttpRequest) -> HttpResponse:
+    return wire.respond(openapi.document())

@@ -1,0 +1,54 @@
+"""Keeping what a device says about itself."""
+
+import msgspec
+
+from agentclient.policy.messages import Identity, Report
+from policyhub.fleet import enrollment, groups, identity
+from policyhub.fleet.assessment import moment
+from policyhub.fleet.models import Device, ForeignHook
+
+# What `store` sets on a device.
+FIELDS = (
+    *("name", "os", "os_version", "serial", "hardware_uuid", "serial_key", "uuid_key"),
+    *("report_json", "client_version", "features", "scope", "releases"),
+    *("uncovered_wsl", "paused_until"),
+)
+
+
+def is_other_hardware(device: Device, machine: Identity) -> bool:
+    """Whether this comes from another machine than the one that enrolled."""
+    pairs = [
+        (device.serial_key, identity.serial_key(machine.serial)),
+        (device.uuid_key, identity.uuid_key(machine.hardware_uuid)),
+    ]
+    return any(known and said and known != said for known, said in pairs)
+
+
+def store(device: Device, report: Report) -> None:
+    """Bring the device's fields and related rows in line. The caller holds its row and saves it."""
+    previous = device.report
+    if report == previous:
+        return
+    if previous is None or report.groups != previous.groups:
+        groups.configure(device, report.groups)
+    if report.foreign_hooks != (previous.foreign_hooks if previous else []):
+        device.foreign_hooks.all().delete()
+        ForeignHook.objects.bulk_create(foreign_hooks(device, report))
+    copy_fields(device, report)
+
+
+def copy_fields(device: Device, report: Report) -> None:
+    enrollment.identify(device, report.identity)
+    device.report, device.report_json = report, msgspec.json.encode(report).decode()
+    device.client_version, device.features = report.client_version, report.features
+    device.scope = report.scope
+    device.releases = {held.name: held.digest for held in report.releases}
+    device.uncovered_wsl = bool(report.uncovered_wsl)
+    device.paused_until = moment(report.paused_until)
+
+
+def foreign_hooks(device: Device, report: Report) -> list[ForeignHook]:
+    distinct = {msgspec.structs.astuple(hook): hook for hook in report.foreign_hooks}
+    return [
+        ForeignHook(device=device, **msgspec.structs.asdict(hook)) for hook in distinct.values()
+    ]

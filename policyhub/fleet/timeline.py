@@ -1,0 +1,55 @@
+"""What a device said it held, over time. Where it was silent, nothing is claimed."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.conf import settings
+
+from policyhub.fleet.models import Device, Period
+
+# A night's sleep between two reports of the same policy leaves no doubt worth a row.
+BRIDGED_SILENCE = timedelta(hours=24)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    start: datetime
+    end: datetime
+    period: Period | None  # None where it is unknown
+
+
+def extend(device: Device, last_heard: datetime, now: datetime) -> None:
+    """Note a check-in."""
+    said = {"releases": device.releases, "state": device.state, "cause": device.cause}
+    silence = now - last_heard
+    if current := device.periods.filter(end=None).first():
+        same = all(getattr(current, field) == value for field, value in said.items())
+        if same and silence < BRIDGED_SILENCE:
+            return
+        current.end = now if silence <= _online() else max(last_heard, current.start)
+        current.save(update_fields=["end"])
+    Period.objects.create(device=device, start=now, **said)
+
+
+def between(device: Device, start: datetime, end: datetime) -> list[Stretch]:
+    """Stretches that cover the whole span with no hole, oldest first."""
+    heard = device.heartbeat.time
+    open_until = end if end - heard <= _online() else heard
+    stretches = []
+    reached = start
+    for period in device.periods.filter(start__lt=end).exclude(end__lt=start).order_by("start"):
+        first, last = max(period.start, start), min(period.end or open_until, end)
+        if last < first:
+            continue
+        if first > reached:
+            stretches.append(Stretch(reached, first, None))
+        stretches.append(Stretch(first, last, period))
+        reached = last
+    if reached < end:
+        stretches.append(Stretch(reached, end, None))
+    return stretches
+
+
+def _online() -> timedelta:
+    """The silence that is usual between the check-ins of a running device."""
+    return timedelta(seconds=max(3 * settings.CHECK_IN_SECONDS, 180))

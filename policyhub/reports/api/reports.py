@@ -1,0 +1,128 @@
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from policyhub.accounts.permissions import VIEW, needs
+from policyhub.reports import coverage, exports, findings, supervision
+from policyhub.reports.api.devices import DeviceRow
+from policyhub.reports.api.shapes import shape
+from policyhub.reports.filters import DeviceFilter, EventFilter, RuleFilter, Window
+
+
+class CoverageExport(DeviceFilter):
+    format = serializers.ChoiceField(["json", "csv"], default="json")
+
+
+class EventExport(EventFilter):
+    format = serializers.ChoiceField(["ndjson", "csv"], default="ndjson")
+
+
+class AnyAccepted(DefaultContentNegotiation):
+    """`format` chooses what an export is, whatever the Accept header says."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+_Summary = shape(coverage.Summary, "CoverageSummary")
+_Totals = shape(findings.Totals, "FindingTotals")
+_Effect = shape(supervision.Effect, "SupervisionEffect")
+_Coverage = inline_serializer(
+    "Coverage",
+    {
+        "summary": serializers.DictField(child=serializers.IntegerField()),
+        "devices": DeviceRow(many=True),
+    },
+)
+
+
+class CoverageDaySerializer(serializers.Serializer[Any]):
+    day = serializers.DateField()
+    states = serializers.DictField(child=serializers.IntegerField(), allow_null=True)
+
+
+def _days(request: Request) -> int:
+    return int(Window.read(request.query_params)["days"])
+
+
+class Reports(viewsets.ViewSet):
+    permission_classes = [needs(VIEW)]
+    content_negotiation_class = AnyAccepted
+
+    @extend_schema(responses=_Summary)
+    @action(detail=False)
+    def overview(self, request: Request) -> Response:
+        """Devices by state, cause and flag, and by group, system, agent and client version."""
+        return Response(_Summary(coverage.summary()).data)
+
+    @extend_schema(parameters=[Window], responses=CoverageDaySerializer(many=True))
+    @action(detail=False)
+    def trend(self, request: Request) -> Response:
+        """Devices by state on each day. A day on which the server did not run is null."""
+        days = coverage.trend(coverage.summary(), _days(request))
+        return Response([{"day": day, "states": states} for day, states in days.items()])
+
+    @extend_schema(
+        parameters=[CoverageExport],
+        responses={(200, "application/json"): _Coverage, (200, "text/csv"): OpenApiTypes.STR},
+    )
+    @action(detail=False, url_path="coverage")
+    def export_coverage(self, request: Request) -> StreamingHttpResponse:
+        """Every matching device with its state, streamed."""
+        params = CoverageExport.read(request.query_params)
+        return (exports.devices_csv if params.pop("format") == "csv" else exports.devices_json)(
+            params
+        )
+
+    @extend_schema(
+        parameters=[EventExport],
+        responses={(200, kind): OpenApiTypes.STR for kind in ("application/x-ndjson", "text/csv")},
+    )
+    @action(detail=False, url_path="events")
+    def export_events(self, request: Request) -> StreamingHttpResponse:
+        """Every matching event, oldest first, streamed. The fields are those of `events/`."""
+        params = EventExport.read(request.query_params)
+        return (exports.events_csv if params.pop("format") == "csv" else exports.events_ndjson)(
+            params
+        )
+
+    @extend_schema(parameters=[Window], responses=_Totals)
+    @action(detail=False, url_path="findings")
+    def totals(self, request: Request) -> Response:
+        """Findings by day, rule, group and agent. A `would-` outcome was not enforced."""
+        return Response(_Totals(findings.totals(_days(request))).data)
+
+    @extend_schema(parameters=[RuleFilter], responses=shape(findings.RuleUse)(many=True))
+    @action(detail=False)
+    def rules(self, request: Request) -> Response:
+        """How often each rule fired, with the live rules that never did."""
+        return _rows(findings.RuleUse, findings.rule_use(**RuleFilter.read(request.query_params)))
+
+    @extend_schema(parameters=[Window], responses=shape(findings.Failure)(many=True))
+    @action(detail=False, url_path="hook-failures")
+    def failures(self, request: Request) -> Response:
+        """Script and run hooks that failed."""
+        return _rows(findings.Failure, findings.failures(_days(request)))
+
+    @extend_schema(parameters=[Window], responses=shape(findings.Latency)(many=True))
+    @action(detail=False)
+    def latency(self, request: Request) -> Response:
+        """How long the gate took for each agent, and how often it could not judge."""
+        return _rows(findings.Latency, findings.latencies(_days(request)))
+
+    @extend_schema(parameters=[Window], responses=_Effect)
+    @action(detail=False, url_path="supervision")
+    def nudges(self, request: Request) -> Response:
+        """How often an agent changed course after supervision told it something."""
+        return Response(_Effect(supervision.effect(_days(request))).data)
+
+
+def _rows(kind: type, rows: list[Any]) -> Response:
+    return Response(shape(kind)(rows, many=True).data)

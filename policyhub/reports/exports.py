@@ -1,0 +1,49 @@
+"""The lists as streamed files."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import fields
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.http import StreamingHttpResponse
+
+from policyhub.fleet.states import STATES
+from policyhub.reports import events
+from policyhub.reports.filters import Params
+from policyhub.reports.population import Population, Row
+from policyhub.ui import spreadsheet
+
+_DEVICE_COLUMNS = [column.name for column in fields(Row)]
+
+
+def devices_csv(params: Params, *, bom: bool = False) -> StreamingHttpResponse:
+    rows = (
+        (vars(row) | {"agents": [f"{a}: {state}" for a, state in row.agents.items()]}).values()
+        for row in Population(params)
+    )
+    return spreadsheet.csv_response("coverage.csv", _DEVICE_COLUMNS, rows, bom=bom)
+
+
+def devices_json(params: Params) -> StreamingHttpResponse:
+    return spreadsheet.download("coverage.json", "application/json", _coverage(params))
+
+
+def events_csv(params: Params, *, bom: bool = False) -> StreamingHttpResponse:
+    rows = (vars(events.row(event)).values() for event in events.stream(params))
+    return spreadsheet.csv_response("events.csv", events.COLUMNS, rows, bom=bom)
+
+
+def events_ndjson(params: Params) -> StreamingHttpResponse:
+    rows = (vars(events.row(event)) for event in events.stream(params))
+    return spreadsheet.ndjson_response("events.ndjson", rows)
+
+
+def _coverage(params: Params) -> Iterator[str]:
+    """The summary comes last and counts the very rows above it, so the two always agree."""
+    encode = DjangoJSONEncoder().encode
+    summary = dict.fromkeys(STATES, 0)
+    yield '{"devices": ['
+    for at, row in enumerate(Population(params)):
+        summary[row.state] += 1
+        yield f"{',' if at else ''}\n  {encode(vars(row))}"
+    yield f'\n], "summary": {json.dumps(summary)}}}\n'

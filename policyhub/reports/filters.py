@@ -1,0 +1,132 @@
+"""The query parameters of the lists. Pages, the API and exports all read the same ones."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.http import QueryDict
+from django.utils.dateparse import parse_date
+from rest_framework import serializers
+
+from policyhub.errors import Refused
+from policyhub.fleet import foreign_hooks
+from policyhub.fleet.models import OS_NAMES, Standing
+from policyhub.fleet.states import CAUSES, STATES
+from policyhub.reports.flags import FLAGS
+from policyhub.telemetry.models import Kind
+
+Params = dict[str, Any]
+
+OUTCOMES = ("deny", "ask", "rewrite", "record", "would-deny", "would-ask", "would-rewrite")
+DEVICE_ORDERS = ("name", "serial", "os", "state", "version", "last_seen")
+EVENT_ORDERS = ("time", "rule", "device", "agent", "verdict")
+
+
+def _text(meaning: str) -> serializers.CharField:
+    return serializers.CharField(required=False, max_length=300, help_text=meaning)
+
+
+def _one_of(choices: Any, meaning: str = "") -> serializers.ChoiceField:
+    listed = ", ".join(choices)
+    return serializers.ChoiceField(
+        list(choices),
+        required=False,
+        help_text=meaning,
+        error_messages={"invalid_choice": f"Use one of {listed}."},
+    )
+
+
+def _order(columns: tuple[str, ...]) -> serializers.ChoiceField:
+    return _one_of([sign + column for column in columns for sign in ("", "-")])
+
+
+class Moment(serializers.DateTimeField):
+    """A time, or a date. As an end, a date includes its whole day."""
+
+    def __init__(self, *, is_end: bool, help_text: str) -> None:
+        super().__init__(required=False, help_text=help_text)
+        self.is_end = is_end
+
+    def to_internal_value(self, value: Any) -> datetime:
+        time = super().to_internal_value(value)
+        if not 1970 <= time.year < 9000:
+            raise serializers.ValidationError("Use a year from 1970 on.")
+        return time + timedelta(days=self.is_end and parse_date(value) is not None)
+
+
+class Query(serializers.Serializer[Any]):
+    @classmethod
+    def read(cls, query: QueryDict) -> Params:
+        """The parameters that were given. A blank one, as a form sends it, is not."""
+        given = cls(data={name: query[name] for name in query if str(query[name]).strip()})
+        if not given.is_valid():
+            field, problems = next(iter(given.errors.items()))
+            raise Refused(f"{field}: {problems[0]}", code="invalid", field=field)
+        return dict(given.validated_data)
+
+
+class DeviceFilter(Query):
+    q = _text("Part of a name or serial number.")
+    state = _one_of([*STATES, "covered", "enrolled"], "With `agent`, that agent's state.")
+    cause = _one_of(CAUSES)
+    os = _one_of(OS_NAMES)
+    group = _text("A group's name.")
+    agent = _text("An agent that counts on the device, such as cursor.")
+    version = _text("The client's version.")
+    flag = _one_of(FLAGS)
+    hook = _text("The digest of someone else's hook.")
+    token = serializers.IntegerField(
+        required=False, min_value=1, max_value=2**62, help_text="An enrolment token's id."
+    )
+    standing = _one_of(Standing.values, "By default active and revoked, which coverage counts.")
+    sort = _order(DEVICE_ORDERS)
+
+
+class Search(Query):
+    q = _text("Part of a name.")
+
+
+class Day(Query):
+    day = serializers.DateField(required=False, help_text="One day in UTC. By default all.")
+
+
+class Window(Query):
+    days = serializers.IntegerField(
+        default=30, min_value=1, max_value=366, help_text="Days in UTC, today included."
+    )
+
+
+class RuleFilter(Window):
+    q = _text("Part of a rule's id.")
+    show = _one_of(
+        ("silent", "monitored"), "Live rules that never fired, or those in monitor mode."
+    )
+    sort = _order(("rule", "total", "last_fired"))
+
+
+class EventFilter(Query):
+    q = _text("Part of a rule, a device's name, a reference or a command.")
+    kind = _one_of(
+        [*Kind.values, "nudge", "all"], "By default finding. A nudge is any signal but drift."
+    )
+    rule = _text("A rule's or hook's full id, or a signal's name.")
+    outcome = _one_of([*OUTCOMES, "monitored"], "`monitored` is all that was not enforced.")
+    detail = _text("A hook failure's or a signal's outcome.")
+    severity = _text("low, medium, high or critical.")
+    agent = _text("Such as cursor.")
+    group = _text("A group that the device was in when the event arrived.")
+    device = serializers.IntegerField(
+        required=False, min_value=1, max_value=2**62, help_text="A device's id."
+    )
+    release = _text("A release's digest.")
+    days = serializers.IntegerField(
+        required=False, min_value=1, max_value=3650, help_text="Days in UTC, today included."
+    )
+    since = Moment(is_end=False, help_text="A date or a time.")
+    until = Moment(is_end=True, help_text="A date, which is included, or a time, which is not.")
+    sort = _order(EVENT_ORDERS)
+
+
+class HookFilter(Query):
+    q = _text("Part of a program's name, or the start of a digest.")
+    status = _one_of(foreign_hooks.STATUSES)
+    sort = _order(("program", "devices"))

@@ -1,0 +1,90 @@
+"""What is worth knowing about a device besides its state."""
+
+from collections.abc import Callable, Collection
+from itertools import compress
+from typing import Any, NamedTuple
+
+from django.db.models import BooleanField, Count, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from policyhub.fleet import foreign_hooks
+from policyhub.fleet.models import Device, ForeignHook, Membership
+from policyhub.inventory.models import Asset
+from policyhub.policies import delivery
+
+
+class Flag(NamedTuple):
+    label: str
+    meaning: str
+    condition: Callable[[], Q]
+
+
+def _exempt() -> Q:
+    now = timezone.now().timestamp()
+    live = [one for one in delivery.current().index["exemptions"] if one["expires"] > now]
+    members = Membership.objects.filter(group__name__in=[e["group"] for e in live if "group" in e])
+    named = [int(one["device"]) for one in live if one.get("device", "").isdecimal()]
+    return Q(pk__in=named) | _has(members)
+
+
+def _has(related: QuerySet[Any]) -> Q:
+    return Q(Exists(related.filter(device=OuterRef("pk"))))
+
+
+FLAGS = {
+    "no-agent": Flag(
+        "no agent found",
+        "No coding agent was found or heard. Cursor is wired anyway.",
+        lambda: Q(agent_found=False),
+    ),
+    "exempt": Flag("exemptions", "An exemption names the device or one of its groups.", _exempt),
+    "wsl": Flag(
+        "WSL without the client",
+        "Agents inside that distribution are not covered.",
+        lambda: Q(uncovered_wsl=True),
+    ),
+    "removable": Flag(
+        "removable by the user",
+        "Enrolled in the user or plugin scope, which needs no administrator to undo.",
+        lambda: ~Q(scope="system"),
+    ),
+    "paused": Flag(
+        "paused",
+        "An administrator of the device has stopped enforcement for a while.",
+        lambda: Q(paused_until__gt=timezone.now()),
+    ),
+    "duplicate": Flag(
+        "live duplicate",
+        "Another device that checks in has the same serial number.",
+        lambda: Q(duplicate=True),
+    ),
+    "unapproved-hook": Flag(
+        "unapproved hook",
+        "Someone else's hook could change a tool's input after the gate has passed it.",
+        lambda: _has(ForeignHook.objects.filter(foreign_hooks.flagged())),
+    ),
+    "unlisted": Flag(
+        "not in the inventory",
+        "Enrolled, and in no MDM export.",
+        lambda: Q(Exists(Asset.objects.all())) & ~_has(Asset.objects.all()),
+    ),
+    "simulated": Flag(
+        "simulated", "Made up by the demo. No such machine exists.", lambda: Q(simulated=True)
+    ),
+}
+
+
+def counts() -> dict[str, int]:
+    totals = Device.objects.counted().aggregate(
+        **{f"n_{name}": Count("pk", filter=flag.condition()) for name, flag in FLAGS.items()}
+    )
+    return {name: totals[f"n_{name}"] for name in FLAGS}
+
+
+def of(ids: Collection[int]) -> dict[int, list[str]]:
+    """The flags of each of these devices, in one query."""
+    tests = [ExpressionWrapper(flag.condition(), BooleanField()) for flag in FLAGS.values()]
+    return {
+        pk: list(compress(FLAGS, held))
+        for pk, *held in Device.objects.filter(pk__in=ids).values_list("pk", *tests)
+    }

@@ -1,0 +1,47 @@
+"""Which policy was on a device when, and who approved it."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+
+from django.utils import timezone
+
+from policyhub.fleet import timeline
+from policyhub.fleet.models import Device
+from policyhub.fleet.states import CAUSES
+from policyhub.reports import releases
+from policyhub.reports.releases import Held
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A stretch of time. Where the device was silent, its state is `unknown`."""
+
+    start: datetime
+    end: datetime
+    state: str
+    reason: str
+    releases: list[Held]
+
+
+def of(device: Device, day: date | None = None) -> list[Entry]:
+    """The device's whole life, or one day in UTC, newest first."""
+    start, end = device.enrolled, timezone.now()
+    if day is not None:
+        midnight = datetime.combine(day, time(), UTC)
+        if midnight > end:
+            return []
+        start, end = midnight, min(midnight + timedelta(days=1), end)
+    stretches = timeline.between(device, start, end)[::-1]
+    held = releases.describe(one.period.releases if one.period else {} for one in stretches)
+    return [
+        Entry(one.start, one.end, one.period.state, CAUSES[one.period.cause].title, named)
+        if one.period
+        else Entry(one.start, one.end, "unknown", _why_unknown(device, one), [])
+        for one, named in zip(stretches, held, strict=True)
+    ]
+
+
+def _why_unknown(device: Device, stretch: timeline.Stretch) -> str:
+    if stretch.start < device.enrolled:
+        return f"The device enrolled on {device.enrolled.day} {device.enrolled:%b %Y, %H:%M} UTC"
+    return "The server has no word from the device for this time"

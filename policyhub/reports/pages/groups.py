@@ -1,0 +1,114 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.permissions import OPERATE, VIEW, requires
+from policyhub.fleet import groups
+from policyhub.fleet.models import Group
+from policyhub.policies import delivery, membership
+from policyhub.policies.models import Change
+from policyhub.reports import coverage, members
+from policyhub.reports.filters import Search
+from policyhub.reports.pages.bars import bar
+from policyhub.reports.pages.overview import Split
+from policyhub.ui.forms import flash, refusal_into
+from policyhub.ui.tables import page_of
+
+
+class DescriptionForm(forms.Form):
+    description = forms.CharField(max_length=300, required=False)
+
+
+class GroupForm(DescriptionForm):
+    name = forms.CharField(
+        max_length=100, help_text="Policy sets select devices by this name. It cannot be changed."
+    )
+    field_order = ["name"]
+
+
+class MembersForm(forms.Form):
+    devices = forms.CharField(
+        widget=forms.Textarea({"rows": 5, "class": "mono"}),
+        help_text="Host names or serial numbers, one on each line.",
+    )
+
+
+def report_move(request: HttpRequest, change: Change | None) -> None:
+    if change is not None and change.state == Change.State.REVIEW:
+        messages.warning(request, "This loosens a device's policy, so it waits under Reviews.")
+    else:
+        messages.success(request, "Saved. Devices follow at their next check-in.")
+
+
+def _split(summary: coverage.Summary, group: Group) -> Split:
+    return Split(group.name, summary.breakdowns["group"].get(group.name, {}), {"group": group.name})
+
+
+@requires(VIEW)
+def group_list(request: HttpRequest) -> HttpResponse:
+    params, summary = Search.read(request.GET), coverage.summary()
+    page = page_of(request, Group.objects.filter(name__icontains=params.get("q", "")))
+    context = {"page": page, "lines": [(group, _split(summary, group)) for group in page]}
+    return render(request, "reports/groups.html", context | bar(request, params, [], "name"))
+
+
+@requires(OPERATE)
+def new_group(request: HttpRequest) -> HttpResponse:
+    form = GroupForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with refusal_into(form):
+            return redirect("group", groups.create(Actor.of(request), **form.cleaned_data).pk)
+    context = {"title": "New group", "form": form, "submit": "Create", "cancel": reverse("groups")}
+    return render(request, "ui/form_page.html", context)
+
+
+@requires(VIEW, write=OPERATE)
+def group(request: HttpRequest, pk: int) -> HttpResponse:
+    found, actor = get_object_or_404(Group, pk=pk), Actor.of(request)
+    action = request.POST.get("action")
+    moving = MembersForm(request.POST if action in ("add", "remove") else None)
+    about = DescriptionForm(request.POST if action == "describe" else None, initial=vars(found))
+    if moving.is_valid():
+        with refusal_into(moving):
+            add, remove = ([found.name], []) if action == "add" else ([], [found.name])
+            ids = members.named(moving.cleaned_data["devices"])
+            report_move(request, members.move(actor, ids, add, remove))
+            return redirect("group", pk)
+    if about.is_valid():
+        with flash(request, "Saved."):
+            groups.describe(actor, found, **about.cleaned_data)
+        return redirect("group", pk)
+    split = _split(coverage.summary(), found)
+    context = {
+        "group": found,
+        "split": split,
+        "bar": split.bar(legend=True),
+        "sets": _sets_naming(found.name),
+        "moving": moving,
+        "about": about,
+    }
+    return render(request, "reports/group.html", context)
+
+
+@requires(OPERATE)
+@require_POST
+def delete_group(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Group, pk=pk)
+    with flash(request, f"Deleted {found}."):
+        membership.delete_group(Actor.of(request), found)
+        return redirect("groups")
+    return redirect("group", pk)
+
+
+def _sets_naming(name: str) -> list[tuple[str, bool]]:
+    """Each live set that names the group, and whether it does so to leave it out."""
+    return [
+        (set_name, name in devices["except_groups"])
+        for set_name, live in sorted(delivery.current().index["sets"].items())
+        if (pointer := live["candidate"] or live["stable"])
+        and name in (devices := pointer["devices"])["groups"] + devices["except_groups"]
+    ]

@@ -1,0 +1,60 @@
+"""Storing an upload: each event once, however often its batch arrives."""
+
+from collections import defaultdict
+
+from django.db import transaction
+from django.utils import timezone
+
+from agentclient.policy.messages import MAX_BATCH_EVENTS, Batch, Link, Receipt
+from policyhub.errors import Refused, TooLarge
+from policyhub.fleet.models import Device
+from policyhub.telemetry import chains, stream, tallies
+from policyhub.telemetry.models import Chain, Event, Kind
+from policyhub.telemetry.reading import Reader
+
+
+@transaction.atomic
+def receive(device: Device, batch: Batch, *, subjects: bool) -> Receipt:
+    """`subjects` says whether this device's privacy level lets commands and paths be kept."""
+    if len(batch.links) > MAX_BATCH_EVENTS:
+        raise TooLarge(f"An upload may hold at most {MAX_BATCH_EVENTS:,} events.")
+    if not (0 < len(batch.epoch) <= 100 and batch.epoch.isprintable()):
+        raise Refused("The epoch must be 1 to 100 printable characters.", code="invalid")
+    now = timezone.now()
+    chain, is_new = Chain.objects.select_for_update().get_or_create(
+        device=device, epoch=batch.epoch
+    )
+    links = [link for link in batch.links if 0 < link.seq <= chains.MAX_SEQ]
+    if is_new and device.cloned_from_id and links:
+        # A clone goes on where the copied ledger stood; the rest is the original's.
+        chain.seq = min(link.seq for link in links) - 1
+    progress = chains.follow(chain, links, _stored_hashes(chain, links))
+
+    reader = Reader(device, chain, now, subjects=subjects)
+    for link in progress.new:
+        reader.read(link)
+    stored = len(progress.new) - reader.set_aside
+    for link in progress.rejected:
+        reader.reject(link, "Its hash conflicts with the chain.")
+    if progress.skipped:
+        reader.note(Kind.GAP, "sequence numbers were skipped", count=progress.skipped)
+    if progress.conflict:
+        chain.broken = chain.broken or now
+        reader.note(Kind.CHAIN_BREAK, progress.conflict)
+
+    chain.updated = now
+    chain.save()
+    stream.append(reader.events)
+    tallies.add(reader.totals + tallies.of_events(reader.events))
+    unnumbered = len(batch.links) - len(links)
+    return Receipt(name=batch.name, stored=stored, set_aside=reader.set_aside + unnumbered)
+
+
+def _stored_hashes(chain: Chain, links: list[Link]) -> dict[int, set[str]]:
+    hashes = defaultdict(set)
+    if again := [link.seq for link in links if link.seq <= chain.seq]:
+        for seq, digest in Event.objects.filter(chain=chain, seq__in=again).values_list(
+            "seq", "hash"
+        ):
+            hashes[seq or 0].add(digest)
+    return hashes

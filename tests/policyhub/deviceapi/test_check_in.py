@@ -1,0 +1,117 @@
+import copy
+import json
+
+import msgspec
+import pytest
+
+from policyhub.fleet import groups
+from policyhub.fleet.models import Device
+from policyhub.policies import delivery
+from tests.support.policies import publish
+from tests.support.speaker import Speaker, finding
+
+pytestmark = pytest.mark.django_db
+
+
+def versions_in(answer):
+    documents = [json.loads(text)["signed"] for text in answer.metadata.values()]
+    return {signed["_type"]: signed["version"] for signed in documents}
+
+
+def test_an_unchanged_check_in_is_one_statement_and_brings_no_metadata(django_assert_num_queries):
+    publish("base", "rm")
+    speaker = Speaker(groups=["eng"]).sync()
+    held = versions_in(speaker.check_in())
+    before = speaker.record.heartbeat.time
+    with django_assert_num_queries(1):
+        answer = speaker.check_in(held)
+    assert (answer.metadata, answer.groups) == ({}, ["eng"])
+    assert speaker.record.heartbeat.time > before
+
+
+def test_a_publish_and_a_group_change_each_reach_the_next_check_in():
+    speaker = Speaker().sync()
+    held = versions_in(speaker.check_in())
+    publish("base", "rm")
+    answer = speaker.check_in(held)
+    assert set(answer.metadata) == {"timestamp.json", "snapshot.json", "targets.json"}
+    assert answer.reissued is None
+
+    groups.apply({speaker.id: (["pilot"], [])})
+    assert speaker.check_in().groups == ["pilot"]
+
+
+def test_groups_follow_the_clients_configuration():
+    speaker = Speaker(groups=["eng"])
+    assert speaker.check_in(groups=["berlin", "bad\nname"]).groups == ["berlin", "eng"]
+    assert speaker.check_in(groups=[]).groups == ["eng"]
+
+
+def test_a_device_gets_no_other_groups_release():
+    publish("payments", "rm", more="groups: [payments]")
+    digest = delivery.current().index["sets"]["payments"]["stable"]["digest"]
+    assert Speaker(groups=["payments"]).get(f"targets/{digest}").json()["name"] == "payments"
+    assert Speaker(groups=["sales"]).get(f"targets/{digest}").status_code == 404
+
+
+@pytest.mark.parametrize(("action", "code"), [("revoke", "revoked"), ("retire", "retired")])
+def test_a_device_that_is_shut_out_gets_nothing_until_it_is_reinstated(api, action, code):
+    speaker = Speaker().sync()
+    speaker.check_in()
+    api("operator").post(f"/api/v1/devices/{speaker.id}/{action}/")
+    answers = [
+        speaker.post("check-in", speaker.message()),
+        speaker.get(f"targets/{delivery.current().index_digest}"),
+        speaker.post("events", finding()),
+        speaker.post("requests", b"{}"),
+    ]
+    assert {(one.status_code, one.json()["code"]) for one in answers} == {(401, code)}
+
+    api("operator").post(f"/api/v1/devices/{speaker.id}/reinstate/")
+    assert speaker.check_in().reissued is None
+
+
+def test_an_exact_clone_gets_its_own_record_and_the_originals_groups():
+    original = Speaker(groups=["eng"]).sync()
+    clone = copy.copy(original)
+    original.check_in()
+    assert clone.check_in().reissued
+
+    assert clone.record.cloned_from == original.record
+    assert clone.record.groups == ["eng"]
+    assert [speaker.check_in().reissued for speaker in (original, clone)] == [None, None]
+    assert Device.objects.counted().filter(duplicate=True).count() == 2
+
+
+def test_a_clone_on_other_hardware_never_takes_over_the_originals_record():
+    original = Speaker("first", serial="AAA1").sync()
+    clone = copy.copy(original)
+    moved = msgspec.structs.replace(original.identity, hostname="second", serial="BBB2")
+    assert clone.check_in(identity=moved).reissued
+    assert original.check_in().reissued is None
+    assert (original.record.name, clone.record.name) == ("first", "second")
+
+
+def test_unknown_fields_are_ignored():
+    speaker = Speaker()
+    body = msgspec.to_builtins(speaker.message())
+    body["later"] = body["report"]["later"] = {"a": [1]}
+    assert speaker.post("check-in", body).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"",
+        b"<html>",
+        b"\xff\xfe",
+        b'{"versions": {}, "report": {}}',
+        b'{"versions": {}, "report": 1, "counter": -1}',
+        b'{"versions": {"\xff": 1}, "report": {}}',
+        b'{"versions": {}, "report": ' + b"[" * 100_000,
+    ],
+    ids=lambda body: repr(body[:50]),
+)
+def test_a_body_that_is_no_check_in_is_refused(body):
+    answer = Speaker().post("check-in", body)
+    assert (answer.status_code, answer.json()["code"]) == (400, "invalid")
