@@ -102,10 +102,12 @@ class Gate:
     def settle(self, reply: Reply) -> None:
         """Do what can wait until the agent has its answer. Never raises."""
         if reply.records:
+            from agentclient.install import nudge
             from agentclient.ledger import spool
 
             for record in reply.records:
                 spool.append(self.machine, record)
+            nudge.start_helper_if_due(self.machine)
 
     def _place(self, call: Call, request: Request) -> DiskPlace:
         roots = call.roots[:_MAX_ROOTS]

@@ -1,0 +1,95 @@
+"""The people who use a device. The service runs as root or SYSTEM, so its own ~ says nothing."""
+
+import os
+import sys
+from typing import NamedTuple
+
+from agentclient.machine import Machine
+
+_FIRST_HUMAN_UID = {"linux": 1000, "macos": 501}
+_NOBODY = (65534, 2**32 - 2, -2)
+_NO_LOGIN = ("nologin", "false")
+_NOT_PEOPLE = {"shared", "public", "default", "default user", "all users", "lost+found"}
+
+
+class Account(NamedTuple):
+    id: str  # the uid, or on Windows the SID; under a root, the home folder's name
+    name: str
+    home: str  # a local path; empty for a stranger who is known only from a hook
+    uid: int = -1
+    gid: int = -1
+
+
+def accounts(machine: Machine) -> list[Account]:
+    if machine.home:
+        return [_of_folder(machine.home)]
+    if machine.root:
+        homes = os.path.join(machine.root, "home" if machine.os == "linux" else "Users")
+        names = sorted(os.listdir(homes)) if os.path.isdir(homes) else []
+        folders = [os.path.join(homes, name) for name in names if name.lower() not in _NOT_PEOPLE]
+        return [_of_folder(folder) for folder in folders if os.path.isdir(folder)]
+    if sys.platform == "win32":
+        from agentclient.install import windows
+
+        return [Account(sid, os.path.basename(home), home) for sid, home in windows.profiles()]
+    import pwd
+
+    people = {
+        entry.pw_dir: _of_entry(entry.pw_uid)
+        for entry in reversed(pwd.getpwall())
+        if entry.pw_uid >= _FIRST_HUMAN_UID[machine.os]
+        and entry.pw_uid not in _NOBODY
+        and os.path.basename(entry.pw_shell) not in _NO_LOGIN
+    }
+    # A directory service may not list its accounts, but their homes name them.
+    homes = "/home" if machine.os == "linux" else "/Users"
+    for name in os.listdir(homes) if os.path.isdir(homes) else []:
+        folder = os.path.join(homes, name)
+        if folder not in people and (person := _resident(folder, machine)):
+            people[folder] = person
+    return sorted({each for each in people.values() if each and os.path.isdir(each.home)})
+
+
+def worker_in(machine: Machine, known: list[Account], owner: str, folder: str) -> Account | None:
+    """Who writes the project file in a folder that a hook of `owner` (an id or a name) reported."""
+    if machine.home:
+        return known[0]
+    if machine.root:
+        for account in known:
+            if folder.startswith(account.home + os.sep):
+                return account
+        stranger = _of_folder(folder)
+        return stranger._replace(id=f"uid-{stranger.uid}", name=str(stranger.uid), home="")
+    names = {owner.lower(), owner.lower().rpartition("\\")[2]}
+    for account in known:
+        if names & {account.id.lower(), account.name.lower()}:
+            return account
+    return _of_entry(int(owner)) if owner.isdecimal() and int(owner) else None
+
+
+def _of_folder(folder: str) -> Account:
+    name, found = os.path.basename(folder), os.stat(folder)
+    return Account(name, name, folder, found.st_uid, found.st_gid)
+
+
+def _of_entry(uid: int) -> Account | None:
+    if sys.platform == "win32":
+        return None
+    import pwd
+
+    try:
+        entry = pwd.getpwuid(uid)
+    except KeyError:
+        return None
+    return Account(str(uid), entry.pw_name, entry.pw_dir, uid, entry.pw_gid)
+
+
+def _resident(folder: str, machine: Machine) -> Account | None:
+    if sys.platform == "win32" or not os.path.isdir(folder):
+        return None
+    import pwd
+
+    person = _of_entry(os.stat(folder).st_uid)
+    if person is None or person.home != folder or person.uid < _FIRST_HUMAN_UID[machine.os]:
+        return None
+    return None if os.path.basename(pwd.getpwuid(person.uid).pw_shell) in _NO_LOGIN else person

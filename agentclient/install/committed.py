@@ -1,0 +1,84 @@
+"""A project's hooks in a form to commit, for cloud agents and teammates who have no client."""
+
+import os
+import shutil
+from typing import NamedTuple
+
+from agentclient import files
+from agentclient.engine.git import remote_name
+from agentclient.errors import ClientError
+from agentclient.install import git, plan, projects
+from agentclient.install.formats import MARK
+from agentclient.install.json_hooks import CursorHooks
+from agentclient.install.managed import edited, entries_in
+from agentclient.policy.release import OS, Hook, Policy
+
+SCRIPTS = ".cursor/hooks/policyhub"
+
+
+class Applied(NamedTuple):
+    written: list[str]  # relative to the repository
+    left_out: list[str]  # why, for each hook that this form cannot hold
+
+
+class _Form(NamedTuple):
+    entries: list[plan.Entry]
+    scripts: dict[str, str]
+    left_out: list[str]
+
+
+def apply(policy: Policy, folder: str) -> Applied:
+    project = next(iter(projects.at(folder)), None)
+    if project is None:
+        raise ClientError(f"{folder} is not in a git repository. Run this inside one.")
+    form = _form(policy, project)
+    hooks = CursorHooks(repair=False, extra_events=policy["settings"]["extra_events"])
+    scripts = os.path.join(project.folder, *SCRIPTS.split("/"))
+    if not (form.entries or projects.is_committed_form(entries_in(project.file, hooks))):
+        remotes = ", ".join(map(remote_name, project.remotes)) or "no remote"
+        reasons = " ".join(form.left_out) or f"No project set with hooks matches ({remotes})."
+        raise ClientError(f"There is nothing to commit for this repository. {reasons}")
+    for path in (project.file, scripts):
+        if os.path.realpath(path) != path:
+            raise ClientError(f"{path} is reached through a link, which Cursor refuses.")
+    data = edited(project.file, hooks, plan.by_event(form.entries))
+    _write_scripts(project.folder, scripts, form.scripts)
+    files.write_atomic(project.file, data)
+    git.set_excluded(project.common_dir, project.relative, False)
+    return Applied([".cursor/hooks.json", *form.scripts], form.left_out)
+
+
+def _form(policy: Policy, project: projects.Project) -> _Form:
+    form = _Form([], {}, [])
+    for release in plan.sets_of(policy, "project"):
+        if not project.matches(release["repos"], release["except_repos"]):
+            continue
+        for event, hook in ((e, hook) for e, hooks in release["hooks"].items() for hook in hooks):
+            value = dict(hook["options"])
+            if hook["os"] and policy["os"] not in hook["os"]:
+                form.left_out.append(f"{hook['id']} is for another system, and a file serves all.")
+            elif hook["kind"] == "run":
+                form.left_out.append(f"{hook['id']} is a `run` hook, which needs the client.")
+            else:
+                if hook["kind"] == "script":
+                    value = {"command": _command(policy["os"], release["name"], hook), **value}
+                    # All of them, since one script may call another.
+                    for name, body in release["scripts"].items():
+                        form.scripts[f"{SCRIPTS}/{release['name']}/{name}"] = body
+                value[MARK] = projects.COMMITTED + hook["id"]
+                form.entries.append(plan.Entry(event, value, release["name"]))
+    return form
+
+
+def _command(os_name: OS, set_name: str, hook: Hook) -> str:
+    script = f"{SCRIPTS}/{set_name}/{hook['script']}"
+    words = [*hook.get("interpreter", []), script, *hook.get("args", [])]
+    quoted = [plan.word(os_name, word) for word in words]
+    return " ".join(["&", *quoted] if os_name == "windows" and quoted[0] != words[0] else quoted)
+
+
+def _write_scripts(root: str, folder: str, scripts: dict[str, str]) -> None:
+    # Afresh, so that no withdrawn script stays, and no committed link is written through.
+    shutil.rmtree(folder, ignore_errors=True)
+    for relative, body in scripts.items():
+        files.write_atomic(os.path.join(root, *relative.split("/")), body.encode(), mode=0o755)

@@ -1,0 +1,102 @@
+"""The one file through which an agent calls the gate, in each scope of install."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from agentclient import __version__, files
+from agentclient.install import plan, protection
+from agentclient.install.formats import Changes, Found
+from agentclient.install.managed import ManagedFile, Written
+from agentclient.install.outcome import unnamed
+from agentclient.install.wiring import Wiring, wirings
+from agentclient.machine import Machine
+from agentclient.policy.messages import Problem, Scope
+from agentclient.policy.release import Policy, Settings
+
+PLUGIN = ".cursor/plugins/local/policyhub"
+_MANIFEST = {
+    "name": "policyhub",
+    "version": __version__,
+    "description": "Checks the agent's actions against the company's policy.",
+}
+_MAX_REASONS = 5
+
+
+class Gate:
+    def __init__(self, machine: Machine, wiring: Wiring, scope: Scope, settings: Settings) -> None:
+        self.machine = machine
+        self.wiring = wiring
+        self.name = wiring.name
+        self.layer: Literal["system", "user", "plugin"] = (
+            "user" if scope == "plugin" and wiring.name != "cursor" else scope
+        )
+        if self.layer == "system":
+            path = machine.local(wiring.system_files[machine.os])
+        else:
+            path = self._in_home(
+                wiring.user_file if self.layer == "user" else f"{PLUGIN}/hooks/hooks.json"
+            )
+        form = wiring.format(machine, settings, self.layer != "user")
+        self.file = ManagedFile(path, form, records_dir(machine), public=self.layer == "system")
+        self._manifest = self._in_home(f"{PLUGIN}/.cursor-plugin/plugin.json")
+
+    def write(self, policy: Policy) -> Written:
+        launcher = self.machine.spelt(self.machine.launcher)
+        entries = self.wiring.entries(policy, launcher)
+        if (self.name, self.layer) == ("cursor", "user"):
+            entries = entries + plan.user_entries(policy, launcher)
+        if self.layer == "system":
+            protection.claim(self.machine, self.file.path)
+        written = self.file.write(plan.by_event(entries))
+        if self.layer == "plugin":
+            files.write_atomic(self._manifest, json.dumps(_MANIFEST, indent=2).encode())
+        return written
+
+    def release(self, *, keep_folders: bool = False) -> None:
+        if self.layer == "plugin":
+            files.remove(self._manifest)
+            with contextlib.suppress(OSError):
+                os.rmdir(os.path.dirname(self._manifest))
+        self.file.release(keep_folders=keep_folders)
+
+    def installed_command(self, entries: Iterable[Found]) -> str:
+        commands = (line for found in entries if found.ours for line in _commands(found.entry))
+        return next((line for line in commands if line.endswith(f" {self.name} {plan.GATE}")), "")
+
+    def repairs(self, changes: Changes) -> Iterator[Problem]:
+        path = unnamed(self.machine, self.file.path)
+        if changes.aside:
+            reasons = "; ".join(item.reason[:200] for item in changes.aside[:_MAX_REASONS])
+            more = len(changes.aside) - _MAX_REASONS
+            detail = f"Set aside until uninstall, since it would void {path}: {reasons}"
+            detail += f"; and {more} more" if more > 0 else ""
+            yield Problem(code="set-aside", detail=detail.encode(errors="replace").decode())
+        if changes.escaped:
+            detail = f"Escaped slashes in {path} that Cursor would have read as a comment"
+            yield Problem(code="slashes-escaped", detail=detail)
+        if os.path.lexists(self.file.path + protection.PLANTED_SUFFIX):
+            detail = (
+                f"A standard user had planted {path}. It is now {path}{protection.PLANTED_SUFFIX}"
+            )
+            yield Problem(code="planted-file", detail=detail)
+
+    def _in_home(self, path: str) -> str:
+        return os.path.join(self.machine.home, *path.split("/"))
+
+
+def gates(machine: Machine, scope: Scope, settings: Settings) -> list[Gate]:
+    usable = (wiring for wiring in wirings() if scope == "system" or wiring.user_file)
+    return [Gate(machine, wiring, scope, settings) for wiring in usable]
+
+
+def records_dir(machine: Machine) -> str:
+    return os.path.join(machine.private_dir, "files")
+
+
+def _commands(entry: Any) -> Iterator[str]:
+    for action in entry.get("hooks", [entry]):
+        if isinstance(action.get("command"), str):
+            yield action["command"]

@@ -1,0 +1,137 @@
+"""Bringing every agent's files on a device in line with its policy."""
+
+import os
+import time
+from collections.abc import Iterable
+
+from agentclient import files, saved
+from agentclient.errors import ClientError
+from agentclient.install import foreign, launcher, managed, people
+from agentclient.install.accounts import accounts
+from agentclient.install.gates import Gate, gates
+from agentclient.install.outcome import Memory, Outcome, fingerprint
+from agentclient.machine import Machine
+from agentclient.policy.messages import AgentReport, LayerReport, Problem, Scope, Tamper
+from agentclient.policy.release import Policy
+
+_DAY = 24 * 60 * 60
+
+
+def apply(
+    machine: Machine,
+    policy: Policy,
+    workspaces: Iterable[tuple[str, str]] = (),
+    *,
+    scope: Scope = "system",
+) -> Outcome:
+    """Write the launcher and every layer. What cannot be written is reported, not raised.
+
+    `workspaces` pairs an account's id or name with a folder that its hooks have reported since the
+    last call.
+    """
+    outcome = Outcome()
+    with lock(machine):
+        memory = recall(machine)
+        if machine.home and memory.written and memory.scope != scope:
+            _leave_scope(machine, policy, memory, outcome)
+        memory.scope, memory.stamps = scope, {}
+        humans = accounts(machine)
+        callable_now = _install_launcher(machine, memory, outcome)
+        for gate in gates(machine, scope, policy["settings"]):
+            found = gate.wiring.found(machine, (account.home for account in humans))
+            if found or gate.name in ("cursor", *policy["settings"]["agents"]):
+                report = AgentReport(name=gate.name, found=found)
+                outcome.agents.append(report)
+                if callable_now:
+                    _wire(gate, policy, memory, report, outcome)
+                else:
+                    report.layers.append(LayerReport(layer=gate.layer, state="failed"))
+            elif gate.file.held:
+                _unwire(gate, memory, outcome)
+        people.learn(machine, memory, humans, workspaces)
+        if callable_now:
+            people.write_layers(machine, policy, memory, humans, outcome)
+        outcome.foreign_hooks = foreign.distinct(outcome.foreign_hooks)
+        try:
+            saved.save(_memory_file(machine), memory)
+        except OSError as error:
+            detail = f"The installer's state could not be saved: {error.strerror}"
+            outcome.problems.append(Problem(code="state-unwritable", detail=detail, failing=True))
+    return outcome
+
+
+def disturbed(machine: Machine) -> bool:
+    """Whether a file that calls the gate, or the launcher, has changed since the last `apply`."""
+    return any(managed.stamp(path) != was for path, was in recall(machine).stamps.items())
+
+
+def lock(machine: Machine) -> files.Lock:
+    files.make_dirs(machine.private_dir, 0o700)
+    return files.Lock(os.path.join(machine.private_dir, "layers.lock"), wait=180)
+
+
+def recall(machine: Machine) -> Memory:
+    return saved.load(_memory_file(machine), Memory) or Memory()
+
+
+def _memory_file(machine: Machine) -> str:
+    return os.path.join(machine.private_dir, "layers.json")
+
+
+def _install_launcher(machine: Machine, memory: Memory, outcome: Outcome) -> bool:
+    """Entries must never name a launcher that is not there."""
+    try:
+        outcome.changed |= launcher.install(machine)
+    except (ClientError, OSError) as error:
+        outcome.fail(machine, "launcher-unwritable", f"The launcher could not be written: {error}")
+    memory.stamps |= {path: managed.stamp(path) for path in launcher.parts(machine)}
+    return os.path.exists(machine.launcher)
+
+
+def _wire(gate: Gate, policy: Policy, memory: Memory, report: AgentReport, out: Outcome) -> None:
+    path = gate.file.path
+    existed, before = os.path.exists(path), fingerprint(gate.file.entries())
+    try:
+        written = gate.write(policy)
+    except (ClientError, OSError) as error:
+        cause = f"{path}: {error.strerror}" if isinstance(error, OSError) else str(error)
+        out.fail(gate.machine, "system-file-unwritable", f"Could not write {cause}")
+        report.layers.append(LayerReport(layer=gate.layer, state="failed"))
+    else:
+        entries = gate.file.entries()
+        last, memory.written[gate.name] = memory.written.get(gate.name), fingerprint(entries)
+        # With the same entries, only a file that had been voided or hidden needs a write.
+        spoilt = written.changed and (before == last) == (before == memory.written[gate.name])
+        if last and spoilt:
+            change = "set-aside" if before == last and written.changes.aside else "changed"
+            _note_repair(gate, memory, out, change if existed else "deleted")
+        out.changed |= written.changed
+        out.files.append(path)
+        out.commands[gate.name] = gate.installed_command(entries)
+        out.problems += gate.repairs(written.changes)
+        theirs = [*foreign.set_aside(written.changes), *entries]
+        out.foreign_hooks += foreign.describe(gate.name, gate.layer, theirs)
+        report.layers.append(LayerReport(layer=gate.layer, state="written", files=1))
+    recent = [at for at in memory.repairs.get(gate.name, []) if abs(time.time() - at) < _DAY]
+    memory.repairs[gate.name], report.repairs = recent[-1000:], len(recent)
+    memory.stamps[path] = managed.stamp(path)
+
+
+def _note_repair(gate: Gate, memory: Memory, outcome: Outcome, change: str) -> None:
+    now = int(time.time())
+    memory.repairs.setdefault(gate.name, []).append(now)
+    outcome.tampering.append(Tamper(time=now, agent=gate.name, layer=gate.layer, change=change))
+
+
+def _leave_scope(machine: Machine, policy: Policy, memory: Memory, outcome: Outcome) -> None:
+    outcome.warnings += people.withdraw(machine, memory)
+    for gate in gates(machine, memory.scope, policy["settings"]):
+        _unwire(gate, memory, outcome)
+
+
+def _unwire(gate: Gate, memory: Memory, outcome: Outcome) -> None:
+    memory.written.pop(gate.name, None)
+    try:
+        gate.release()
+    except (ClientError, OSError) as error:
+        outcome.warnings.append(f"The hooks of {gate.name} could not be removed: {error}")

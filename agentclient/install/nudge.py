@@ -1,0 +1,49 @@
+"""A hook starts the user's helper when the service could not.
+
+The gate imports this module, so it uses `os` alone until there is something to do.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentclient.machine import Machine
+
+WAITING = "order.json"
+TAKEN = "order.taken"
+_DETACHED_PROCESS = 8
+
+
+def helper_command(*arguments: str) -> list[str]:
+    """It finds its modules where this process did, whatever its environment."""
+    path = [folder for folder in sys.path if os.path.isabs(folder)]
+    program = f"import sys; sys.path[:] = {path!a}; from agentclient.install.helper import main"
+    return [sys.executable, "-I", "-S", "-c", f"{program}; main(*sys.argv[1:])", *arguments]
+
+
+def start_helper_if_due(machine: Machine) -> None:
+    if sys.platform == "win32":
+        # The environment can only name a desk that is closed to this user, or none.
+        name = os.path.basename(os.environ.get("USERPROFILE", "")).lower()
+    else:
+        name = str(os.geteuid())
+    desk = machine.state("users", name)
+    try:
+        # Of several hooks at once, one wins the rename.
+        os.replace(os.path.join(desk, WAITING), os.path.join(desk, TAKEN))
+        import subprocess
+
+        subprocess.Popen(
+            helper_command(desk),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd=desk,
+            start_new_session=True,
+            creationflags=_DETACHED_PROCESS if sys.platform == "win32" else 0,
+        )
+    except (OSError, ValueError):
+        return

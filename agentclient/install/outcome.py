@@ -1,0 +1,54 @@
+"""What a pass over the layers reports, and what it remembers for the next."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+
+import msgspec
+
+from agentclient.install.accounts import Account
+from agentclient.install.formats import Found
+from agentclient.machine import Machine
+from agentclient.policy.messages import AgentReport, ForeignHook, Problem, Scope, Tamper
+
+
+class Outcome(msgspec.Struct):
+    # For the server: these name no user and no repository.
+    agents: list[AgentReport] = []
+    problems: list[Problem] = []
+    foreign_hooks: list[ForeignHook] = []
+    tampering: list[Tamper] = []
+    # For this device alone.
+    warnings: list[str] = []
+    files: list[str] = []  # that hold our entries
+    commands: dict[str, str] = {}  # each agent's call to the gate, as read back from its file
+    changed: bool = False  # the launcher, or a file that calls the gate
+
+    def fail(self, machine: Machine, code: str, detail: str) -> None:
+        self.problems.append(Problem(code=code, detail=unnamed(machine, detail), failing=True))
+
+
+class Person(msgspec.Struct):
+    account: Account
+    workspaces: list[str] = []  # the latest last
+
+
+class Memory(msgspec.Struct):
+    format: int = 1
+    scope: Scope = "system"
+    stamps: dict[str, str] = {}
+    written: dict[str, str] = {}  # by agent, the fingerprint of our entries
+    repairs: dict[str, list[int]] = {}  # by agent, their times
+    people: dict[str, Person] = {}  # by account id
+
+
+def fingerprint(entries: Iterable[Found]) -> str:
+    ours = sorted(
+        json.dumps(found[:2], default=str, sort_keys=True) for found in entries if found.ours
+    )
+    return hashlib.sha256("\n".join(ours).encode()).hexdigest()
+
+
+def unnamed(machine: Machine, text: str) -> str:
+    """Without the home's path, which names its user."""
+    return text.replace(machine.home, "~") if machine.home else text

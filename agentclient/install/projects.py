@@ -1,0 +1,110 @@
+"""Where a workspace's project file goes, and whether it is ours to write."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from agentclient.engine import scope
+from agentclient.engine.disk import DiskPlace
+from agentclient.engine.git import git_dirs
+from agentclient.errors import ClientError
+from agentclient.install import git
+from agentclient.install.formats import MARK, Entries, Found
+from agentclient.install.managed import ManagedFile
+from agentclient.install.orders import ProjectEntry
+from agentclient.machine import Machine
+from agentclient.shell import paths
+
+# Starts the mark of an entry that `project apply` wrote, which is the repository's from then on.
+COMMITTED = "committed:"
+
+
+class LeftAloneError(ClientError):
+    def __init__(self, path: str, cause: str, advice: str = "") -> None:
+        super().__init__(f"{path} {cause}, so it was left alone. {advice}".strip())
+        self.cause = cause
+
+
+class Project(NamedTuple):
+    folder: str
+    top: str  # of its work tree
+    git_dir: str
+    common_dir: str
+    remotes: list[str]
+
+    @property
+    def file(self) -> str:
+        return os.path.join(self.folder, ".cursor", "hooks.json")
+
+    @property
+    def relative(self) -> str:
+        return os.path.relpath(self.file, self.top)
+
+    @property
+    def config(self) -> str:
+        return os.path.join(self.common_dir, "config")
+
+    def matches(self, repos: list[str], except_repos: list[str]) -> bool:
+        return scope.selects(repos, except_repos, self.remotes)
+
+    def entries(self, offered: Iterable[ProjectEntry]) -> Entries:
+        chosen: dict[str, list[dict[str, Any]]] = {}
+        for entry in offered:
+            if self.matches(entry.repos, entry.except_repos):
+                chosen.setdefault(entry.event, []).append(entry.value)
+        return chosen
+
+    def write(self, file: ManagedFile, entries: Entries) -> None:
+        if refusal := self._refusal(file):
+            self.release(file)
+            raise refusal
+        if file.is_new:
+            git.set_excluded(self.common_dir, self.relative, True)
+        file.write(entries)
+
+    def release(self, file: ManagedFile) -> None:
+        if file.held:
+            if self._refusal(file):
+                file.forget()
+            else:
+                file.release()
+            git.set_excluded(self.common_dir, self.relative, False)
+
+    def _refusal(self, file: ManagedFile) -> LeftAloneError | None:
+        if os.path.realpath(self.file) != self.file:
+            return LeftAloneError(self.file, "is reached through a link, which Cursor refuses")
+        advice = "`policyhub-agent project apply` writes the current hooks in a form to commit."
+        tracked = git.is_tracked(self.git_dir, self.relative)
+        if tracked is None:
+            return LeftAloneError(self.file, "may be tracked, as git's index is unreadable", advice)
+        if tracked:
+            return LeftAloneError(self.file, "is tracked by git", advice)
+        if is_committed_form(file.entries()):
+            return LeftAloneError(self.file, "waits to be committed")
+        return None
+
+
+def at(workspace: str, home: str = "") -> list[Project]:
+    """The repository's top and, as Cursor reads only the folder that it has open, that folder."""
+    host = Machine()
+    folder = os.path.realpath(workspace)
+    place = DiskPlace(host, home)
+    repository = place.repository(paths.resolve(folder, "", host.os))
+    if repository is None or not os.path.isdir(folder):
+        return []
+    top = os.path.realpath(repository.top)
+    git_dir, common = git_dirs(repository.top, place)
+    remotes = [url for urls in repository.urls.values() for url in urls]
+    return [Project(each, top, git_dir, common, remotes) for each in dict.fromkeys([top, folder])]
+
+
+def release(file: ManagedFile) -> None:
+    found = at(os.path.dirname(os.path.dirname(file.path)))
+    if found and found[-1].file == file.path:
+        found[-1].release(file)
+    else:
+        file.release()
+
+
+def is_committed_form(entries: Iterable[Found]) -> bool:
+    return any(found.ours and str(found.entry[MARK]).startswith(COMMITTED) for found in entries)

@@ -1,0 +1,148 @@
+"""Accounts, owners and access lists on Windows. Import it there only."""
+
+import contextlib
+import ctypes
+import os
+import sys
+from collections.abc import Iterator
+from ctypes import byref, c_void_p, wintypes
+
+assert sys.platform == "win32"
+
+import winreg  # noqa: E402
+
+# Owned by the administrators, and cut off (P) from what C:\ProgramData lets everyone do.
+PRIVATE = "O:BAD:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)"
+PUBLIC = PRIVATE + "(A;OICI;0x1200a9;;;BU)"
+# Users may list the folder and add files, and each file is then its maker's alone.
+DROP_BOX = PRIVATE + "(A;;0x1200ab;;;BU)(A;OIIO;FA;;;CO)"
+
+_PROFILES = r"SOFTWARE\Microsoft\Windows NT\CurrentVersion\ProfileList"
+_PEOPLE = ("S-1-5-21-", "S-1-12-1-")  # local or domain accounts, and Entra ID's
+_SYSTEM, _ADMINISTRATORS = "S-1-5-18", "S-1-5-32-544"
+_OWNER, _ACCESS_LIST = 0x1, 0x4
+_FILE_OBJECT, _TOKEN_USER, _TOKEN_QUERY = 1, 1, 0x8
+_TAKE_OWNERSHIP, _BACK_UP, _RESTORE = 9, 17, 18
+
+_advapi = ctypes.WinDLL("advapi32", use_last_error=True)
+_kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+_terminal = ctypes.WinDLL("wtsapi32", use_last_error=True)
+
+
+class _Attributes(ctypes.Structure):
+    _fields_ = [("size", wintypes.DWORD), ("descriptor", c_void_p), ("inherit", wintypes.BOOL)]
+
+
+class _Session(ctypes.Structure):
+    _fields_ = [("id", wintypes.DWORD), ("station", wintypes.LPWSTR), ("state", ctypes.c_int)]
+
+
+def private_to(sid: str) -> str:
+    return f"{PRIVATE}(A;OICI;0x1301bf;;;{sid})"
+
+
+def profiles() -> list[tuple[str, str]]:
+    """Each person's SID and home."""
+    found = []
+    with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, _PROFILES) as key:
+        for sid in (winreg.EnumKey(key, index) for index in range(winreg.QueryInfoKey(key)[0])):
+            with contextlib.suppress(OSError), winreg.OpenKey(key, sid) as profile:
+                path = winreg.QueryValueEx(profile, "ProfileImagePath")[0]
+                found.append((sid, winreg.ExpandEnvironmentStrings(path)))
+    return [
+        (sid, home)
+        for sid, home in found
+        if sid.startswith(_PEOPLE) and not sid.endswith(".bak") and os.path.isdir(home)
+    ]
+
+
+def owned_by_administrators(path: str) -> bool:
+    owner, descriptor = c_void_p(), c_void_p()
+    if _advapi.GetNamedSecurityInfoW(
+        path, _FILE_OBJECT, _OWNER, byref(owner), None, None, None, byref(descriptor)
+    ):
+        return False  # Its owner has shut us out.
+    try:
+        return _sid_text(owner) in (_SYSTEM, _ADMINISTRATORS, _own_sid())
+    finally:
+        _kernel.LocalFree(descriptor)
+
+
+def secure(folder: str, access: str) -> None:
+    """Make the folder with this owner and access list, or give them to the one that is there."""
+    for privilege in (_TAKE_OWNERSHIP, _BACK_UP, _RESTORE):
+        ctypes.windll.ntdll.RtlAdjustPrivilege(privilege, True, False, byref(wintypes.BOOLEAN()))
+    descriptor = c_void_p()
+    convert = _advapi.ConvertStringSecurityDescriptorToSecurityDescriptorW
+    _check(convert(access, 1, byref(descriptor), None), folder)
+    try:
+        attributes = _Attributes(ctypes.sizeof(_Attributes), descriptor, False)
+        if not _kernel.CreateDirectoryW(folder, byref(attributes)):
+            # Unlike SetNamedSecurityInfo, this does not descend into what a user may have linked.
+            _check(_advapi.SetFileSecurityW(folder, _OWNER, descriptor), folder)
+            _check(_advapi.SetFileSecurityW(folder, _ACCESS_LIST, descriptor), folder)
+    finally:
+        _kernel.LocalFree(descriptor)
+
+
+@contextlib.contextmanager
+def impersonating(sid: str) -> Iterator[bool]:
+    """Whether this thread now has that person's rights, which takes their being signed in."""
+    if sid == _own_sid():
+        yield True
+        return
+    for session in _sessions():
+        token = wintypes.HANDLE()
+        if not _terminal.WTSQueryUserToken(session, byref(token)):
+            continue
+        try:
+            if _token_sid(token) == sid and _advapi.ImpersonateLoggedOnUser(token):
+                try:
+                    yield True
+                finally:
+                    _advapi.RevertToSelf()
+                return
+        finally:
+            _kernel.CloseHandle(token)
+    yield False
+
+
+def _sessions() -> list[int]:
+    sessions, count = ctypes.POINTER(_Session)(), wintypes.DWORD()
+    if not _terminal.WTSEnumerateSessionsW(None, 0, 1, byref(sessions), byref(count)):
+        return []
+    try:
+        return [sessions[index].id for index in range(count.value)]
+    finally:
+        _terminal.WTSFreeMemory(sessions)
+
+
+def _own_sid() -> str:
+    token = wintypes.HANDLE()
+    _check(_advapi.OpenProcessToken(wintypes.HANDLE(-1), _TOKEN_QUERY, byref(token)))
+    try:
+        return _token_sid(token)
+    finally:
+        _kernel.CloseHandle(token)
+
+
+def _token_sid(token: wintypes.HANDLE) -> str:
+    user, size = ctypes.create_string_buffer(256), wintypes.DWORD()
+    _check(_advapi.GetTokenInformation(token, _TOKEN_USER, user, len(user), byref(size)))
+    return _sid_text(c_void_p.from_buffer(user))
+
+
+def _sid_text(sid: c_void_p) -> str:
+    text = wintypes.LPWSTR()
+    _check(_advapi.ConvertSidToStringSidW(sid, byref(text)))
+    try:
+        return text.value or ""
+    finally:
+        _kernel.LocalFree(text)
+
+
+def _check(succeeded: int, path: str | None = None) -> None:
+    if not succeeded:
+        error = ctypes.WinError(ctypes.get_last_error())
+        error.filename = path
+        raise error

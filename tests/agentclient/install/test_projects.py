@@ -1,0 +1,130 @@
+import subprocess
+
+import pytest
+
+from agentclient.engine import store
+from agentclient.install import layers
+from agentclient.install.uninstall import uninstall
+from tests.agentclient.install.policies import EVERY_LAYER, SHOP, policy, release, script
+from tests.support import cursor
+from tests.support.programs import need
+
+THEIRS = '{"version": 1, "hooks": {"stop": [{"command": "theirs"}]}}'
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    argv = [need("git", "git"), *identity, "-C", folder, *arguments]
+    env = {"HOME": "/nonexistent", "GIT_CONFIG_NOSYSTEM": "1"}
+    return subprocess.run(argv, check=True, capture_output=True, text=True, env=env).stdout
+
+
+@pytest.fixture
+def shop(laptop):
+    folder = laptop.repository()
+    (folder / "web [new]").mkdir()
+    (folder / "web [new]" / "index.html").write_text("")
+    (folder / ".git/info/exclude").write_text("*.log")
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "Start")
+    return folder
+
+
+def opened(laptop, *folders, rules=None):
+    seen = [("0", str(folder)) for folder in folders]
+    return layers.apply(laptop.machine, rules or policy(*EVERY_LAYER), seen)
+
+
+def commands(folder):
+    return [entry["command"] for entry in cursor.load(folder / ".cursor/hooks.json")["stop"]]
+
+
+def test_only_reported_repositories_whose_remote_matches_are_written(laptop, shop):
+    other = laptop.repository("other", "https://git.example.com/other/shop")
+    unopened = laptop.repository("unopened")
+    opened(laptop, shop, other, laptop.home, laptop.home / "gone")
+    assert commands(shop) == ["echo shop"]
+    assert not (other / ".cursor").exists() and not (unopened / ".cursor").exists()
+
+
+def test_git_status_stays_clean_in_a_subfolder_and_a_worktree(laptop, shop):
+    worktree = laptop.home / "review"
+    git(shop, "worktree", "add", worktree)
+    opened(laptop, shop / "web [new]", worktree)
+    for folder in (shop, shop / "web [new]", worktree):
+        assert commands(folder) == ["echo shop"]
+        assert git(folder, "status", "--porcelain") == ""
+    uninstall(laptop.machine)
+    assert git(shop, "status", "--porcelain", "--ignored") == ""
+    assert (shop / ".git/info/exclude").read_text() == "*.log"
+
+
+@pytest.mark.parametrize("form", ["--index-version=2", "--index-version=4", "--split-index"])
+def test_a_tracked_file_is_left_alone_with_a_warning(laptop, shop, form):
+    (shop / ".cursor").mkdir()
+    (shop / ".cursor/hooks.json").write_text(THEIRS)
+    git(shop, "add", ".")
+    git(shop, "commit", "-m", "Add hooks")
+    git(shop, "update-index", form)
+    outcome = opened(laptop, shop)
+    assert git(shop, "status", "--porcelain") == ""
+    assert "is tracked by git" in outcome.warnings[0]
+    assert [problem.detail for problem in outcome.problems] == ["1 project file is tracked by git"]
+
+
+def test_a_developers_untracked_file_is_shared_and_not_hidden(laptop, shop):
+    (shop / ".cursor").mkdir()
+    (shop / ".cursor/hooks.json").write_text(THEIRS)
+    opened(laptop, shop)
+    assert commands(shop) == ["theirs", "echo shop"]
+    assert git(shop, "status", "--porcelain") == "?? .cursor/\n"
+
+
+def test_a_repository_that_stops_matching_loses_its_file(laptop, shop):
+    opened(laptop, shop)
+    git(shop, "remote", "set-url", "origin", "git@elsewhere.example:acme/shop")
+    opened(laptop)
+    assert not (shop / ".cursor").exists()
+
+
+def test_a_file_that_git_clean_took_comes_back(laptop, shop):
+    opened(laptop, shop)
+    git(shop, "clean", "-fdx")
+    assert opened(laptop).tampering == []
+    assert commands(shop) == ["echo shop"]
+
+
+def test_a_linked_folder_is_not_written_through(laptop, shop):
+    (laptop.home / "elsewhere").mkdir()
+    (shop / ".cursor").symlink_to(laptop.home / "elsewhere")
+    assert "through a link" in opened(laptop, shop).warnings[0]
+    assert list((laptop.home / "elsewhere").iterdir()) == []
+
+
+def test_the_form_to_commit_runs_with_no_client_and_outlasts_it(laptop, shop):
+    hooks = {
+        "preToolUse": [script("shop/no", "no.sh") | {"args": ["it's off"]}],
+        "afterFileEdit": [{"id": "shop/fmt", "kind": "run", "os": [], "options": {}, "run": ["x"]}],
+    }
+    body = '#!/bin/sh\necho "{\\"permission\\": \\"deny\\", \\"user_message\\": \\"$1\\"}"\n'
+    rules = policy(release("shop", "project", hooks, repos=SHOP, scripts={"no.sh": body}))
+    store.save(laptop.machine, rules)
+    opened(laptop, shop, rules=rules)
+    said = laptop.agent("project", "apply", cwd=shop / "web [new]").stdout
+    assert "carries no rules" in said and "shop/fmt is a `run` hook" in said
+    opened(laptop, shop, rules=rules)
+    uninstall(laptop.machine, purge=True)
+    assert git(shop, "status", "--porcelain", "-uall").splitlines() == [
+        "?? .cursor/hooks.json",
+        "?? .cursor/hooks/policyhub/shop/no.sh",
+    ]
+    assert laptop.cursor(shop).tool("Read").message == "it's off"
+
+
+def test_project_apply_says_why_it_has_nothing_to_write(laptop):
+    store.save(laptop.machine, policy(*EVERY_LAYER))
+    other = laptop.repository("other", "https://me:s3cret@elsewhere.example/a.git")
+    said = laptop.agent("project", "apply", other, check=False).stderr
+    assert "No project set with hooks matches (elsewhere.example/a)" in said
+    said = laptop.agent("project", "apply", laptop.home, check=False).stderr
+    assert "not in a git repository" in said
