@@ -1,0 +1,180 @@
+"""Claude Code's hook protocol."""
+
+from __future__ import annotations
+
+from os.path import basename, dirname, join
+
+from agentclient import lightjson
+from agentclient.agents import nested, registry
+from agentclient.agents.protocol import TOOL_KINDS, Capability, Point, items, mapping, text
+from agentclient.engine.action import File, Mcp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from agentclient.agents.protocol import Answer, Call, Payload
+    from agentclient.policy.release import OS
+
+NAME = "claude"
+TITLE = "Claude Code"
+LINGERS = False
+CAVEATS = dict.fromkeys(
+    ("mcp.urls", "mcp.commands"),
+    "Claude Code gives only a server's name, so the rest is read from its settings files.",
+)
+FOLDERS: dict[OS, str] = {
+    "linux": "/etc/claude-code",
+    "macos": "/Library/Application Support/ClaudeCode",
+    "windows": r"C:\Program Files\ClaudeCode",
+}
+
+_TESTED = Capability("tested", "2.1.358")
+POINTS = {
+    point.event: point
+    for point in (
+        Point("SessionStart", "start", context=_TESTED, carries=("start",)),
+        Point(
+            "UserPromptSubmit",
+            "prompt",
+            judges=("text:prompt",),
+            block=_TESTED,
+            context=_TESTED,
+            carries=("prompt",),
+        ),
+        Point(
+            "PreToolUse",
+            "before",
+            judges=TOOL_KINDS,
+            block=_TESTED,
+            ask=_TESTED,
+            rewrite=_TESTED,
+            context=_TESTED,
+            carries=("read",),
+        ),
+        Point("PostToolUse", "after", context=_TESTED),
+        Point("PostToolUseFailure", "after", context=_TESTED),
+        Point("SubagentStart", "start", context=_TESTED, carries=("subagent",)),
+        Point("Stop", "stop", context=_TESTED, carries=("stop",)),
+    )
+}
+
+_CURSORS = {
+    **dict.fromkeys(("Bash", "PowerShell", "Monitor"), "Shell"),
+    **dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit"), "Write"),
+    "Agent": "Task",
+}
+
+
+def read(payload: Payload, os: OS) -> Call:
+    if "cursor_version" in payload:
+        # Cursor runs a user's Claude Code hooks too, with its own payload.
+        return registry.load("cursor").read(payload, os)
+    call = nested.begin(NAME, POINTS, payload)
+    call.roots = [_project(call)] if call.cwd else []
+    if call.point.event == "SubagentStart":
+        call.action.subagent = text(payload, "agent_type")
+    elif nested.has_tool(call):
+        _read_tool(call, call.require(payload, "tool_name"), mapping(payload, "tool_input"), os)
+    if call.point.moment == "after":
+        _read_result(call)
+    return call
+
+
+def _project(call: Call) -> str:
+    """`cwd` follows the shell's `cd`. The transcript's folder is named for where it began."""
+    wanted = basename(dirname(text(call.payload, "transcript_path").replace("\\", "/")))
+    spelt = "".join(c if c.isascii() and c.isalnum() else "-" for c in call.cwd[:4096])
+    ends_a_folder = call.cwd[len(wanted) : len(wanted) + 1] in ("/", "\\")
+    inside = wanted and spelt.startswith(wanted) and ends_a_folder
+    return call.cwd[: len(wanted)] if inside else call.cwd
+
+
+def _read_tool(call: Call, name: str, given: Payload, os: OS) -> None:
+    call.action = action = nested.named(name, _CURSORS)
+    kind = action.tools[-1]
+    if name.startswith("mcp__"):
+        call.action = nested.mcp_action(name, _mcp(call, name, given, os))
+    elif kind == "Shell" and (name != "Monitor" or "command" in given):
+        action.command = call.require(given, "command")
+        # On Windows too, the tool called Bash is Git's bash.
+        action.dialect = "powershell" if name == "PowerShell" else "bash"
+    elif kind == "Read":
+        action.files = [File("read", call.require(given, "file_path"))]
+    elif kind == "Write":
+        edits = [e for e in (given, *items(given, "edits")) if isinstance(e, dict)]
+        call.edits = [
+            (text(e, "old_string"), text(e, "new_string")) for e in edits if "new_string" in e
+        ]
+        written = text(given, "content", "new_source") or "\n".join(new for _, new in call.edits)
+        path = call.require(given, "file_path", "notebook_path")
+        action.files = [File("write", path, text=written)]
+    elif kind == "Grep":
+        action.files = [File("read", text(given, "path"), recursive=True, glob=text(given, "glob"))]
+    elif kind == "Task":
+        action.subagent = text(given, "subagent_type") or "general-purpose"
+        action.task = text(given, "prompt")
+    elif kind == "WebFetch":
+        action.urls = [call.require(given, "url")]
+
+
+def _mcp(call: Call, name: str, given: Payload, os: OS) -> Mcp:
+    from agentclient.agents import mcp_servers
+
+    server, tool = nested.split_mcp_name(name)
+    told = mapping(call.payload, "mcp_server")
+    if (named := text(told, "name")) and name.startswith(f"mcp__{named}__"):
+        tool = name.removeprefix(f"mcp__{named}__")
+    mcp = Mcp(tool, given, named or server)
+    if call.point.moment == "before":
+        mcp_servers.describe(mcp, _server_tables(call, text(told, "source"), os))
+    return mcp
+
+
+def _server_tables(call: Call, source: str, os: OS) -> Iterator[dict[str, Any]]:
+    """The tables in which a server from this source could be defined."""
+    from agentclient.agents.mcp_servers import settings
+
+    def load(*path: str) -> dict[str, Any]:
+        return settings(join(*path), lightjson.loads)
+
+    root = call.roots[0] if call.roots else ""
+    transcript = text(call.payload, "transcript_path").replace("\\", "/")
+    folder, known, _ = transcript.rpartition("/projects/")
+    if known and source in ("", "user", "local"):
+        own = load(folder, ".claude.json") or load(dirname(folder), ".claude.json")
+        if source != "local":
+            yield mapping(own, "mcpServers")
+        if source != "user":
+            project = mapping(mapping(own, "projects"), root.replace("\\", "/"))
+            yield mapping(project, "mcpServers")
+    if root and source in ("", "project"):
+        yield mapping(load(root, ".mcp.json"), "mcpServers")
+    if source in ("", "enterprise", "managed"):
+        yield mapping(load(FOLDERS[os], "managed-mcp.json"), "mcpServers")
+
+
+def _read_result(call: Call) -> None:
+    payload, result = call.payload, mapping(call.payload, "tool_response")
+    if call.point.event == "PostToolUseFailure":
+        call.failed, call.output = True, text(payload, "error")
+        call.interrupted = payload.get("is_interrupt") is True
+    elif text(payload, "tool_response").startswith("Error"):
+        # A failed command fires both events, and is one move.
+        call.point = Point(call.point.event, "other")
+    else:
+        call.failed, call.interrupted = False, result.get("interrupted") is True
+        call.output = "\n".join(filter(None, (text(result, "stdout"), text(result, "stderr"))))
+
+
+def write(call: Call, answer: Answer) -> dict[str, Any]:
+    if call.agent != NAME:
+        return registry.load(call.agent).write(call, answer)
+    own = nested.permission(call, answer)
+    if answer.command is not None:
+        own["updatedInput"] = nested.with_command(call, answer.command)
+    return nested.write(call, answer, own, "block")
+
+
+probe = nested.bash_probe

@@ -1,0 +1,178 @@
+"""Codex CLI's hook protocol."""
+
+from __future__ import annotations
+
+from os.path import isfile, join
+
+from agentclient import lightjson
+from agentclient.agents import nested
+from agentclient.agents.protocol import TOOL_KINDS, Capability, Point, items, mapping, text
+from agentclient.engine.action import File, Mcp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from agentclient.agents.protocol import Answer, Call, Payload
+    from agentclient.policy.release import OS
+
+NAME = "codex"
+TITLE = "Codex CLI"
+LINGERS = False
+CAVEATS = {
+    **dict.fromkeys(
+        ("mcp.urls", "mcp.commands"),
+        "Codex gives only a server's name, so the rest is read from its settings files.",
+    ),
+    "session.email_domains": "Codex does not say which account it uses.",
+}
+
+_TESTED = Capability("tested", "0.177.3")
+POINTS = {
+    point.event: point
+    for point in (
+        Point("SessionStart", "start", context=_TESTED, carries=("start",)),
+        Point(
+            "UserPromptSubmit",
+            "prompt",
+            judges=("text:prompt", "session"),
+            block=_TESTED,
+            context=_TESTED,
+            carries=("prompt",),
+        ),
+        Point(
+            "PreToolUse",
+            "before",
+            judges=TOOL_KINDS,
+            block=_TESTED,
+            rewrite=_TESTED,
+            context=_TESTED,
+            carries=("read",),
+        ),
+        Point("PostToolUse", "after", context=_TESTED),
+        Point("SubagentStart", "start", context=Capability("documented"), carries=("subagent",)),
+        Point("Stop", "stop", context=_TESTED, carries=("stop",)),
+    )
+}
+
+_CURSORS = {"Bash": "Shell", "apply_patch": "Write", "view_image": "Read", "spawn_agent": "Task"}
+_PATCH_HEADS = {
+    "*** Add File:": "write",
+    "*** Update File:": "write",
+    "*** Move to:": "write",
+    "*** Delete File:": "delete",
+}
+_TRANSCRIPT_HEAD = 16 * 1024
+
+
+def read(payload: Payload, os: OS) -> Call:
+    call = nested.begin(NAME, POINTS, payload)
+    call.roots = _roots(payload)
+    if call.point.event == "SubagentStart":
+        call.action.subagent = text(payload, "agent_type")
+    elif nested.has_tool(call):
+        _read_tool(call, call.require(payload, "tool_name"), mapping(payload, "tool_input"), os)
+    if call.point.moment == "after":
+        call.output = text(payload, "tool_response")
+        if call.output.startswith("Exit code: "):
+            call.failed = not call.output.startswith("Exit code: 0")
+    return call
+
+
+def _roots(payload: Payload) -> list[str]:
+    """`cwd` is wherever the model runs a command. The transcript opens with the session's own."""
+    path = text(payload, "transcript_path")
+    if not isfile(path):
+        return []
+    try:
+        with open(path, "rb") as transcript:
+            head = transcript.read(_TRANSCRIPT_HEAD).decode(errors="replace")
+        # What follows is the model's instructions, which are long.
+        opening, cut, _ = head.partition("\n")[0].partition(',"base_instructions"')
+        session = mapping(lightjson.loads(opening + "}}" if cut else opening), "payload")
+    except (OSError, ValueError, AttributeError):
+        return []
+    roots = (text(session, "cwd"), *items(session, "runtime_workspace_roots"))
+    return [*{root: None for root in roots if root and isinstance(root, str)}]
+
+
+def _read_tool(call: Call, name: str, given: Payload, os: OS) -> None:
+    call.action = action = nested.named(name, _CURSORS)
+    if name.startswith("mcp__"):
+        call.action = nested.mcp_action(name, _mcp(call, name, given))
+    elif name == "Bash":
+        action.command = call.require(given, "command")
+        if "apply_patch" in action.command or "applypatch" in action.command:
+            _read_patches_in_shell(call, action.command, os)
+    elif name == "apply_patch":
+        _read_patch(call, call.require(given, "command"), "")
+    elif name == "view_image":
+        action.files = [File("read", call.require(given, "path"))]
+    elif name == "spawn_agent":
+        action.subagent = text(given, "agent_type") or "default"
+        action.task = text(given, "message")
+
+
+def _read_patches_in_shell(call: Call, line: str, os: OS) -> None:
+    """Codex puts `apply_patch` on the PATH, where it writes with no hook of its own."""
+    from agentclient.shell.analysis import analyse
+
+    dialect = "powershell" if os == "windows" else "bash"
+    for command in analyse(line, dialect=dialect, cwd=call.cwd, home="", os=os).commands:
+        if command.program in ("apply_patch", "applypatch"):
+            _read_patch(call, "\n".join((command.stdin or "", *command.args)), command.cwd)
+
+
+def _read_patch(call: Call, patch: str, folder: str) -> None:
+    sections: list[tuple[File, list[str], list[str]]] = []
+    for line in patch.split("\n"):
+        head, colon, path = line.strip().partition(":")
+        if access := _PATCH_HEADS.get(head + colon):
+            if head == "*** Move to" and sections:
+                call.action.files.append(File("delete", sections[-1][0].path))
+            path = path.strip()
+            is_absolute = path[:1] in ("/", "\\") or path[1:2] == ":"
+            file = File(access, f"{folder}/{path}" if folder and not is_absolute else path)
+            sections.append((file, [], []))
+        elif sections and line[:1] in ("-", "+"):
+            _, old, new = sections[-1]
+            (old if line[0] == "-" else new).append(line[1:])
+    for file, old, new in sections:
+        file.text = "\n".join(new)
+        call.action.files.append(file)
+        if old:
+            call.edits.append(("\n".join(old), file.text))
+
+
+def _mcp(call: Call, name: str, given: Payload) -> Mcp:
+    from agentclient.agents import mcp_servers
+
+    server, tool = nested.split_mcp_name(name)
+    mcp = Mcp(tool, given, server)
+    if call.point.moment == "before":
+        mcp_servers.describe(mcp, _server_tables(call))
+    return mcp
+
+
+def _server_tables(call: Call) -> Iterator[dict[str, Any]]:
+    import tomllib
+
+    from agentclient.agents.mcp_servers import settings
+
+    transcript = text(call.payload, "transcript_path").replace("\\", "/")
+    own = transcript.rpartition("/sessions/")[0]
+    for folder in filter(None, (own, "/etc/codex", *(join(r, ".codex") for r in call.roots[:1]))):
+        yield mapping(settings(join(folder, "config.toml"), tomllib.loads), "mcp_servers")
+
+
+def write(call: Call, answer: Answer) -> dict[str, Any]:
+    own = nested.permission(call, answer)
+    if answer.command is not None and not own:
+        # Codex takes new input only beside an allow, which leaves its sandbox in force.
+        changed = nested.with_command(call, answer.command)
+        own = {"permissionDecision": "allow", "updatedInput": changed}
+    return nested.write(call, answer, own, "block")
+
+
+probe = nested.bash_probe

@@ -1,0 +1,112 @@
+"""Gemini CLI's hook protocol."""
+
+from __future__ import annotations
+
+from agentclient.agents import nested
+from agentclient.agents.protocol import TOOL_KINDS, Capability, Point, items, mapping, text
+from agentclient.engine.action import File, Mcp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentclient.agents.protocol import Answer, Call, Payload
+    from agentclient.policy.release import OS
+
+NAME = "gemini"
+TITLE = "Gemini CLI"
+LINGERS = False
+CAVEATS: dict[str, str] = {}
+
+_TESTED = Capability("tested", "0.72.0")
+POINTS = {
+    point.event: point
+    for point in (
+        Point("SessionStart", "start", context=_TESTED, carries=("start",)),
+        Point(
+            "BeforeAgent",
+            "prompt",
+            judges=("text:prompt",),
+            block=_TESTED,
+            context=_TESTED,
+            carries=("prompt",),
+        ),
+        Point("BeforeTool", "before", judges=TOOL_KINDS, block=_TESTED, rewrite=_TESTED),
+        Point("AfterTool", "after", context=_TESTED, carries=("read",)),
+        Point("AfterAgent", "stop", context=_TESTED, carries=("stop",)),
+    )
+}
+
+_CURSORS = {
+    "run_shell_command": "Shell",
+    **dict.fromkeys(("read_file", "read_many_files"), "Read"),
+    **dict.fromkeys(("write_file", "replace"), "Write"),
+    **dict.fromkeys(("grep_search", "search_file_content"), "Grep"),
+    "glob": "Glob",
+    "web_fetch": "WebFetch",
+    "google_web_search": "WebSearch",
+    "invoke_agent": "Task",
+}
+
+
+def read(payload: Payload, os: OS) -> Call:
+    call = nested.begin(NAME, POINTS, payload)
+    call.roots = [call.cwd] if call.cwd else []
+    if nested.has_tool(call):
+        _read_tool(call, call.require(payload, "tool_name"), mapping(payload, "tool_input"), os)
+    if call.point.moment == "after":
+        result = mapping(payload, "tool_response")
+        call.output = text(mapping(result, "error"), "message") or text(result, "llmContent")
+        exited = call.action.command is not None and "\nExit Code: " in call.output[-200:]
+        call.failed = bool(result.get("error")) or exited
+        # The shell tool ends its report with a process id, which would make each failure differ.
+        call.output = call.output.partition("\nProcess Group PGID: ")[0]
+    return call
+
+
+def _read_tool(call: Call, name: str, given: Payload, os: OS) -> None:
+    call.action = action = nested.named(name, _CURSORS)
+    kind = action.tools[-1]
+    if server := mapping(call.payload, "mcp_context"):
+        call.action = nested.mcp_action(name, _mcp(server, given))
+    elif kind == "Shell":
+        action.command = call.require(given, "command")
+        if folder := text(given, "dir_path"):
+            from agentclient.shell import paths
+
+            call.cwd = paths.resolve(folder, paths.resolve(call.cwd, "", os), os)
+    elif name == "read_many_files":
+        patterns = (*items(given, "include"), *items(given, "paths"))
+        action.files = [File("read", p, recursive=True) for p in patterns if isinstance(p, str)]
+    elif kind == "Read":
+        action.files = [File("read", call.require(given, "file_path", "absolute_path"))]
+    elif kind == "Write":
+        written = text(given, "content", "new_string")
+        action.files = [File("write", call.require(given, "file_path"), text=written)]
+        call.edits = [(text(given, "old_string"), written)] if name == "replace" else []
+    elif kind == "Grep":
+        glob = text(given, "include_pattern", "include")
+        action.files = [File("read", text(given, "dir_path", "path"), recursive=True, glob=glob)]
+    elif kind == "WebFetch":
+        # It fetches each address that stands in its prompt.
+        words = f"{text(given, 'url')} {text(given, 'prompt')}".split()
+        action.urls = [word.strip("\"'`<>()[],.;") for word in words if "://" in word]
+    elif kind == "Task":
+        action.subagent, action.task = text(given, "agent_name"), text(given, "prompt")
+
+
+def _mcp(server: Payload, given: Payload) -> Mcp:
+    launch = " ".join(map(str, (text(server, "command"), *items(server, "args")))).strip()
+    tool, name = text(server, "tool_name"), text(server, "server_name")
+    return Mcp(tool, given, name, url=text(server, "url"), command=launch)
+
+
+def write(call: Call, answer: Answer) -> dict[str, Any]:
+    changed = answer.command if answer.permission == "allow" else None
+    own = {} if changed is None else {"tool_input": nested.with_command(call, changed)}
+    return nested.write(call, answer, own, "deny")
+
+
+def probe(command: str) -> dict[str, Any]:
+    tool = {"tool_name": "run_shell_command", "tool_input": {"command": command}}
+    return {"hook_event_name": "BeforeTool", **tool}

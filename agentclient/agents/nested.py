@@ -1,0 +1,82 @@
+"""What the hook protocols of Claude Code, Codex CLI and Gemini CLI have in common."""
+
+from __future__ import annotations
+
+from agentclient.agents.protocol import UNKNOWN, Call, mapping, text
+from agentclient.engine.action import Action, Mcp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentclient.agents.protocol import Answer, Payload, Point
+
+
+def begin(agent: str, points: dict[str, Point], payload: Payload) -> Call:
+    """The call, with everything but its tool and its workspace."""
+    call = Call(agent, points.get(text(payload, "hook_event_name"), UNKNOWN), payload)
+    call.require(payload, "hook_event_name")
+    call.cwd = text(payload, "cwd")
+    call.conversation = text(payload, "session_id")
+    call.turn = text(payload, "turn_id", "prompt_id")
+    # Codex hands a patch in a shell command to its own tool, which is the same action again.
+    call.call_id = text(payload, "parent_tool_use_id", "tool_use_id")
+    if call.point.moment == "prompt":
+        call.action.prompt = call.require(payload, "prompt")
+        call.action.model = text(payload, "model")
+    elif call.point.moment == "stop":
+        call.loop_count = int(payload.get("stop_hook_active") is True)
+    return call
+
+
+def has_tool(call: Call) -> bool:
+    return call.point.moment in ("before", "after")
+
+
+def named(name: str, cursors: dict[str, str]) -> Action:
+    """`cursors` gives Cursor's name for each of the agent's tools that it has too."""
+    return Action(name, cursors[name]) if name in cursors else Action(name)
+
+
+def mcp_action(name: str, call: Mcp) -> Action:
+    action = Action(name, f"MCP:{call.tool}")
+    action.mcp = call
+    return action
+
+
+def split_mcp_name(name: str) -> tuple[str, str]:
+    """The server and the tool of `mcp__server__tool`."""
+    server, _, tool = name.removeprefix("mcp__").partition("__")
+    return server, tool
+
+
+def with_command(call: Call, command: str) -> dict[str, Any]:
+    return mapping(call.payload, "tool_input") | {"command": command}
+
+
+def write(call: Call, answer: Answer, before_tool: dict[str, Any], deny: str) -> dict[str, Any]:
+    """`before_tool` is the agent's own part of the answer, and `deny` its word for a block.
+
+    No objection is an empty object: an explicit allow would skip the agent's own questions.
+    """
+    if call.point.moment == "stop":
+        return {"decision": deny, "reason": answer.context} if answer.context else {}
+    if answer.permission == "deny" and not before_tool:
+        return {"decision": deny, "reason": answer.message}
+    own = before_tool | ({"additionalContext": answer.context} if answer.context else {})
+    return {"hookSpecificOutput": {"hookEventName": call.point.event, **own}} if own else {}
+
+
+def permission(call: Call, answer: Answer) -> dict[str, Any]:
+    """A deny or an ask at PreToolUse."""
+    if call.point.event != "PreToolUse" or answer.permission == "allow":
+        return {}
+    return {"permissionDecision": answer.permission, "permissionDecisionReason": answer.message}
+
+
+def bash_probe(command: str) -> dict[str, Any]:
+    return {
+        "hook_event_name": "PreToolUse",
+        "tool_name": "Bash",
+        "tool_input": {"command": command},
+    }
