@@ -17,7 +17,7 @@ from policyhub.fleet.states import CAUSES
 from policyhub.policies import delivery
 from policyhub.reports import releases
 
-_FIELDS = ("state", "cause", "state_since", "outdated_since", "review_at", "agent_found")
+FIELDS = ("state", "cause", "state_since", "outdated_since", "review_at", "agent_found")
 _CHUNK = 200
 _SCANNED = "reports.reviewing.scanned"
 
@@ -32,9 +32,8 @@ def review(
         stored[pk][agent] = cause
     changed = {}
     for device in devices:
-        found = _assess(device, view, now)
-        take(device, found, now)
-        device.save(update_fields=[*_FIELDS, *fields])
+        found = judge(device, view, now)
+        device.save(update_fields=[*FIELDS, *fields])
         if found.agents != stored[device.pk]:
             changed[device] = found
     if changed:
@@ -42,13 +41,6 @@ def review(
         AgentState.objects.bulk_create(
             row for device, found in changed.items() for row in agent_states(device, found)
         )
-
-
-def take(device: Device, found: Assessment, now: datetime) -> None:
-    if found.state != device.state:
-        device.state_since = now
-    device.state, device.cause = found.state, found.cause
-    device.agent_found, device.review_at = found.agent_found, found.review_at
 
 
 def agent_states(device: Device, found: Assessment) -> list[AgentState]:
@@ -86,7 +78,8 @@ def _is_current(
     return held == {name: pointer["digest"] for name, pointer in expected.items()}
 
 
-def _assess(device: Device, view: delivery.View, now: datetime) -> Assessment:
+def judge(device: Device, view: delivery.View, now: datetime) -> Assessment:
+    """Set the device's FIELDS, without saving them."""
     revoked = device.standing == Standing.REVOKED
     if revoked or _is_current(view, device.pk, device.system, device.groups, device.releases):
         device.outdated_since = None
@@ -101,7 +94,12 @@ def _assess(device: Device, view: delivery.View, now: datetime) -> Assessment:
         enforces_rules=rules,
         enforces_hooks=hooks,
     )
-    return assess(facts, now)
+    found = assess(facts, now)
+    if found.state != device.state:
+        device.state_since = now
+    device.state, device.cause = found.state, found.cause
+    device.agent_found, device.review_at = found.agent_found, found.review_at
+    return found
 
 
 def _notice_outdated(view: delivery.View, now: datetime) -> None:

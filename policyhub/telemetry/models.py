@@ -75,6 +75,10 @@ class Event(models.Model):
     def __str__(self) -> str:
         return f"{self.kind} {self.rule}"
 
+    @staticmethod
+    def lines_of(groups: list[str]) -> str:
+        return "\n".join(["", *groups, ""])
+
     @property
     def groups(self) -> list[str]:
         return self.group_lines.split("\n")[1:-1]

@@ -36,7 +36,7 @@ class Reader:
             "device_id": device.pk,
             "chain_id": chain.pk,
             "received": now,
-            "group_lines": "\n".join(["", *device.groups, ""]),
+            "group_lines": Event.lines_of(device.groups),
         }
 
     def read(self, link: Link) -> None:
