@@ -123,11 +123,11 @@ class CursorHooks(JsonHooks):
 
     def merge(self, text: str, entries: Entries, changes: Changes) -> str:
         document = Document(super().merge(text, entries, changes))
-        seen = _as_cursor_reads(document.text)
+        seen = as_cursor_reads(document.text)
         if self.repair and seen != document.value:
             changes.escaped = True
             document = document.with_safe_slashes()
-            seen = _as_cursor_reads(document.text)
+            seen = as_cursor_reads(document.text)
         if seen is None or any(_ours_in(seen, event) != [*entries[event]] for event in entries):
             raise ClientError(r"has // or /* in a string, which Cursor takes for a comment: use \/")
         for fault in self.faults(seen):
@@ -135,7 +135,7 @@ class CursorHooks(JsonHooks):
         return document.text
 
 
-def _as_cursor_reads(text: str) -> Any:
+def as_cursor_reads(text: str) -> Any:
     """Cursor strips comments without regard to strings."""
     # A /* that never closes is no comment. Splitting there keeps the search linear.
     closable = text.rfind("*/") + 2

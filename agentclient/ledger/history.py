@@ -24,13 +24,12 @@ def decisions(machine: Machine) -> list[Entry]:
     shown = []
     for owner, entry in entries(machine):
         if entry.kind == "call" and entry.action:
-            new, matches = actions.recognise(recent, key := owner + entry.action, entry)
+            new, match = actions.recognise(recent, key := owner + entry.action, entry)
             if new:
-                entry.matches = matches
                 shown.append(entry)
                 firsts[key] = entry
             else:
-                _merge(firsts[key], entry, matches)
+                _merge(firsts[key], entry, match)
         elif _noteworthy(entry):
             shown.append(entry)
     return sorted(shown, key=lambda entry: entry.time)
@@ -57,9 +56,9 @@ def _noteworthy(entry: Entry) -> bool:
     return entry.kind == "signal" or bool(entry.error or entry.matches)
 
 
-def _merge(first: Entry, later: Entry, matches: list[segments.Match]) -> None:
+def _merge(first: Entry, later: Entry, match: segments.Match | None) -> None:
     verdicts = (first.verdict, later.verdict)
     first.verdict = next((v for v in _STRICTEST_FIRST if v in verdicts), first.verdict)
-    first.matches += matches
-    first.reference = first.reference or later.reference
+    first.matches = [match] if match else first.matches
+    first.reference = later.reference if match else first.reference or later.reference
     first.error = first.error or later.error

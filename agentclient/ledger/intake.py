@@ -31,6 +31,7 @@ SPOOLS_QUOTA = 60 * 1024 * 1024
 HISTORY_SECONDS = 14 * 86_400
 COUNTS_EVERY = 3_600
 UNKNOWN_USER = "(your pseudonym)"  # Its key is root's.
+_MAX_OPEN = 100
 _WITHOUT_SUBJECT = ("prompt", "subagent", "session")
 
 
@@ -138,6 +139,8 @@ class _Reader:
         self._key = key
         self._with_subjects = with_subjects
         self._now = int(time.time())
+        # Findings that a later hook of the same action may yet replace with a stricter one.
+        self._open: dict[str, Finding] = {}
         self._lost = {"unreadable": 0, "spool-quota": 0}
 
     def read(self, segment: Segment) -> None:
@@ -156,6 +159,8 @@ class _Reader:
 
     def finish(self, found: list[Segment], flush: bool) -> None:
         progress = self.progress
+        for finding in self._open.values():
+            self._emit(finding)
         for cause, dropped in self._lost.items():
             if dropped:
                 self._emit(Gap(time=self._now, dropped=dropped, cause=cause))
@@ -195,21 +200,22 @@ class _Reader:
         # Keyed digests, since anyone can read the ledger and a command is easy to guess.
         key = pseudonym(self._key, user + entry.action)
         entry.call_id = entry.call_id and pseudonym(self._key, entry.call_id.encode().hex())
-        new, matches = actions.recognise(self.progress.recent, key, entry)
+        new, match = actions.recognise(self.progress.recent, key, entry)
         self._count(entry, at, new)
-        shown = matches and self._with_subjects and entry.type not in _WITHOUT_SUBJECT
-        subject = redact(entry.subject[: 2 * spool.MAX_SUBJECT]) if shown else ""
-        for match in matches:
-            self._emit(
-                Finding(
-                    time=at,
-                    agent=entry.agent,
-                    user=user,
-                    reference=entry.reference,
-                    subject=subject,
-                    **msgspec.structs.asdict(match),
-                )
+        if new and key in self._open:
+            self._emit(self._open.pop(key))
+        if match is not None:
+            shown = self._with_subjects and entry.type not in _WITHOUT_SUBJECT
+            self._open[key] = Finding(
+                time=at,
+                agent=entry.agent,
+                user=user,
+                reference=entry.reference,
+                subject=redact(entry.subject[: 2 * spool.MAX_SUBJECT]) if shown else "",
+                **msgspec.structs.asdict(match),
             )
+            if len(self._open) > _MAX_OPEN:
+                self._emit(self._open.pop(next(iter(self._open))))
 
     def _count(self, entry: Entry, at: int, new: bool) -> None:
         day = datetime.fromtimestamp(at, UTC).date().isoformat()

@@ -10,7 +10,7 @@ from agentclient.policy.release import RuleAction
 
 
 class Match(TypedDict):
-    """A rule that matched, which becomes a finding."""
+    """A rule that matched. An action's strictest becomes its finding."""
 
     rule: str
     verdict: RuleAction

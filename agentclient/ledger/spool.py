@@ -8,13 +8,12 @@ The gate imports this module, so it uses built-in modules alone.
 
 from __future__ import annotations
 
-import _json
 import os
 import stat
 import sys
 import time
 
-from agentclient import files
+from agentclient import files, lightjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,11 +27,6 @@ USER_QUOTA = 32 * 1024 * 1024
 MAX_SUBJECT = 4_000
 MAX_RECORD = 256 * 1024
 _ID = slice(8, 24)  # where the first record's id lies in a file
-
-# What `json.dumps` builds, without importing `json` and with it `re`.
-_encode = _json.make_encoder(
-    None, str, _json.encode_basestring_ascii, None, ":", ",", False, False, True
-)
 
 
 def append(machine: Machine, record: Record) -> bool:
@@ -81,7 +75,7 @@ def _line(record: Record) -> bytes:
         # Cut between words: half of a secret is one that redaction no longer recognises.
         fields["subject"] = subject[:MAX_SUBJECT].rpartition(" ")[0] + " [cut]"
     # The first newline ends whatever a full disk left of the record before.
-    return ("\n" + "".join(_encode(fields, 0)) + "\n").encode()
+    return f"\n{lightjson.dumps(fields)}\n".encode()
 
 
 def _current(folder: str) -> str:

@@ -83,7 +83,8 @@ def _enrol(server: Server, config: Config, report: Report) -> Device:
     try:
         enrolled = server.post("enroll", message, Enrolled)
     except Rejected as error:
-        raise Failure("token-rejected", f"The server rejected the enrolment: {error}") from error
+        detail = f"The server rejected the enrolment token: {error}"
+        raise Failure("token-rejected", detail) from error
     return Device(enrolled=enrolled, token_digest=_digest(config))
 
 

@@ -9,6 +9,7 @@ import ssl
 import time
 import urllib.request
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
@@ -26,6 +27,16 @@ M = TypeVar("M", bound=Message)
 MAX_ANSWER = 32 * 1024 * 1024
 MAX_RETRY_AFTER = 6 * 3_600
 _ERROR_BODY = 64 * 1024
+_UNKNOWN_CA = (
+    "If your company or its proxy has its own CA, add that to the OS trust store or name it in "
+    '"ca_file".'
+)
+# By OpenSSL's codes: not yet valid, expired, another host's name, another host's address.
+_CERTIFICATE_ADVICE = {
+    9: "Check this device's clock.",
+    10: "Check this device's clock, and if it is right, renew the certificate.",
+    **dict.fromkeys((62, 64), 'Use the name that the certificate is for in "server".'),
+}
 
 
 class Server:
@@ -33,6 +44,7 @@ class Server:
         self.url = config.server
         self.proxy = config.proxy or _system_proxy(config.server)
         self.credential = ""
+        self.time: float | None = None  # by the Date of its last answer
         self._timeout = timeout
         self._ca_file = config.ca_file
         if config.ca_file and os.path.exists(machine.local(config.ca_file)):
@@ -83,6 +95,8 @@ class Server:
                 redirect=False,
                 preload_content=False,
             )
+            with suppress(ValueError, OverflowError):
+                self.time = parsedate_to_datetime(response.headers.get("Date", "")).timestamp()
             succeeded = 200 <= response.status < 300
             data = self._read(response, limit if succeeded else _ERROR_BODY)
         except (exceptions.HTTPError, OSError) as error:
@@ -127,11 +141,9 @@ class Server:
         reason = getattr(cause, "strerror", None) or str(cause)
         for refused in (c for c in causes if isinstance(c, ssl.SSLCertVerificationError)):
             why = getattr(refused, "verify_message", None) or refused
-            return Unreachable(
-                "certificate",
-                f"The certificate of {self.url} is not trusted: {why}. If your company or its "
-                'proxy has its own CA, add that to the OS trust store or name it in "ca_file".',
-            )
+            advice = _CERTIFICATE_ADVICE.get(getattr(refused, "verify_code", 0), _UNKNOWN_CA)
+            detail = f"The certificate of {self.url} is not trusted: {str(why).rstrip('.')}."
+            return Unreachable("certificate", f"{detail} {advice}")
         if isinstance(error, exceptions.ProxyError) or "Tunnel connection failed" in reason:
             return self._proxy_failure(reason)
         if any(isinstance(c, socket.gaierror) for c in causes):

@@ -59,6 +59,16 @@ def test_a_rule_that_only_the_second_hook_judges_is_still_a_finding(machine):
     assert [entry.verdict for entry in history.decisions(machine)] == ["deny"]
 
 
+def test_an_action_has_one_finding_which_is_its_strictest(machine):
+    mild = {"rule": "a/mild", "verdict": "deny", "enforced": False, "severity": "", "release": ""}
+    spool_call(machine, matches=[mild], verdict="allow")
+    spool_call(machine, rule="a/strict")
+    spool_call(machine, matches=[mild], verdict="allow")
+    take(machine)
+    assert [finding["rule"] for finding in chained(machine, "finding")] == ["a/strict"]
+    assert [match.rule for match in history.decisions(machine)[0].matches] == ["a/strict"]
+
+
 def test_the_commands_level_adds_the_redacted_command_to_findings_alone(machine):
     spool_call(machine, "deploy --token hunter2 \udc80")
     spool_call(machine, "echo allowed", rule=None)

@@ -1,0 +1,105 @@
+"""A device's status, as text."""
+
+from collections.abc import Iterator
+
+import click
+
+from agentclient.policy.messages import AgentReport
+from agentclient.sync import status
+from agentclient.sync.rounds import Round
+from agentclient.sync.status import PolicySet, Status
+
+_TELEMETRY = {
+    "findings": "findings and daily counts; no commands, paths, prompts or file contents",
+    "commands": "findings with their redacted command or path, and daily counts",
+}
+
+
+def printable(text: str) -> str:
+    """A command or a server's message must not be able to steer the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def show_round(finished: Round) -> None:
+    now = status.describe(finished.machine, finished.state)
+    sets = ", ".join(f"{each.name} (release {each.release})" for each in now.sets)
+    click.echo(f"Health: {now.health}. In force: {sets or 'no policy set'}.")
+    for line in _problems(now):
+        click.echo(printable(line), err=True)
+
+
+def show(now: Status, *, rules: bool) -> None:
+    for line in _lines(now, rules):
+        click.echo(printable(line))
+
+
+def _lines(now: Status, rules: bool) -> Iterator[str]:
+    facts = {
+        "Health": now.health,
+        "Paused": now.pause and f"until {now.pause['until']}: {now.pause['reason']}",
+        "Version": f"{now.version} ({now.scope} scope)",
+        "Server": now.server,
+        "Device": now.device,
+        "Groups": ", ".join(now.groups),
+        "Last sync": now.last_sync or "never",
+        "Sends": now.device and _TELEMETRY[now.telemetry],
+    }
+    yield from (f"{name:<10} {value}" for name, value in facts.items() if value)
+    sets = [line for each in now.sets for line in _set(each, rules)]
+    sections = {
+        "Problems": list(_problems(now)),
+        "Policy sets": sets or (["None applies to this device."] if now.last_sync else []),
+        "Exemptions": [
+            f"{e['rule']} until {e['expires']}" + (f" in {e['repo']}" if "repo" in e else "")
+            for e in now.exemptions
+        ],
+        "Requests": [
+            f"{r['reference']} {r['rule']}: {r['state']}"
+            + (f" until {r['expires']}" if r.get("expires") else "")
+            + (f" ({r['note']})" if r.get("note") else "")
+            for r in now.requests
+        ],
+        "Agents": [_agent(agent) for agent in now.agents],
+        "Files": now.files,
+    }
+    for title, lines in sections.items():
+        if lines:
+            yield from ("", title, *(f"  {line}" for line in lines))
+
+
+def _problems(now: Status) -> Iterator[str]:
+    for problem in now.problems:
+        yield f"{'Error' if problem['failing'] else 'Warning'}: {problem['detail']}"
+
+
+def _set(each: PolicySet, rules: bool) -> Iterator[str]:
+    yield (
+        f"{each.name}, release {each.release}: {each.layer} layer, {each.mode}; "
+        f"{_count(len(each.rules), 'rule')}, {_count(len(each.hooks), 'hook')}"
+    )
+    details = {
+        "Only in": ", ".join(each.repos),
+        "Not in": ", ".join(each.except_repos),
+        "Contact": each.contact,
+    }
+    yield from (f"  {name}: {value}" for name, value in details.items() if value)
+    if rules or len(each.rules) + len(each.hooks) <= 12:
+        yield from (f"  {r['action']:<8}{r['id']}  {r['message']}" for r in each.rules)
+        yield from (f"  {'hook':<8}{hook['id']}  {hook['event']}" for hook in each.hooks)
+    else:
+        yield "  `policyhub-agent status --rules` lists them."
+
+
+def _agent(agent: AgentReport) -> str:
+    layers = [f"{layer.layer} layer {layer.state}" for layer in agent.layers]
+    called = f"last called in the hour from {status.iso(agent.last_called)}"
+    facts = [
+        *layers,
+        f"self-test {agent.self_test}",
+        called if agent.last_called else "no call yet",
+    ]
+    return f"{agent.name}: {', '.join(facts)}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

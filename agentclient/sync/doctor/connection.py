@@ -1,0 +1,104 @@
+"""The way from this device to its server, step by step."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing
+
+from agentclient.machine import Machine
+from agentclient.sync import clock, device, sources, state
+from agentclient.sync.config import Config
+from agentclient.sync.doctor.checks import Check
+from agentclient.sync.failures import Failure, Rejected
+from agentclient.sync.transport import Server, without_password
+
+_TIMEOUT = 10
+# The step at which each failure happens. Any other is the server's.
+_STEPS = {
+    "no-settings": "settings",
+    "bad-settings": "settings",
+    "wrong-root": "settings",
+    "proxy": "proxy",
+    "not-the-server": "proxy",
+    "dns": "dns",
+    "certificate": "certificate",
+    "tls": "certificate",
+    "clock": "clock",
+    "token-rejected": "token",
+    "unknown-credential": "token",
+    "revoked": "token",
+    "retired": "token",
+}
+
+
+def examine(machine: Machine, held: state.State, given: sources.Source | None) -> Iterator[Check]:
+    try:
+        config = sources.load(machine, given)
+        server = Server(machine, config, timeout=_TIMEOUT)
+    except Failure as failure:
+        if failure.code == "no-settings" and held.server:
+            yield from _from_last_round(held)
+        else:
+            yield _failed(failure.code, str(failure))
+        return
+    yield Check("settings", "ok", f"The server is {config.server}.")
+    with closing(server):
+        yield from _live(machine, held, config, server)
+
+
+def _from_last_round(held: state.State) -> Iterator[Check]:
+    detail = "The settings are not readable here, so this is what the last sync found."
+    yield Check("network", "skipped", f"{detail} To test it now, run as root or add --config.")
+    for stage in ("settings", "server", "upload"):
+        for problem in held.problems.get(stage, []):
+            yield _failed(problem.code, problem.detail)
+
+
+def _live(machine: Machine, held: state.State, config: Config, server: Server) -> Iterator[Check]:
+    try:
+        known = device.load(machine)
+    except PermissionError:
+        known = None
+    server.credential = known.enrolled.credential if known else ""
+    try:
+        # No target has this digest, so the server refuses, and its refusal judges the credential.
+        server.get("/device/v1/targets/" + "0" * 64, 0)
+        raise server.stranger(200)
+    except Rejected as error:
+        refusal = error
+    except Failure as failure:
+        yield _failed(failure.code, str(failure))
+        return
+    if server.proxy:
+        yield Check("proxy", "ok", f"Connected through {without_password(server.proxy)}.")
+    else:
+        yield Check("dns", "ok", "The server's name resolves.")
+    if config.server.startswith("https"):
+        yield Check("certificate", "ok", "The server's certificate is trusted.")
+    yield Check("server", "ok", "It answers.")
+    yield _clock(server)
+    yield _token(held, known, refusal)
+
+
+def _clock(server: Server) -> Check:
+    if server.time is None:
+        return Check("clock", "skipped", "The server did not say what time it is.")
+    if problems := clock.problems(time.time() - server.time):
+        return _failed("clock", problems[0].detail)
+    return Check("clock", "ok", "It agrees with the server's.")
+
+
+def _token(held: state.State, known: device.Device | None, refusal: Rejected) -> Check:
+    if known and refusal.status != 401:
+        return Check("token", "ok", "The server accepts this device's credential.")
+    for problem in held.problems.get("server", []):
+        if _STEPS.get(problem.code) == "token":
+            return _failed(problem.code, problem.detail)
+    if known:
+        return Check("token", "failed", str(refusal))
+    if held.device:
+        return Check("token", "skipped", "Only root can test the device's credential.")
+    return Check("token", "warning", "It has not been used yet. Run `policyhub-agent enroll`.")
+
+
+def _failed(code: str, detail: str) -> Check:
+    return Check(_STEPS.get(code, "server"), "failed", detail)

@@ -1,0 +1,133 @@
+"""The files on which enforcement depends."""
+
+import os
+import shutil
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentclient import files
+from agentclient.agents import cursor_config
+from agentclient.engine import pause, store
+from agentclient.errors import ClientError
+from agentclient.install import json_hooks, managed, selftest
+from agentclient.install.accounts import accounts
+from agentclient.install.gates import gates
+from agentclient.install.outcome import Outcome
+from agentclient.machine import Machine
+from agentclient.policy.messages import AgentReport
+from agentclient.policy.release import Settings
+from agentclient.sync import state, status
+from agentclient.sync.doctor.checks import Check
+
+_LOW_DISK = 20 * 1024 * 1024
+_SYNC = "Run `policyhub-agent sync` as root."
+
+
+def examine(machine: Machine, held: state.State) -> Iterator[Check]:
+    yield from _policy(machine, held)
+    policy = store.source(machine)
+    if policy is not None:
+        yield from _permissions(machine, held) or [
+            Check("permissions", "ok", "Users can run hooks.")
+        ]
+        yield from _hook_files(machine, held, policy["settings"])
+        if shutil.disk_usage(machine.state_dir).free < _LOW_DISK:
+            yield Check(
+                "disk", "failed", f"{machine.state_dir} is on a full disk. Free some space."
+            )
+        if time.time() - held.last_round > status.QUIET_AFTER:
+            since = status.iso(held.last_round)
+            yield Check(
+                "service", "warning", f"No sync was tried since {since}. Start the service."
+            )
+
+
+def _policy(machine: Machine, held: state.State) -> Iterator[Check]:
+    problems = state.damage(machine, held)
+    for stage in ("policy", "trust", "layers", "ledger", "state"):
+        problems += held.problems.get(stage, [])
+    for problem in problems:
+        name = {"clock": "clock", "system-file-unwritable": "permissions"}.get(
+            problem.code, "policy"
+        )
+        yield Check(name, "failed" if problem.failing else "warning", problem.detail)
+    if paused := pause.current(machine):
+        detail = f"Paused until {status.iso(paused.until)}: {paused.reason}."
+        yield Check("policy", "warning", f"{detail} `policyhub-agent pause --end` ends it.")
+    elif not held.index:
+        yield Check("policy", "failed", "There is none yet. Run `policyhub-agent enroll`.")
+    elif not problems:
+        yield Check("policy", "ok", f"Verified at {status.iso(held.last_sync)}.")
+
+
+def _permissions(machine: Machine, held: state.State) -> list[Check]:
+    """Root can open anything, so this looks at the modes rather than trying."""
+    if sys.platform == "win32" or machine.home:
+        usable = os.access(machine.spool_dir, os.W_OK)
+        return (
+            [] if usable else [Check("permissions", "failed", f"Cannot write {machine.spool_dir}.")]
+        )
+    homes = tuple(account.home + os.sep for account in accounts(machine))
+    shared = [path for path in held.files if not path.startswith(homes)][: len(held.agents)]
+    compiled = Path(machine.state("policy")).glob("*.*")
+    needs = {str(path): 0o4 for path in (*shared, *compiled)} | {machine.launcher: 0o5}
+    for path in list(needs):
+        inside = (str(f) for f in Path(path).parents if str(f).startswith(machine.root + os.sep))
+        needs |= dict.fromkeys(inside, 0o1)
+    needs[machine.spool_dir] = 0o7
+    found = []
+    for path, bits in needs.items():
+        if os.path.exists(path) and stat.S_IMODE(os.stat(path).st_mode) & bits != bits:
+            letters = "".join(c for c, bit in zip("rwx", (4, 2, 1), strict=True) if bits & bit)
+            detail = f"Ordinary users cannot use {path}. As root: chmod o+{letters} '{path}'"
+            found.append(Check("permissions", "failed", detail))
+    return found
+
+
+def _hook_files(machine: Machine, held: state.State, settings: Settings) -> Iterator[Check]:
+    wired = {agent.name for agent in held.agents}
+    outcome = Outcome()
+    for gate in (gate for gate in gates(machine, held.scope, settings) if gate.name in wired):
+        path = gate.file.path
+        if gate.name == "cursor" and (fault := _voided(path, settings)):
+            yield Check("hook file", "failed", f"{fault} {_SYNC}")
+        elif command := gate.installed_command(gate.file.entries()):
+            outcome.agents.append(AgentReport(name=gate.name))
+            outcome.commands[gate.name] = command
+            yield Check("hook file", "ok", f"{path} calls the gate.")
+        else:
+            yield Check("hook file", "failed", f"{path} is missing, or lacks the gate. {_SYNC}")
+    for path in _developers_files(machine, held):
+        if fault := _voided(path, settings):
+            yield Check(
+                "hook file", "failed", f"{fault} It is the developer's own: mend it by hand."
+            )
+    selftest.run(machine, outcome)
+    yield from (Check("self-test", "failed", f"{p.detail}. {_SYNC}") for p in outcome.problems)
+    if passed := [agent.name for agent in outcome.agents if agent.self_test == "passed"]:
+        yield Check("self-test", "ok", f"The gate answers for {', '.join(passed)}.")
+
+
+def _developers_files(machine: Machine, held: state.State) -> list[str]:
+    name = os.path.join(".cursor", "hooks.json")
+    folders = [*(account.home for account in accounts(machine)), Path.cwd(), *Path.cwd().parents]
+    paths = {os.path.join(folder, name) for folder in map(str, folders)}
+    paths |= {path for path in held.files if path.endswith(name)}
+    return sorted(path for path in paths if path.startswith(machine.root))
+
+
+def _voided(path: str, settings: Settings) -> str:
+    try:
+        data = files.read(path, managed.MAX_BYTES)
+    except (OSError, ClientError):
+        return ""
+    if data is None:
+        return ""
+    document = json_hooks.as_cursor_reads(data.decode(errors="replace"))
+    fault: object = next(cursor_config.file_faults(document, settings["extra_events"]), None)
+    if document is None:
+        fault = "it is not JSON in plain UTF-8, or has a trailing comma or // in a string"
+    return f"{path} is void, so Cursor silently runs none of its hooks: {fault}." if fault else ""

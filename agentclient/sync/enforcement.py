@@ -1,0 +1,86 @@
+"""Putting a verified policy in force, and keeping it there."""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+from agentclient import files
+from agentclient.engine import store
+from agentclient.errors import ClientError
+from agentclient.install import layers, selftest
+from agentclient.install.outcome import Outcome
+from agentclient.ledger import chain
+from agentclient.machine import Machine
+from agentclient.policy.messages import Problem, Scope, Tamper
+from agentclient.policy.release import Policy
+from agentclient.sync import state
+
+SELF_TEST_EVERY = 3_600
+
+
+def switch(machine: Machine, policy: Policy) -> bool:
+    """Returns whether anything changed."""
+    with _lock(machine):
+        if state.uninstalled(machine):
+            return False
+        # Scripts carry no checksum, and only `save` looks at them.
+        plain = not any(release["scripts"] for release in policy["sets"])
+        if plain and store.health(machine) == "ok" and store.source(machine) == policy:
+            return False
+        return store.save(machine, policy)
+
+
+def write(
+    machine: Machine, held: state.State, workspaces: Iterable[tuple[str, str]], *, test: bool
+) -> list[Problem]:
+    """Write every layer, test it if that is due, and note the outcome in `held`."""
+    outcome = _apply(machine, held.scope, workspaces)
+    if outcome is None:
+        return []
+    earlier = {agent.name: agent.self_test for agent in held.agents}
+    fresh = abs(time.time() - held.self_tested) < SELF_TEST_EVERY
+    settled = all(earlier.get(agent.name, "failed") != "failed" for agent in outcome.agents)
+    if fresh and settled and not (test or outcome.changed):
+        for agent in outcome.agents:
+            agent.self_test = earlier[agent.name]
+    else:
+        selftest.run(machine, outcome)
+        held.self_tested = int(time.time())
+    held.agents, held.foreign_hooks = outcome.agents, outcome.foreign_hooks
+    held.files, held.warnings = outcome.files, outcome.warnings
+    return outcome.problems
+
+
+def repair(machine: Machine) -> list[Tamper]:
+    """Cheap when there is nothing to do."""
+    if not layers.disturbed(machine):
+        return []
+    outcome = _apply(machine, state.load(machine).scope, ())
+    return outcome.tampering if outcome else []
+
+
+def _apply(machine: Machine, scope: Scope, workspaces: Iterable[tuple[str, str]]) -> Outcome | None:
+    with _lock(machine):
+        policy = store.source(machine)
+        if policy is None or state.uninstalled(machine):
+            return None
+        if store.health(machine) == "damaged":  # as after an upgrade
+            store.save(machine, policy)
+        outcome = layers.apply(machine, policy, workspaces, scope=scope)
+    if outcome.tampering:
+        # The report counts repairs too, so a ledger in trouble hides none.
+        with suppress(ClientError, OSError), chain.writing(machine) as ledger:
+            for tamper in outcome.tampering:
+                ledger.append(tamper)
+    return outcome
+
+
+def _lock(machine: Machine) -> files.Lock:
+    """Without it a repair could write back the policy that a round has just replaced."""
+    return files.Lock(machine.state("private", "policy.lock"), wait=180)
+
+
+def settle(machine: Machine) -> None:
+    """Wait for a write that is under way."""
+    with _lock(machine):
+        pass

@@ -1,0 +1,53 @@
+"""`enroll` and its opposite."""
+
+import os
+from contextlib import suppress
+
+from agentclient import files
+from agentclient.errors import ClientError
+from agentclient.install import launcher
+from agentclient.machine import Machine
+from agentclient.policy.messages import Scope
+from agentclient.sync import device, enforcement, rounds, sources, state, wsl
+from agentclient.sync.failures import Waiting
+from agentclient.sync.rounds import Round
+from agentclient.sync.transport import Server
+
+_REJECTIONS = ("token-rejected", "wrong-root", "bad-settings", *device.TURNED_AWAY)
+
+
+def enrol(machine: Machine, given: sources.Source | None, scope: Scope) -> Round:
+    """Enrol and run a first round. Settings that are rejected never replace ones that work."""
+    config = None
+    with suppress(Waiting):
+        config = sources.load(machine, given)
+        Server(machine, config).close()  # It reads the CA file.
+    if scope == "system" and not machine.root and (reason := launcher.unsafe_runtime()):
+        raise ClientError(
+            f"Refusing to enrol for every user: {reason}. Install the client's package, or use "
+            "`enroll --scope user`."
+        )
+    rounds.prepare(machine)
+    with rounds.exclusive(machine):
+        files.remove(machine.state("uninstalled"))
+        before, first = state.load(machine), Round(machine)
+        first.state.scope = scope
+        first.run(config, enrolling=True)
+        rejection = next((f for f in first.failures if f.code in _REJECTIONS), None)
+        if given is not None and rejection is None:
+            sources.remember(machine, given)
+        elif given is not None and rejection and before.index:
+            state.save(machine, before)
+            if rejection.code == "wrong-root":
+                Round(machine).run()  # The server has just heard that this device is failing.
+            raise rejection
+    return first
+
+
+def report_uninstall(machine: Machine) -> None:
+    """Stop the service's work, and tell the server what is left to tell if it answers quickly."""
+    if os.path.isdir(machine.private_dir):
+        files.write_atomic(machine.state("uninstalled"), b"")
+        enforcement.settle(machine)
+        wsl.announce(machine, present=False)
+        rounds.report_now(machine, last=True)

@@ -1,0 +1,49 @@
+"""What this device sends, for its developer to inspect."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from agentclient.engine import store
+from agentclient.ledger import chain, history, intake
+from agentclient.machine import Machine
+from agentclient.sync import state
+
+
+def shares_subjects(machine: Machine) -> bool:
+    policy = store.source(machine)
+    return policy is not None and policy["settings"]["telemetry"] == "commands"
+
+
+def messages(machine: Machine, last: int | None = None) -> Iterator[dict[str, Any]]:
+    """The check-in's report, then each event and request: sent, waiting, or next in line."""
+    held = state.load(machine)
+    yield {"route": "check-in", "state": "each round", "report": state.report(machine, held)}
+    rows: list[dict[str, Any]] = []
+    note = None
+    if os.path.exists(chain.path(machine)):
+        with chain.reading(machine) as ledger:
+            note = ledger.note("progress")
+            for link in ledger.links():
+                sent = "sent" if link.seq <= ledger.acknowledged else "waiting"
+                rows.append({"state": sent, "seq": link.seq, "event": _decoded(link.body)})
+    upcoming = intake.preview(machine, note, with_subjects=shares_subjects(machine))
+    rows += [{"state": "next", "event": event} for event in upcoming]
+    for row in rows[-(last or 0) :]:
+        yield {"route": "events", **row}
+    answered = {outcome.reference for outcome in held.requests}
+    for entry in history.requests(machine):
+        yield {
+            "route": "requests",
+            "state": "sent" if entry.reference in answered else "next",
+            "request": intake.as_request(entry, intake.UNKNOWN_USER),
+        }
+
+
+def _decoded(body: str) -> object:
+    with suppress(ValueError):
+        return msgspec.json.decode(body)
+    return body

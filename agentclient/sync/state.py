@@ -1,0 +1,116 @@
+"""What the last round found. Every user may read it, so `status` needs neither root nor network."""
+
+import os
+from typing import Literal
+
+import msgspec
+
+from agentclient import __version__, saved
+from agentclient.engine import features, pause, store
+from agentclient.machine import Machine
+from agentclient.policy.messages import (
+    AgentReport,
+    ForeignHook,
+    HeldRelease,
+    Problem,
+    Report,
+    RequestOutcome,
+    Scope,
+)
+from agentclient.sync import identity, wsl
+
+Stage = Literal[
+    "settings", "server", "policy", "trust", "store", "layers", "ledger", "upload", "state"
+]
+# Trouble on the way to the server is over by the time that the server could hear of it.
+_LOCAL_STAGES = ("server", "upload")
+UNINSTALLED = "The client was uninstalled. Run `policyhub-agent enroll` to start again."
+_UNREADABLE = {
+    "previous": "The policy on disk is damaged, so the one before it decides.",
+    "unreadable": "The policy on disk is damaged, so everything is allowed.",
+    "absent": "The policy on disk is gone, so everything is allowed.",
+}
+
+
+class State(msgspec.Struct, kw_only=True):
+    format: int = 1
+    scope: Scope = "system"
+    server: str = ""
+    device: str = ""
+    last_sync: int = 0  # when a policy was last verified as current
+    last_round: int = 0
+    configured_groups: list[str] = []
+    groups: list[str] = []
+    index: str = ""  # empty until there is a policy
+    releases: list[HeldRelease] = []
+    agents: list[AgentReport] = []
+    last_called: dict[str, int] = {}
+    self_tested: int = 0
+    foreign_hooks: list[ForeignHook] = []
+    files: list[str] = []
+    requests: list[RequestOutcome] = []
+    # A stage's problems last until that stage next runs.
+    problems: dict[Stage, list[Problem]] = {}
+    warnings: list[str] = []  # These name users and paths, so they stay here.
+
+    def called_agents(self) -> list[AgentReport]:
+        return [
+            msgspec.structs.replace(agent, last_called=self.last_called.get(agent.name, 0))
+            for agent in self.agents
+        ]
+
+    def all_problems(self) -> list[Problem]:
+        return [problem for stage in sorted(self.problems) for problem in self.problems[stage]]
+
+
+def load(machine: Machine) -> State:
+    return saved.load(_path(machine), State) or State(scope="user" if machine.home else "system")
+
+
+def save(machine: Machine, state: State) -> None:
+    saved.save(_path(machine), state, public=True)
+
+
+def uninstalled(machine: Machine) -> bool:
+    return os.path.exists(machine.state("uninstalled"))
+
+
+def damage(machine: Machine, held: State) -> list[Problem]:
+    """What is wrong with the policy on disk right now."""
+    detail = _UNREADABLE.get(store.health(machine)) if held.index else None
+    if detail is None:
+        return []
+    detail += " The next sync with the server mends it."
+    return [Problem(code="policy-unreadable", detail=detail, failing=True)]
+
+
+def report(machine: Machine, state: State) -> Report:
+    """All that a check-in tells the server."""
+    paused = pause.current(machine)
+    shared = [
+        state.problems[stage] for stage in sorted(state.problems) if stage not in _LOCAL_STAGES
+    ]
+    return Report(
+        identity=identity.identify(machine),
+        client_version=__version__,
+        features=sorted(features.FEATURES),
+        scope=state.scope,
+        groups=state.configured_groups,
+        releases=state.releases,
+        index=state.index,
+        agents=state.called_agents(),
+        problems=[_without_home(machine, problem) for problems in shared for problem in problems],
+        foreign_hooks=state.foreign_hooks,
+        paused_until=paused.until if paused else 0,
+        pause_reason=paused.reason if paused else "",
+        uncovered_wsl=wsl.uncovered(machine),
+    )
+
+
+def _without_home(machine: Machine, problem: Problem) -> Problem:
+    detail = problem.detail.replace(machine.home, "~") if machine.home else problem.detail
+    return msgspec.structs.replace(problem, detail=detail)
+
+
+def _path(machine: Machine) -> str:
+    return machine.state("status.json")

@@ -1,0 +1,141 @@
+"""The answer to "what applies here, and is it working?", from files that any user can read."""
+
+import time
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import msgspec
+
+from agentclient import __version__
+from agentclient.engine import pause, store
+from agentclient.ledger import history
+from agentclient.machine import Machine
+from agentclient.policy.messages import AgentReport, Problem
+from agentclient.policy.release import Policy, Release
+from agentclient.sync import state
+
+Health = Literal["ok", "pending", "paused", "failing"]
+QUIET_AFTER = 3 * 3_600
+
+
+class PolicySet(msgspec.Struct, kw_only=True):
+    name: str
+    release: int
+    digest: str
+    layer: str
+    mode: str
+    description: str
+    contact: str
+    repos: list[str]
+    except_repos: list[str]
+    rules: list[dict[str, str]]
+    hooks: list[dict[str, str]]
+    context: int
+
+
+class Status(msgspec.Struct, kw_only=True):
+    """`status --json` prints this, so its fields are public."""
+
+    health: Health
+    version: str
+    last_sync: str | None
+    server: str
+    device: str
+    scope: str
+    groups: list[str]
+    sets: list[PolicySet]
+    telemetry: str
+    exemptions: list[dict[str, Any]]
+    requests: list[dict[str, Any]]
+    pause: dict[str, str] | None
+    agents: list[AgentReport]
+    files: list[str]
+    problems: list[dict[str, Any]]
+
+
+def describe(machine: Machine, held: state.State) -> Status:
+    policy, paused = store.source(machine), pause.current(machine)
+    problems = _problems(machine, held)
+    health: Health = "ok"
+    if paused:
+        health = "paused"
+    elif any(problem.failing for problem in problems):
+        health = "failing"
+    elif not held.index or state.uninstalled(machine):
+        health = "pending"
+    return Status(
+        health=health,
+        version=__version__,
+        last_sync=iso(held.last_sync) if held.last_sync else None,
+        server=held.server,
+        device=held.device,
+        scope=held.scope,
+        groups=held.groups,
+        sets=[_set(machine, policy, release) for release in policy["sets"]] if policy else [],
+        telemetry=policy["settings"]["telemetry"] if policy else "findings",
+        exemptions=[
+            {**exemption, "expires": iso(exemption["expires"])}
+            for exemption in (policy["exemptions"] if policy else [])
+            if exemption["expires"] > time.time()
+        ],
+        requests=_requests(machine, held),
+        pause={"until": iso(paused.until), "reason": paused.reason} if paused else None,
+        agents=held.called_agents(),
+        files=held.files,
+        problems=[msgspec.structs.asdict(problem) for problem in problems],
+    )
+
+
+def iso(moment: float) -> str:
+    return f"{datetime.fromtimestamp(min(moment, 2**34), UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _problems(machine: Machine, held: state.State) -> list[Problem]:
+    if state.uninstalled(machine):
+        return [Problem(code="uninstalled", detail=state.UNINSTALLED)]
+    if not held.last_round:
+        detail = "This device is not enrolled. Run `policyhub-agent enroll --config FILE`."
+        return [Problem(code="not-enrolled", detail=detail)]
+    held.problems["store"] = state.damage(machine, held)
+    problems = held.all_problems()
+    if time.time() - held.last_round > QUIET_AFTER:
+        detail = f"No sync was tried since {iso(held.last_round)}. Is the service running?"
+        problems.append(Problem(code="service-quiet", detail=detail))
+    return problems + [Problem(code="warning", detail=warning) for warning in held.warnings]
+
+
+def _set(machine: Machine, policy: Policy, release: Release) -> PolicySet:
+    return PolicySet(
+        name=release["name"],
+        release=release["number"],
+        digest=policy["digests"][release["name"]],
+        layer=release["layer"],
+        mode=release["mode"],
+        description=release["description"],
+        contact=release["contact"],
+        repos=release["repos"],
+        except_repos=release["except_repos"],
+        rules=[
+            {"id": r["id"], "kind": r["kind"], "action": r["action"], "message": r["message"]}
+            for r in release["rules"]
+        ],
+        hooks=[
+            {"id": hook["id"], "event": event}
+            for event, hooks in release["hooks"].items()
+            for hook in hooks
+            if not hook["os"] or machine.os in hook["os"]
+        ],
+        context=len(release["context"]),
+    )
+
+
+def _requests(machine: Machine, held: state.State) -> list[dict[str, Any]]:
+    """The server's word on each request, after those of the caller's that have yet to reach it."""
+    rows: dict[str, dict[str, Any]] = {
+        entry.reference: {"reference": entry.reference, "rule": entry.rule, "state": "queued"}
+        for entry in history.requests(machine)
+    }
+    for outcome in held.requests:
+        expires = iso(outcome.expires) if outcome.expires else None
+        rows[outcome.reference] = msgspec.structs.asdict(outcome) | {"expires": expires}
+    return list(rows.values())

@@ -1,0 +1,134 @@
+"""What a developer can do at the laptop with no root."""
+
+import json
+import os
+import shutil
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.support.calls import spool_call
+from tests.support.quick_laptop import QuickLaptop
+
+NOBODY = 65534
+
+
+@pytest.fixture
+def fresh(team):
+    """In a folder that other accounts can enter, as pytest's own is not."""
+    folder = Path(tempfile.mkdtemp())
+    folder.chmod(0o755)
+    yield QuickLaptop(folder / team.name)
+    shutil.rmtree(folder)
+
+
+@contextmanager
+def without_root(laptop):
+    if os.geteuid():
+        os.chmod(laptop.machine.private_dir, 0)
+    else:
+        os.setresuid(NOBODY, NOBODY, 0)
+    try:
+        yield
+    finally:
+        if os.getresuid()[2] == 0:
+            os.setresuid(0, 0, 0)
+        os.chmod(laptop.machine.private_dir, 0o700)
+
+
+def lines(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_status_log_and_doctor_need_no_root_and_no_network(laptop, team, wire):
+    commands = [["status"], ["log"], ["log", "--verify"], ["log", "--outgoing"], ["doctor"]]
+    spool_call(laptop.machine, "warm up --token a")
+    for command in commands:
+        laptop.agent(*command)  # Another account may be unable to import from this checkout.
+    wire.requests.clear()
+    with without_root(laptop):
+        spool_call(laptop.machine, "old --password hunter2 \x1b[2J", rule=team.rule)
+        status, log, verify, outgoing, doctor = (
+            laptop.agent(*command, check=command != ["doctor"]).stdout for command in commands
+        )
+        refused = laptop.sync(check=False)
+    assert f"{team.name}, release 1: enterprise layer, enforce" in status and team.rule in status
+    assert f"old --password [redacted] \\x1b[2J  [{team.rule}, ref R-1]" in log
+    assert ("warm up" in log) == (os.geteuid() != 0)
+    assert "intact" in verify and team.rule in outgoing and "run as root" in doctor
+    assert refused.returncode == 1 and "as root" in refused.stderr
+    assert wire.requests == []
+
+
+def test_log_shows_an_action_once_before_any_sync(laptop, team):
+    laptop.cursor().shell("old --now")
+    laptop.cursor().shell("git status")
+    denied, allowed = laptop.agent("log").stdout.splitlines()
+    assert "cursor  deny    shell   old --now" in denied and team.rule in denied
+    assert allowed.endswith("allow   shell   git status")
+    assert laptop.agent("log", "--findings").stdout.splitlines() == [denied]
+
+
+def test_outgoing_shows_exactly_what_goes_over_the_wire(laptop, wire):
+    laptop.verdict("old")
+    coming = [row["event"] for row in lines(laptop.agent("log", "--outgoing"))[1:]]
+    laptop.sync()
+    report, *events = lines(laptop.agent("log", "--outgoing"))
+    bodies = {request.route: json.loads(request.body or "{}") for request in wire.requests}
+    sent = [json.loads(link["body"]) for link in bodies["events"]["links"]]
+    assert report["report"] == bodies["check-in"]["report"]
+    assert [(row["state"], row["event"]) for row in events] == [("sent", event) for event in sent]
+    assert [event | {"user": ""} for event in coming] == [event | {"user": ""} for event in sent]
+
+
+def test_the_log_exports_as_ndjson_and_otlp(laptop, team):
+    spool_call(laptop.machine, "old --token hunter2", rule=team.rule, agent="codex")
+    [row] = lines(laptop.agent("log", "--export"))
+    assert (row["agent"], row["subject"]) == ("codex", "old --token [redacted]")
+    [body] = lines(laptop.agent("log", "--export", "otlp"))
+    [record] = body["resourceLogs"][0]["scopeLogs"][0]["logRecords"]
+    assert int(record["timeUnixNano"]) == pytest.approx(row["time"] * 1e9, abs=1e6)
+    assert {"key": "policyhub.verdict", "value": {"stringValue": "deny"}} in record["attributes"]
+
+
+def test_a_request_is_previewed_queued_sent_and_granted(laptop, team):
+    laptop.agent("request", "--help")
+    spool_call(laptop.machine, "warm up --token a", reference="")
+    laptop.agent("log")
+    laptop.status()
+    with without_root(laptop):
+        spool_call(laptop.machine, "old --token hunter2", rule=team.rule)
+        asked = laptop.agent("request", "r-1", "--reason", "A hotfix", "--attach", input="y\n")
+        assert "old --token [redacted]" in asked.stdout
+        assert [request["state"] for request in laptop.status()["requests"]] == ["queued"]
+    laptop.sync()
+    assert f"R-1 {team.rule}: waiting" in laptop.agent("status").stdout
+    request = waiting(team)
+    assert (request["reason"], request["command"]) == ("A hotfix", "old --token [redacted]")
+    team.hub.api("POST", f"requests/{request['id']}/grant/", {"days": 1})
+    laptop.sync()
+    assert f"R-1 {team.rule}: granted until" in laptop.agent("status").stdout
+    assert laptop.verdict("old") == "allow"
+
+
+def test_a_request_carries_no_command_unless_the_developer_agrees(laptop, team):
+    message = laptop.cursor().shell("old --now").message
+    [reference] = [row["reference"] for row in lines(laptop.agent("log", "--export"))]
+    assert reference in message
+    assert laptop.agent("request", "nope", "--reason", "x", check=False).returncode == 1
+    assert "--reason" in laptop.agent("request", reference, check=False).stderr
+    asking = ("request", reference, "--reason", "A hotfix", "--attach")
+    assert "Nothing was sent" in laptop.agent(*asking, input="", check=False).stderr
+    assert "was sent" in laptop.agent(*asking, input="n\n").stdout
+    request = waiting(team)
+    assert request["command"] == ""
+    team.hub.api("POST", f"requests/{request['id']}/refuse/", {"note": "Use the pipeline"})
+    laptop.sync()
+    assert "refused (Use the pipeline)" in laptop.agent("status").stdout
+
+
+def waiting(team):
+    [request] = [r for r in team.hub.api("GET", "requests/")["results"] if r["rule"] == team.rule]
+    return request
