@@ -3,13 +3,16 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint packages bench
+.PHONY: demo test test-postgresql lint packages bench
 
 demo: $(VENV)/.installed
 	$(BIN)/policyhub demo
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
+
+test-postgresql: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.support.stores $(BIN)/pytest --numprocesses auto --dist loadfile $(or $(ARGS),tests/policyhub)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check

@@ -23,7 +23,10 @@ def prepare() -> Path:
     home = location()
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not os.environ.get("POLICYHUB_SECRET_KEY") and not (home / SECRET_FILE).exists():
+        given = os.environ.get("POLICYHUB_SECRET_KEY") or os.environ.get(
+            "POLICYHUB_SECRET_KEY_FILE"
+        )
+        if not given and not (home / SECRET_FILE).exists():
             _create_secret(home)
     except OSError as error:
         raise Refused(

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from django.db import connection
 from django.utils.module_loading import autodiscover_modules
 
-from policyhub.celery import app
+from policyhub.celery import app, repeat
 
 if TYPE_CHECKING:
     from celery import Task
@@ -35,6 +35,7 @@ def periodic(seconds: float) -> Callable[[Callable[[], object]], Task[[], None]]
 
         name = f"{function.__module__}.{function.__name__}"
         SCHEDULE[name] = seconds
+        repeat(name, seconds)
         return app.task(name=name)(run)
 
     return register

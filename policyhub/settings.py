@@ -11,7 +11,7 @@ import django_stubs_ext
 
 from agentclient import __version__
 from policyhub import environment as env
-from policyhub import home
+from policyhub import home, logs
 from policyhub.accounts.roles import ROLES
 
 django_stubs_ext.monkeypatch()
@@ -22,6 +22,8 @@ PUBLIC_URL = env.public_url()
 LOCAL_URL = "http://127.0.0.1:8000"  # `policyhub serve` puts its real address here
 REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"), "redis://cache.example.com:6379/0")
 DEBUG = env.flag("DEBUG")
+if DEBUG and PUBLIC_URL.startswith("https:"):
+    raise env.invalid("DEBUG", "off on a server that others can reach, since it shows secrets")
 
 _secret_file = POLICYHUB_HOME / home.SECRET_FILE
 SECRET_KEY = env.text("SECRET_KEY") or (
@@ -67,6 +69,8 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "policyhub.operations.middleware.probes",
+    "policyhub.operations.middleware.request_log",
     "django.middleware.security.SecurityMiddleware",
     "policyhub.deviceapi.middleware.shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -144,7 +148,8 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # keeps no file
+CELERY_BEAT_SCHEDULE: dict[str, Any] = {}  # filled by `jobs.periodic`
 
 # The network
 
@@ -158,7 +163,7 @@ TRUSTED_PROXIES = env.number("TRUSTED_PROXIES", int(_tls), least=0, most=10)
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _tls else None
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _tls
 SECURE_SSL_HOST = _public.netloc or None
-SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+SECURE_REDIRECT_EXEMPT = [r"^metrics$"]
 SECURE_HSTS_SECONDS = 365 * 86_400 if _tls else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _tls
 CONTENT_SECURITY_POLICY = {
@@ -217,6 +222,22 @@ SOCIALACCOUNT_LOGIN_ON_GET = True
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": env.oidc_providers()}}
 OIDC_GROUPS_CLAIM = env.text("OIDC_GROUPS_CLAIM", "groups")
 OIDC_ROLES = env.role_mapping("OIDC_ROLES", ROLES)
+
+# Logs
+
+LOGGING = logs.configuration(
+    env.choice("LOG_FORMAT", ("json", "text"), "json" if REDIS_URL else "text"),
+    env.choice(
+        "LOG_LEVEL", ("debug", "info", "warning", "error"), "info" if REDIS_URL else "warning"
+    ),
+    secrets=[
+        SECRET_KEY,
+        DATABASES["default"].get("PASSWORD", ""),
+        urlsplit(REDIS_URL).password or "",
+        EMAIL_HOST_PASSWORD,
+        env.text("OIDC_CLIENT_SECRET"),
+    ],
+)
 
 # The REST API
 

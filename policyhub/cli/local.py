@@ -3,9 +3,27 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import click
 
 from policyhub import home
 from policyhub.errors import Refused
+
+
+def _address(context: click.Context, option: click.Parameter, value: str) -> tuple[str, int]:
+    try:
+        parts = urlsplit(f"//:{value}" if value.isdecimal() else f"//{value}")
+        if parts.port is not None and not parts.path:
+            return parts.hostname or "127.0.0.1", parts.port
+    except ValueError:
+        pass
+    raise click.BadParameter("give a host and a port up to 65535, such as 127.0.0.1:8000.")
+
+
+bind_option = click.option(
+    "--bind", metavar="HOST:PORT", default="127.0.0.1:8000", show_default=True, callback=_address
+)
 
 
 def start_django() -> None:

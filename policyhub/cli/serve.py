@@ -1,19 +1,7 @@
-from urllib.parse import urlsplit
-
 import click
 
 from policyhub import home
-from policyhub.cli.local import database
-
-
-def _address(context: click.Context, option: click.Parameter, value: str) -> tuple[str, int]:
-    try:
-        parts = urlsplit(f"//:{value}" if value.isdecimal() else f"//{value}")
-        if parts.port is not None and not parts.path:
-            return parts.hostname or "127.0.0.1", parts.port
-    except ValueError:
-        pass
-    raise click.BadParameter("give a host and a port up to 65535, such as 127.0.0.1:8000.")
+from policyhub.cli.local import bind_option, database
 
 
 def _set_up() -> None:
@@ -27,9 +15,7 @@ def _set_up() -> None:
 
 
 @click.command()
-@click.option(
-    "--bind", metavar="HOST:PORT", default="127.0.0.1:8000", show_default=True, callback=_address
-)
+@bind_option
 def serve(bind: tuple[str, int]) -> None:
     """Run the server in one process, with its data in $POLICYHUB_HOME.
 
@@ -58,7 +44,7 @@ def serve(bind: tuple[str, int]) -> None:
 def setup() -> None:
     """Set up or upgrade the database and the keys, without serving.
 
-    Run it before starting gunicorn and Celery. It is safe to repeat.
+    Run it before `policyhub run`. It is safe to repeat.
     """
     with database():
         _set_up()

@@ -1,9 +1,22 @@
 """Routes for a load balancer or an orchestrator."""
 
+import logging
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db import Error
 from django.http import HttpRequest, JsonResponse
+from django.utils import timezone
 from django.views.decorators.http import require_safe
+from redis import RedisError
 
 from policyhub.accounts.permissions import public
+from policyhub.operations.models import Pulse
+
+log = logging.getLogger(__name__)
+
+JOBS_OVERDUE = timedelta(minutes=10)
 
 
 @public
@@ -11,3 +24,33 @@ from policyhub.accounts.permissions import public
 def alive(request: HttpRequest) -> JsonResponse:
     """Asks nothing of the database, since restarting this process would not mend that."""
     return JsonResponse({"status": "ok"})
+
+
+@public
+@require_safe
+def ready(request: HttpRequest) -> JsonResponse:
+    """Devices need only the database, so nothing else takes a process out of service."""
+    try:
+        checks = {"database": "ok", "jobs": "ok" if jobs_run() else "stopped"}
+    except Error as error:
+        log.warning("The database is not ready: %s", error)
+        checks = {"database": "unavailable"}
+    if settings.REDIS_URL:
+        checks["redis"] = "ok" if _redis_answers() else "unavailable"
+    if checks["database"] != "ok":
+        return JsonResponse({"status": "unavailable", "checks": checks}, status=503)
+    status = "ok" if set(checks.values()) == {"ok"} else "degraded"
+    return JsonResponse({"status": status, "checks": checks})
+
+
+def jobs_run() -> bool:
+    return Pulse.objects.filter(time__gt=timezone.now() - JOBS_OVERDUE).exists()
+
+
+def _redis_answers() -> bool:
+    try:
+        cache.get("ready")
+    except RedisError as error:
+        log.warning("Redis is not ready: %s", error)
+        return False
+    return True

@@ -33,27 +33,35 @@ class Hub:
     def __exit__(self, *_):
         self.stop()
 
-    def start(self):
+    def spawn(self, *args):
+        """A `policyhub` process that leads a group of its own, and writes to the log."""
         with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
-                [BIN / "policyhub", "serve", "--bind", f"127.0.0.1:{self.port}"],
+            return subprocess.Popen(
+                [BIN / "policyhub", *args],
                 env=self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,
+                process_group=0,
             )
+
+    def start(self):
+        self.process = self.spawn("serve", "--bind", f"127.0.0.1:{self.port}")
         try:
-            eventually(self._answers, "the server", seconds=180)
+            self.wait_for(self.process, self.url)
         except BaseException:
             self.stop()
             raise
 
-    def _answers(self):
-        assert self.process.poll() is None, self.log.read_text()
-        try:
-            return _DIRECT.open(f"{self.url}/healthz", timeout=10).status == 200
-        except OSError:
-            return False
+    def wait_for(self, process, url):
+        def answers():
+            assert process.poll() is None, self.log.read_text()
+            try:
+                return _DIRECT.open(f"{url}/healthz", timeout=10).status == 200
+            except OSError:
+                return False
+
+        eventually(answers, "the server", seconds=180)
 
     def stop(self):
         if self.process is not None:

@@ -1,0 +1,70 @@
+"""A production server: PostgreSQL, Redis, gunicorn, a Celery worker and beat, all real."""
+
+import os
+import signal
+from contextlib import ExitStack, suppress
+
+from tests.support.hub import Hub
+from tests.support.processes import free_port, stop
+from tests.support.stores import Postgres, Redis
+
+
+class Stack(Hub):
+    """A Hub in all else. `running` has the processes by name: web, worker and beat."""
+
+    def __init__(self, folder, *, postgres=None, **settings):
+        self.postgres, self.redis = postgres or Postgres(), Redis()
+        usual = {
+            "POLICYHUB_DATABASE_URL": self.postgres.url,
+            "POLICYHUB_REDIS_URL": self.redis.url,
+            "POLICYHUB_WEB_PROCESSES": 2,
+            "POLICYHUB_WORKER_PROCESSES": 2,
+        }
+        super().__init__(folder, **usual | settings)
+        self.running = {}
+        self._ports = {"web": self.port}
+
+    def __enter__(self):
+        with ExitStack() as cleanup:
+            cleanup.enter_context(self.postgres)
+            cleanup.enter_context(self.redis)
+            cleanup.callback(self.stop)
+            self.set_up()
+            self.start()
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._cleanup.close()
+
+    def set_up(self):
+        assert self.spawn("setup").wait() == 0, self.log.read_text()
+
+    def start(self, *names):
+        """Any name that starts with "web" is one more gunicorn, at `address(name)`."""
+        names = names or ("web", "worker", "beat")
+        webs = [name for name in names if name.startswith("web")]
+        for name in names:
+            role = ["web", "--bind", self._bind(name)] if name in webs else [name]
+            self.running[name] = self.spawn("run", *role)
+        for name in webs:
+            self.wait_for(self.running[name], self.address(name))
+
+    def address(self, name):
+        return f"http://{self._bind(name)}"
+
+    def _bind(self, name):
+        return f"127.0.0.1:{self._ports.setdefault(name, free_port())}"
+
+    def stop(self, *names):
+        names = names or list(self.running)
+        for name in names:
+            stop(self.running[name])
+            self.kill(name)
+
+    def kill(self, name):
+        """SIGKILL for the process and all its children."""
+        process = self.running.pop(name)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
