@@ -79,7 +79,7 @@ def test_a_sync_killed_at_any_point_leaves_whole_files_and_the_next_converges(tm
 
 
 def test_damage_to_any_state_file_is_mended_by_the_next_syncs(laptop, team):
-    spool_call(laptop.machine, rule=team.rule)
+    spool_call(laptop.machine, rule=f"{team.name}/earlier")
     laptop.sync()
     settings = Path(laptop.machine.private_dir, "config.json")
     state = sorted(path for path in Path(laptop.machine.state_dir).rglob("*") if path.is_file())
@@ -90,7 +90,7 @@ def test_damage_to_any_state_file_is_mended_by_the_next_syncs(laptop, team):
             laptop.status()
             laptop.sync()
             assert laptop.status()["health"] == "ok", path
-    assert len(team.findings()) == 1
+    assert [finding["rule"] for finding in team.hub.findings()].count(f"{team.name}/earlier") == 1
 
 
 def test_on_a_full_disk_hooks_still_answer_and_nothing_is_lost(tmp_path, team, new_team):

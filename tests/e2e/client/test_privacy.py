@@ -82,6 +82,8 @@ def test_by_default_nothing_of_a_payload_leaves_the_laptop(hub, tmp_path):
     with Interceptor(hub.port) as wire:
         laptop.enroll(hub.enrollment() | {"server": wire.url})
         cursor = fire_everything(laptop, f"deploy {MARK}", f"/{MARK}/{MARK}.pem")
+        cursor.fire("beforeSubmitPrompt", prompt=MARK)
+        cursor.fire("subagentStart", subagent_type=MARK, task=MARK)
         cursor.tool("WebFetch", url=f"https://{MARK}.example.com/{MARK}")
         cursor.fire("beforeMCPExecution", tool_name=MARK, tool_input=f'"{MARK}"', url=MARK)
         cursor.fire("preToolUse", tool_name={MARK: MARK}, tool_input=MARK)
