@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import get_args
 
+from agentclient.engine import conditions
 from agentclient.policy.release import Release, RuleKind
 
 FEATURES = frozenset(
     {
         *(f"rule:{kind}" for kind in get_args(RuleKind)),
+        *(f"when:{name}" for name in conditions.MODULES),
         "context",
         "hook:run",
         "hook:script",

@@ -115,6 +115,12 @@ def _git(command: Command, shell: Shell) -> list[str] | None:
     return ["HEAD"] if names_branch else None
 
 
+def _docker(command: Command, shell: Shell) -> list[str] | None:
+    """`*` stands for every container."""
+    lists = options.positionals(command) in (["ps"], ["container", "ls"])
+    return ["*"] if lists and not options.has_any(command, "-f", "--filter", "-l") else None
+
+
 _PRINTERS: dict[str, Callable[[Command, Shell], list[str] | None]] = {
     "echo": _echo,
     "printf": _printf,
@@ -124,6 +130,7 @@ _PRINTERS: dict[str, Callable[[Command, Shell], list[str] | None]] = {
     "ls": _ls,
     "mktemp": _mktemp,
     "git": _git,
+    **dict.fromkeys(("docker", "podman"), _docker),
     "pwd": lambda command, shell: [shell.cwd],
     "whoami": lambda command, shell: [paths.base_name(shell.home)],
     "dirname": _each(lambda word, shell: word if word == UNKNOWN else paths.parent(word)),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.engine import globs
+from agentclient.engine import conditions, globs
 from agentclient.engine.kinds import matching
 from agentclient.shell import options
 
@@ -49,7 +49,10 @@ def _fits(matcher: Matcher, command: Command, place: Place) -> bool:
         return False
     if not all(options.has_flag(command, flag) for flag in matcher.get("all_flags", ())):
         return False
-    return not matcher.get("env") or any(_sets(spec, command, place) for spec in matcher["env"])
+    if matcher.get("env") and not any(_sets(spec, command, place) for spec in matcher["env"]):
+        return False
+    private = matcher.get("when", {})
+    return all(conditions.holds(name, private[name], command, place) for name in private)
 
 
 def _is_program(names: list[str], command: Command, place: Place) -> bool:

@@ -15,12 +15,13 @@ _STREAMS = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty")
 
 
 class FileUse:
-    __slots__ = ("access", "path", "recursive")
+    __slots__ = ("access", "moves", "path", "recursive")
 
-    def __init__(self, path: str, access: str, recursive: bool = False) -> None:
+    def __init__(self, path: str, access: str, recursive: bool, *, moves: bool) -> None:
         self.path = path  # as paths.resolve gives it; may hold UNKNOWN and glob characters
         self.access = access  # read, write or delete
         self.recursive = recursive
+        self.moves = moves  # a delete that loses nothing: the tree goes on under another name
 
     def __repr__(self) -> str:
         return f"FileUse({self.path!r}, {self.access!r}, {self.recursive})"
@@ -33,8 +34,9 @@ def files(command: Command) -> list[FileUse]:
         command.files = [
             FileUse(
                 paths.resolve(paths.spelt(path, command.dialect, command.os), *where),
-                access.removesuffix(" tree"),
-                access.endswith(" tree") or (command.sweeps and access == "delete"),
+                access.partition(" ")[0],
+                " " in access or (command.sweeps and access == "delete"),
+                moves=access == "delete moved",
             )
             for path, access in dict.fromkeys(uses + _named(command))
             if _is_file(path, command)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from agentclient.shell.commands import Command
 
 # A path as written, and `read`, `write` or `delete`, with ` tree` if it takes in all beneath.
+# What a move takes away is `delete moved`.
 Uses = list[tuple[str, str]]
 
 _VIEWERS = (
@@ -31,7 +32,7 @@ def each(names: list[str], *accesses: str) -> Uses:
 def transfer(sources: list[str], target: str, *, moves: bool, recursive: bool) -> Uses:
     """A copy or a move. The target may be a folder, so each source's name in it counts too."""
     tree = " tree" if recursive else ""
-    uses = each(sources, "read" + tree, *(("delete",) if moves else ()))
+    uses = each(sources, "read" + tree, *(("delete moved",) if moves else ()))
     if not target:
         return uses
     inside = [f"{target}/{paths.base_name(source)}" for source in sources]
@@ -45,8 +46,11 @@ def _all(*accesses: str) -> Callable[[Command], Uses]:
 
 
 def _remove(command: Command) -> Uses:
-    recursive = has_any(command, "-r", "-R", "--recursive")
-    return each(positionals(command), "delete tree" if recursive else "delete")
+    names = positionals(command)
+    if not has_any(command, "-r", "-R", "--recursive"):
+        return each(names, "delete")
+    # With a slash after it, a link is followed, and its target emptied.
+    return each(names + [name + UNKNOWN for name in names if name.endswith("/")], "delete tree")
 
 
 def _copy(command: Command) -> Uses:
@@ -112,6 +116,11 @@ def _with_flags(reads: str, writes: str, *accesses: str) -> Callable[[Command], 
         return found + each(positionals(command), *accesses)
 
     return uses
+
+
+def _openssl(command: Command) -> Uses:
+    shows_no_key = command.args[:1] in (["x509"], ["req"], ["crl"]) or has_flag(command, "-pubout")
+    return _with_flags("" if shows_no_key else "-in", "-out")(command)
 
 
 def _dd(command: Command) -> Uses:
@@ -192,7 +201,7 @@ READERS: dict[str, Callable[[Command], Uses]] = {
     **dict.fromkeys(("gzip", "bzip2", "xz", "zstd"), _all("read")),
     "shred": _all("write", "delete"),
     "xargs": _with_flags("-a --arg-file", ""),
-    "openssl": _with_flags("-in", "-out"),
+    "openssl": _openssl,
     "wget": _with_flags("--post-file --body-file", "-O --output-document"),
     "curl": _curl,
     "dd": _dd,

@@ -1,0 +1,37 @@
+"""The conditions under a shell matcher's `when`, which only packs may use.
+
+Each is the function of its name in one of these modules, from its argument, a command and a place
+to whether it holds. A release names those that it needs, so a meaning here can never change.
+"""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentclient.engine.place import Place
+    from agentclient.shell.commands import Command
+
+MODULES = {
+    "forms": "words",
+    "dry_run": "words",
+    "runs_download": "words",
+    "only_flags": "words",
+    "mentions": "words",
+    "checks_out_paths": "git",
+    "forces_refspec": "git",
+    "pushes_to": "git",
+    "deletes_branch": "git",
+    "deletes_outside": "deletion",
+    "deletes_workspace": "deletion",
+    "statements": "statements",
+}
+
+
+def holds(name: str, argument: Any, command: Command, place: Place) -> bool:
+    module = f"{__name__}.{MODULES[name]}"
+    __import__(module)  # Most commands need none of them, and each import costs the gate time.
+    return bool(getattr(sys.modules[module], name)(argument, command, place))

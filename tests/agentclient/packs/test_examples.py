@@ -1,0 +1,43 @@
+import pytest
+
+from agentclient.engine import conditions, examples, features
+from policyhub.authoring import packs
+from tests.support.packs import all_packs, release_with
+from tests.support.policy import policy
+
+WRITTEN = {
+    f"base/{name}.{rule['id']}": rule for name in packs.names() for rule in packs.load(name).written
+}
+
+
+@pytest.mark.parametrize("rule_id", WRITTEN)
+def test_a_rule_catches_its_examples_and_no_pack_objects_to_its_harmless_ones(rule_id):
+    rule = next(rule for rule in all_packs()["rules"] if rule["id"] == rule_id)
+    given = WRITTEN[rule_id]["examples"]
+    assert given["match"] and given["pass"] and rule["message"]
+    assert [each for each in given["match"] if not examples.matches(rule, each)] == []
+    for each in given["pass"]:
+        verdict = examples.judge(policy(all_packs(), os=each.get("os", "linux")), each)
+        assert [hit.rule["id"] for hit in verdict.hits] == [], each
+
+
+def test_the_packs_use_every_private_condition_and_a_release_requires_them():
+    required = features.required(all_packs())
+    assert features.missing(required) == []
+    assert {f"when:{name}" for name in conditions.MODULES} <= set(required)
+
+
+@pytest.mark.parametrize(
+    ("use", "command", "outcome"),
+    [
+        ({"name": "git", "protected": ["live"]}, "git push origin :live", "deny"),
+        ({"name": "git", "protected": ["live"]}, "git push origin :main", "allow"),
+        ({"name": "git", "protected": []}, "git push --force-with-lease --all", "allow"),
+        ({"name": "git", "skip": ["clean"]}, "git clean -f", "allow"),
+        ({"name": "git", "action": "ask"}, "git clean -f", "ask"),
+        ({"name": "filesystem", "scratch": ["~/.cache"]}, "rm -r ~/.cache/pip", "allow"),
+        ({"name": "filesystem", "scratch": []}, "rm -r /tmp/x", "deny"),
+    ],
+)
+def test_a_set_adjusts_a_pack(use, command, outcome):
+    assert examples.judge(policy(release_with(use)), {"shell": command}).outcome == outcome
