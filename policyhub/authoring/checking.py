@@ -6,11 +6,13 @@ from dataclasses import asdict, dataclass, field
 from os import PathLike
 from typing import Any
 
+from agentclient.engine import features
 from agentclient.policy.release import Release
 from policyhub.authoring import document
 from policyhub.authoring.compiler import compile_set
 from policyhub.authoring.format import MAX_RULES, SET
-from policyhub.authoring.lint import context, hooks, portability, rules, secrets, sets
+from policyhub.authoring.grading import Grade, grade_release
+from policyhub.authoring.lint import context, examples, hooks, portability, rules, secrets, sets
 from policyhub.authoring.lint.subject import Subject
 from policyhub.authoring.notes import Notes, TooManyErrors
 from policyhub.authoring.problems import Problem, Unreadable
@@ -23,6 +25,7 @@ _LINTS = (
     hooks.check,
     portability.check_scripts,
     secrets.check,
+    examples.check,
 )
 
 
@@ -31,7 +34,7 @@ class Report:
     problems: list[Problem]
     name: str | None = None  # known even for a set with errors, if the name itself is sound
     release: Release | None = None  # None if there are errors
-    grades: list[Any] = field(default_factory=list)
+    grades: list[Grade] = field(default_factory=list)
 
     @property
     def errors(self) -> list[Problem]:
@@ -54,13 +57,15 @@ class Report:
         }
 
 
-def check(source: str | bytes, *, extra_events: Collection[str] = ()) -> Report:
-    """Never raises for what the source holds."""
+def check(
+    source: str | bytes, *, extra_events: Collection[str] = (), name: str | None = None
+) -> Report:
+    """Never raises for what the source holds. `name`, if given, is the one that the set must have."""
     try:
         notes = Notes(document.parse(document.decode(source)))
     except Unreadable as error:
         return Report([error.problem])
-    report = Report([])
+    report = Report([], name)
     with suppress(TooManyErrors):
         _check(notes, report, extra_events)
     report.problems = notes.problems()
@@ -74,17 +79,26 @@ def _check(notes: Notes, report: Report, extra_events: Collection[str]) -> None:
     written = SET.read(notes.root, (), notes)
     if written is None:
         return
-    report.name = written.get("name")
+    expected, report.name = report.name, written.get("name")
+    if expected and report.name not in (expected, None):
+        message = f"This is the draft of {expected}, and a set cannot be renamed."
+        notes.error(("name",), "invalid-value", message, f"Write `name: {expected}`.")
     subject = Subject(written, notes, extra_events)
     for lint in _LINTS:
         lint(subject)
-    if not notes.errors:
-        report.release = compile_set(written)
+    if notes.errors:
+        return
+    release = compile_set(written)
+    if not _too_many(len(release["rules"]), notes):
+        release["requires"] = features.required(release)
+        report.release, report.grades = release, grade_release(release)
 
 
 def _too_many(count: int, notes: Notes) -> bool:
     if count > MAX_RULES:
-        message = f"A set is limited to {MAX_RULES:,} rules, and this one has {count:,}."
+        message = (
+            f"A set is limited to {MAX_RULES:,} rules, packs included, and this has {count:,}."
+        )
         notes.error(("rules",), "limit", message, "Split it into several sets.")
     return count > MAX_RULES
 

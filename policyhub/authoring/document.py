@@ -19,6 +19,8 @@ MAX_DEPTH = 64
 
 _SURROGATE_PAIR = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+# Only spellings that come back the same when the value is written again.
+_AS_IN_JSON = re.compile(r"true|false|0|-?[1-9][0-9]{0,14}|[1-9]?[0-9]\.[0-9]{0,2}[1-9]")
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -61,9 +63,9 @@ class Node:
             return {key: item.plain() for key, item in self.value.items()}
         if isinstance(self.value, list):
             return [item.plain() for item in self.value]
-        if self.is_null:
+        if self.is_null and self.value != "~":  # the home folder, far more often than null
             return None
-        if self.style == "" and re.fullmatch(r"true|false|0|-?[1-9][0-9]{0,17}", self.value):
+        if self.style == "" and _AS_IN_JSON.fullmatch(self.value):
             return json.loads(self.value)
         return self.value
 
@@ -84,6 +86,8 @@ def decode(data: bytes | str, limit: int = MAX_BYTES, what: str = "A policy set"
 
 
 def parse(text: str) -> Node:
+    if len(text) > MAX_BYTES:
+        raise _too_large(1)
     if stray := _UNPRINTABLE.search(text):
         line = text.count("\n", 0, stray.start()) + 1
         message = f"The text holds the control character U+{ord(stray[0]):04X}."

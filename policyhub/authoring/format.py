@@ -1,8 +1,10 @@
 """The policy format: every field, once. The reader, the JSON Schema and the forms all use this."""
 
+import re
 from typing import Any
 
 from agentclient.agents.cursor_config import EVENTS
+from agentclient.policy.release import OS
 from agentclient.policy.selection import LAYERS
 from policyhub.authoring.document import Node
 from policyhub.authoring.notes import Notes
@@ -20,11 +22,13 @@ from policyhub.authoring.shapes import (
     Text,
     Version,
 )
+from policyhub.errors import Refused
 
 SCHEMA = 1
 MAX_RULES = 5000
-SYSTEMS = ("linux", "macos", "windows")
+SYSTEMS: tuple[OS, ...] = ("linux", "macos", "windows")
 ACTIONS = ("deny", "ask", "record", "rewrite")
+MOMENTS = ("start", "prompt", "read", "subagent", "stop")
 SEVERITIES = ("low", "medium", "high", "critical")
 
 NAME = Text(
@@ -166,7 +170,7 @@ PACK_USE = Record(
 CONTEXT = Record(
     {
         "id": (ID, "A short name."),
-        "at": (Choice(("start", "prompt", "read", "subagent", "stop")), "When it is given."),
+        "at": (Choice(MOMENTS), "When it is given."),
         "text": (Text(), "The advice: at most 8 KiB."),
         "when": (Text(), "At prompt: RE2 that the prompt must match."),
         "paths": (_WORDS, "At read: globs for the file."),
@@ -249,6 +253,11 @@ SET = Record(
         "areas": "Write `supervise: {signals: [drift], areas: {...}}`.",
     },
 )
+
+
+def check_name(name: str) -> None:
+    if len(name) > NAME.longest or not re.fullmatch(NAME.pattern, name):
+        raise Refused(f"A set's name is up to {NAME.longest} characters. {NAME.rule}", field="name")
 
 
 def json_schema() -> Schema:

@@ -14,7 +14,7 @@ from policyhub.authoring.problems import closest
 from policyhub.errors import Conflict, Refused
 from policyhub.fleet import heartbeats
 from policyhub.fleet.models import Device
-from policyhub.policies import changes, index, rollouts
+from policyhub.policies import changes, diffs, index, rollouts
 from policyhub.policies.models import Change, Exemption, Release, Request
 from policyhub.signing import documents, repository
 
@@ -33,13 +33,23 @@ class Terms:
 
 
 def live_ids() -> list[str]:
-    """The full id of every rule and hook in a stable or candidate release."""
-    ids: set[str] = set()
+    return sorted(_live())
+
+
+def definition(rule: str) -> str:
+    """What an exemption would lift. Empty if no live release has that id."""
+    found = _live().get(rule)
+    return "\n".join(diffs.outline(found)) if found else ""
+
+
+def _live() -> dict[str, object]:
+    """Every rule and hook of the stable and candidate releases, by full id."""
+    found: dict[str, object] = {}
     digests = [digest for digest, _ in index.named(index.build())]
     for release in Release.objects.filter(digest__in=digests).defer("source"):
-        ids.update(rule["id"] for rule in release.document["rules"])
-        ids.update(hook["id"] for hooks in release.document["hooks"].values() for hook in hooks)
-    return sorted(ids)
+        found |= {rule["id"]: rule for rule in release.document["rules"]}
+        found |= {hook["id"]: hook for of in release.document["hooks"].values() for hook in of}
+    return found
 
 
 def propose(actor: Actor, terms: Terms) -> Change:

@@ -6,7 +6,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agentclient.policy import release as signed
-from policyhub.fleet.models import Device
+from policyhub.fleet.models import OS_NAMES, Device
+from policyhub.policies.stages import Stage
 
 
 class PolicySet(models.Model):
@@ -78,6 +79,16 @@ class Release(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("release", args=[self.policy_set.name, self.number])
 
+    @property
+    def audience(self) -> str:
+        """Its device selectors, in words."""
+        systems = " and ".join(OS_NAMES[os] for os in self.devices["os"])
+        words = f"{systems} devices" if systems else "All devices"
+        if self.devices["groups"]:
+            words = f"{words if systems else 'Devices'} in {' or '.join(self.devices['groups'])}"
+        excepted = " or ".join(self.devices["except_groups"])
+        return f"{words}, except in {excepted}" if excepted else words
+
     @cached_property
     def document(self) -> signed.Release:
         document: signed.Release = json.loads(self.text)
@@ -120,6 +131,10 @@ class Rollout(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("rollout", args=[self.pk])
+
+    @property
+    def stage(self) -> Stage:
+        return Stage(tuple(self.groups), self.percent)
 
 
 class Period(models.Model):
@@ -203,6 +218,11 @@ class Change(models.Model):
 class Exemptions(models.QuerySet["Exemption"]):
     def active(self) -> "Exemptions":
         return self.filter(revoked=None, expires__gt=timezone.now())
+
+    def in_state(self, state: str) -> "Exemptions":
+        if state == "expired":
+            return self.filter(revoked=None, expires__lte=timezone.now())
+        return self.exclude(revoked=None) if state == "revoked" else self.active()
 
 
 class Exemption(models.Model):

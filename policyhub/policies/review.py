@@ -1,5 +1,7 @@
 """The second person."""
 
+from django.db.models import QuerySet
+
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import ADMINISTER, APPROVE
 from policyhub.errors import Conflict, Forbidden
@@ -15,6 +17,12 @@ _APPLY: dict[str, changes.Apply] = {
     Change.Kind.EXEMPTION: exemptions.apply,
     Change.Kind.GROUPS: membership.apply,
 }
+
+
+def history() -> QuerySet[Change]:
+    """Without the large texts, which load when they are asked for."""
+    large = ("source", "compiled", "policy_set__draft", "release__source", "release__text")
+    return Change.objects.select_related("policy_set", "release").defer(*large)
 
 
 def wrote(actor: Actor, change: Change) -> bool:

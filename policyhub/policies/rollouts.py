@@ -1,5 +1,7 @@
 """Giving a release to the fleet step by step, and taking it back."""
 
+from collections.abc import Collection
+
 from django.utils import timezone
 
 from policyhub.accounts.audit import Actor, record
@@ -13,10 +15,6 @@ from policyhub.policies.stages import Stage
 from policyhub.signing import repository
 
 
-def stage_of(rollout: Rollout) -> Stage:
-    return Stage(tuple(rollout.groups), rollout.percent)
-
-
 def check(stage: Stage) -> None:
     if not 0 <= stage.percent <= 100:
         raise Refused("The percentage must be from 0 to 100.", field="percent")
@@ -25,7 +23,7 @@ def check(stage: Stage) -> None:
     check_groups(stage.groups, "groups")
 
 
-def check_groups(names: tuple[str, ...] | list[str], field: str) -> None:
+def check_groups(names: Collection[str], field: str) -> None:
     known = list(Group.objects.values_list("name", flat=True)) if names else []
     for name in names:
         if name not in known:

@@ -1,9 +1,64 @@
-from django.urls import URLPattern, URLResolver, path
+from django.urls import path
 
-from policyhub.policies.api import publishing
+from policyhub.accounts.permissions import APPROVE, needs
+from policyhub.policies.api.bundles import Bundles
+from policyhub.policies.api.changes import Changes
+from policyhub.policies.api.exemptions import Exemptions, Requests
+from policyhub.policies.api.publishing import Diff, Publish
+from policyhub.policies.api.sets import Releases, Sets
+from policyhub.policies.api.settings import Approvals, Settings
+from policyhub.policies.views import exemptions, reviews, sets, settings
 
-urlpatterns: list[URLPattern | URLResolver] = []
+urlpatterns = [
+    path("sets/", sets.sets, name="sets"),
+    path("sets/<str:name>/", sets.detail, name="set"),
+    path("sets/<str:name>/releases/<int:number>/", sets.release, name="release"),
+    path("sets/<str:name>/publish/", sets.publish, name="set-publish"),
+    path("sets/<str:name>/rollback/", sets.roll_back, name="set-rollback"),
+    path("sets/<str:name>/retire/", sets.retire, name="set-retire"),
+    path("sets/<str:name>/delete/", sets.delete, name="set-delete"),
+    path("bundle/", sets.bundle, name="bundle"),
+    path("reviews/", reviews.reviews, name="reviews"),
+    path("reviews/<int:pk>/", reviews.detail, name="review"),
+    path("reviews/<int:pk>/approve/", reviews.approve, name="review-approve"),
+    path("reviews/<int:pk>/reject/", reviews.reject, name="review-reject"),
+    path("reviews/<int:pk>/withdraw/", reviews.withdraw, name="review-withdraw"),
+    path("exemptions/", exemptions.listing, name="exemptions"),
+    path("exemptions/new/", exemptions.new, name="exemption-new"),
+    path("exemptions/<int:pk>/revoke/", exemptions.revoke, name="exemption-revoke"),
+    path("exemptions/requests/", exemptions.request_listing, name="exemption-requests"),
+    path("exemptions/requests/<int:pk>/", exemptions.request_detail, name="exemption-request"),
+    path("settings/", settings.page, name="settings"),
+    path("settings/approvals/", settings.approvals, name="approvals"),
+]
+
+_APPROVERS = {"permission_classes": [needs(APPROVE)]}
 api_urlpatterns = [
-    path("publish/", publishing.Publish.as_view()),
-    path("diff/", publishing.Diff.as_view()),
+    path("publish/", Publish.as_view()),
+    path("diff/", Diff.as_view()),
+    path("bundles/", Bundles.as_view()),
+    path("sets/", Sets.as_view({"get": "list", "post": "create"})),
+    path("sets/<str:name>/", Sets.as_view({"get": "retrieve", "delete": "destroy"})),
+    path("sets/<str:name>/draft/", Sets.as_view({"get": "draft", "put": "save_draft"})),
+    path("sets/<str:name>/draft/discard/", Sets.as_view({"post": "discard"})),
+    path("sets/<str:name>/diff/", Sets.as_view({"get": "diff"})),
+    path("sets/<str:name>/publish/", Sets.as_view({"post": "publish"})),
+    path("sets/<str:name>/rollback/", Sets.as_view({"post": "roll_back"})),
+    path("sets/<str:name>/retire/", Sets.as_view({"post": "retire"})),
+    path("sets/<str:name>/releases/", Releases.as_view({"get": "list"})),
+    path("sets/<str:name>/releases/<int:number>/", Releases.as_view({"get": "retrieve"})),
+    path("changes/", Changes.as_view({"get": "list"})),
+    path("changes/<int:pk>/", Changes.as_view({"get": "retrieve"})),
+    path("changes/<int:pk>/approve/", Changes.as_view({"post": "approve"}, **_APPROVERS)),
+    path("changes/<int:pk>/reject/", Changes.as_view({"post": "reject"}, **_APPROVERS)),
+    path("changes/<int:pk>/withdraw/", Changes.as_view({"post": "withdraw"})),
+    path("settings/", Settings.as_view()),
+    path("settings/approvals/", Approvals.as_view()),
+    path("exemptions/", Exemptions.as_view({"get": "list", "post": "create"})),
+    path("exemptions/<int:pk>/", Exemptions.as_view({"get": "retrieve"})),
+    path("exemptions/<int:pk>/revoke/", Exemptions.as_view({"post": "revoke"})),
+    path("exemption-requests/", Requests.as_view({"get": "list"})),
+    path("exemption-requests/<int:pk>/", Requests.as_view({"get": "retrieve"})),
+    path("exemption-requests/<int:pk>/grant/", Requests.as_view({"post": "grant"})),
+    path("exemption-requests/<int:pk>/refuse/", Requests.as_view({"post": "refuse"})),
 ]

@@ -80,15 +80,11 @@ def named(document: Metadata[Targets]) -> dict[str, str]:
     return {name: file.hashes["sha256"] for name, file in document.signed.targets.items()}
 
 
-def snapshot(of: Metadata[Targets], previous: int, now: datetime) -> Metadata[Snapshot]:
-    meta = {"targets.json": _pointer(of)}
-    version = next_version(previous, now)
-    return Metadata(Snapshot(version, expires=now + LIFETIME["snapshot"], meta=meta))
+def snapshot(of: Metadata[Targets], version: int, expires: datetime) -> Metadata[Snapshot]:
+    return Metadata(Snapshot(version, expires=expires, meta={"targets.json": _pointer(of)}))
 
 
-def timestamp(of: Metadata[Snapshot], previous: int, now: datetime) -> Metadata[Timestamp]:
-    version = next_version(previous, now)
-    expires = now + LIFETIME["timestamp"]
+def timestamp(of: Metadata[Snapshot], version: int, expires: datetime) -> Metadata[Timestamp]:
     return Metadata(Timestamp(version, expires=expires, snapshot_meta=_pointer(of)))
 
 

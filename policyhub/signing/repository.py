@@ -8,6 +8,7 @@ import json
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
@@ -112,15 +113,22 @@ def _settle_root(current: tuf.Root, proposed: tuf.Metadata[tuf.Root]) -> bool:
     return True
 
 
-def refresh() -> None:
+def refresh(lifetime: timedelta = documents.LIFETIME["timestamp"]) -> dict[str, str]:
     """Under the lock: a new snapshot and timestamp, whose keys the server always has."""
     now, root = timezone.now(), live("root").signed
-    snapshot = documents.snapshot(live("targets"), _version("snapshot"), now)
+    version = documents.next_version(_version("timestamp"), now)
+    snapshot = documents.snapshot(live("targets"), version, now + lifetime)
     keys.sign(snapshot, root)
-    timestamp = documents.timestamp(snapshot, _version("timestamp"), now)
+    timestamp = documents.timestamp(snapshot, version, now + lifetime)
     keys.sign(timestamp, root)
-    _store(snapshot)
-    _store(timestamp)
+    return {"snapshot.json": _store(snapshot), "timestamp.json": _store(timestamp)}
+
+
+def sign_for_travel(lifetime: timedelta) -> dict[str, str]:
+    """Under the lock: a snapshot and timestamp for a bundle, which the fleet's own then outrank."""
+    files = refresh(lifetime)
+    refresh()
+    return files
 
 
 def attest(data: bytes) -> dict[str, Any]:
@@ -190,7 +198,7 @@ def _go_live(targets: tuf.Metadata[tuf.Targets]) -> None:
     index_signed.send(Repository, index=index)
 
 
-def _store(document: tuf.Metadata[Any]) -> None:
+def _store(document: tuf.Metadata[Any]) -> str:
     signed = document.signed
     Pending.objects.filter(role=signed.type).delete()
     if signed.type != "root":
@@ -199,6 +207,7 @@ def _store(document: tuf.Metadata[Any]) -> None:
     Metadata.objects.create(
         role=signed.type, version=signed.version, expires=signed.expires, text=text
     )
+    return text
 
 
 def _version(role: str) -> int:

@@ -7,7 +7,7 @@ from policyhub.authoring.lint.subject import Subject
 
 MAX_TEXT = 8 * 1024
 
-_CONDITIONS = {"when": "prompt", "paths": "read", "types": "subagent"}
+_CONDITIONS = {"when": ("prompt", "subagent"), "paths": ("read",), "types": ("subagent",)}
 # Besides ASCII's: direction overrides and tag characters, which hide text from a reviewer.
 _CONTROL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]"
@@ -24,9 +24,9 @@ def check(subject: Subject) -> None:
             message = f"The text holds the control character U+{ord(found[0]):04X}."
             fix = "Remove it; only newlines and tabs are allowed."
             notes.error((*path, "text"), "invalid-value", message, fix)
-        for key, moment in _CONDITIONS.items():
-            if key in entry and entry["at"] != moment:
-                message = f"{key} can only be tested at {moment}, not at {entry['at']}."
+        for key, (moment, *others) in _CONDITIONS.items():
+            if key in entry and entry["at"] not in (moment, *others):
+                message = f"There is nothing to test {key} against at {entry['at']}."
                 notes.error(
                     (*path, key), "no-effect", message, f"Write `at: {moment}`, or remove it."
                 )

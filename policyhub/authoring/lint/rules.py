@@ -55,7 +55,7 @@ def _breadth(rule: Written, path: Path, notes: Notes) -> None:
         if matcher in ({}, rule[kind]):
             message = "This exception excuses everything that the rule matches."
             notes.warn((*path, "unless", index), "never-matches", message, "Narrow or remove it.")
-        elif "servers" in matcher and not {"urls", "commands"} & set(matcher):
+        elif "servers" in matcher and not {"urls", "commands"} & {*matcher, *rule[kind]}:
             message = "A server's name is the developer's choice: any server could take this one."
             fix = "Allow it by urls or commands instead."
             notes.warn((*path, "unless", index), "mcp-name-only", message, fix)
@@ -102,7 +102,7 @@ def _file(matcher: Written, path: Path, notes: Notes) -> None:
 
 def _session(matcher: Written, path: Path, notes: Notes) -> None:
     for index, domain in enumerate(matcher.get("email_domains", [])):
-        if "@" in domain:
+        if "@" in domain[1:]:
             where, fix = (*path, "email_domains", index), f"Write {domain.rpartition('@')[2][:80]}."
             notes.error(where, "never-matches", "Only the part after the @ is compared.", fix)
 

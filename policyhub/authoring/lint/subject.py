@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from agentclient.policy.release import OS
 from policyhub.authoring.compiler import Written
 from policyhub.authoring.format import SYSTEMS
 from policyhub.authoring.notes import Notes
@@ -22,7 +23,7 @@ class Subject:
             if self.notes.sound((*path, index)):
                 yield (*path, index), entry
 
-    def systems(self, hook: Written | None = None) -> list[str]:
+    def systems(self, hook: Written | None = None) -> list[OS]:
         """Where the set, or one of its hooks, is installed."""
         limits = (self.written.get("os"), (hook or {}).get("os"))
         return [name for name in SYSTEMS if all(name in (limit or SYSTEMS) for limit in limits)]

@@ -1,0 +1,199 @@
+"""Templates, packs, checking and importing, and a draft's fields."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from agentclient.agents.grades import LEVELS
+from agentclient.policy.selection import LAYERS
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.permissions import AUTHOR, VIEW, needs
+from policyhub.authoring import editing, hook_scripts, importer, packs, places, templates
+from policyhub.authoring.document import MAX_DEPTH
+from policyhub.authoring.format import json_schema
+from policyhub.editor import workbench
+from policyhub.policies.models import PolicySet
+
+_TAGS = ["authoring"]
+
+
+class Shape(serializers.Serializer[Any]):
+    @classmethod
+    def read(cls, request: Request) -> dict[str, Any]:
+        given = cls(data=request.data)
+        given.is_valid(raise_exception=True)
+        return dict(given.validated_data)
+
+
+class Template(Shape):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    description = serializers.CharField()
+    text = serializers.CharField(help_text="The set, as YAML.")
+
+
+class PackOption(Shape):
+    description = serializers.CharField()
+    default = serializers.ListField(child=serializers.CharField())
+
+
+class Pack(Shape):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    description = serializers.CharField()
+    options = serializers.DictField(child=PackOption())
+    rule_ids = serializers.ListField(child=serializers.CharField())
+
+
+class Lint(Shape):
+    text = serializers.CharField(trim_whitespace=False, allow_blank=True, help_text="YAML or JSON.")
+
+
+class LintProblem(Shape):
+    severity = serializers.CharField(help_text="error or warning.")
+    code = serializers.CharField()
+    line = serializers.IntegerField()
+    field = serializers.CharField()
+    message = serializers.CharField()
+    fix = serializers.CharField()
+
+
+class RuleGrade(Shape):
+    rule = serializers.CharField()
+    agent = serializers.CharField()
+    grade = serializers.ChoiceField(LEVELS)
+    why = serializers.CharField()
+
+
+class LintReport(Shape):
+    ok = serializers.BooleanField()
+    name = serializers.CharField(allow_null=True)
+    problems = LintProblem(many=True)
+    grades = RuleGrade(many=True)
+
+
+class HooksImport(Shape):
+    file = serializers.CharField(trim_whitespace=False, help_text="The text of the hooks.json.")
+    scripts = serializers.DictField(
+        child=serializers.CharField(trim_whitespace=False),
+        default=dict,
+        help_text="The text of each script, by its path or file name.",
+    )
+    name = serializers.CharField()
+    layer = serializers.ChoiceField(LAYERS, default=LAYERS[0])
+    repos = serializers.ListField(child=serializers.CharField(), default=list)
+    repair = serializers.BooleanField(default=False)
+
+
+class ImportedSet(Shape):
+    text = serializers.CharField(help_text="The set, as YAML.")
+    notes = serializers.ListField(child=serializers.CharField())
+
+
+class FieldChange(Shape):
+    path = serializers.ListField(
+        child=serializers.JSONField(),
+        min_length=1,
+        max_length=MAX_DEPTH,
+        help_text='Keys and indexes, as ["rules", 0, "action"]. An index past the end appends.',
+    )
+    value = serializers.JSONField(allow_null=True, help_text="null removes it.")
+
+    def validate_path(self, path: list[Any]) -> tuple[str | int, ...]:
+        steps = all(isinstance(it, str) or (type(it) is int and 0 <= it < 10**6) for it in path)
+        if not steps or not isinstance(path[0], str):
+            raise serializers.ValidationError("Start with a key; go on with keys and indexes.")
+        return tuple(path)
+
+
+class FieldChanges(Shape):
+    revision = serializers.IntegerField(help_text="The revision that the changes were made for.")
+    changes = serializers.ListField(child=FieldChange(), max_length=100)
+
+
+class DraftFields(Shape):
+    revision = serializers.IntegerField()
+    document = serializers.DictField(help_text="The draft as data.")
+
+
+class Reading(APIView):
+    permission_classes = [needs(VIEW)]
+
+
+class Templates(Reading):
+    @extend_schema(summary="List the templates", responses=Template(many=True), tags=_TAGS)
+    def get(self, request: Request) -> Response:
+        return Response(Template(list(map(templates.load, templates.names())), many=True).data)
+
+
+class Packs(Reading):
+    @extend_schema(summary="List the packs", responses=Pack(many=True), tags=_TAGS)
+    def get(self, request: Request) -> Response:
+        return Response(Pack(list(map(packs.load, packs.names())), many=True).data)
+
+
+class Format(Reading):
+    @extend_schema(summary="Get a set's JSON Schema", responses=OpenApiTypes.OBJECT, tags=_TAGS)
+    def get(self, request: Request) -> Response:
+        return Response(json_schema())
+
+
+class Check(Reading):
+    @extend_schema(summary="Lint and grade a set", request=Lint, responses=LintReport, tags=_TAGS)
+    def post(self, request: Request) -> Response:
+        return Response(workbench.check(Lint.read(request)["text"]).as_json())
+
+
+class Import(Reading):
+    @extend_schema(
+        summary="Turn a hooks.json into a set",
+        description="Nothing is stored. Create a draft from the text, or publish it.",
+        request=HooksImport,
+        responses=ImportedSet,
+        tags=_TAGS,
+    )
+    def post(self, request: Request) -> Response:
+        given = HooksImport.read(request)
+        find = hook_scripts.among({name: it.encode() for name, it in given.pop("scripts").items()})
+        return Response(asdict(importer.import_hooks(given.pop("file"), find, **given)))
+
+
+class Fields(APIView):
+    permission_classes = [needs(VIEW, write=AUTHOR)]
+
+    @extend_schema(summary="Read a draft as data", responses=DraftFields, tags=_TAGS)
+    def get(self, request: Request, name: str) -> Response:
+        return _fields_of(get_object_or_404(PolicySet, name=name))
+
+    @extend_schema(
+        summary="Change fields of a draft",
+        description="Its comments and layout stay. A stale revision gets 409.",
+        request=FieldChanges,
+        responses=DraftFields,
+        tags=_TAGS,
+    )
+    def post(self, request: Request, name: str) -> Response:
+        policy_set, given = get_object_or_404(PolicySet, name=name), FieldChanges.read(request)
+
+        def edit(draft: dict[str, Any]) -> None:
+            for change in given["changes"]:
+                path = change["path"]
+                if change["value"] is None:
+                    places.drop(draft, path, keep=len(path))
+                else:
+                    places.put(draft, path, change["value"])
+
+        return _fields_of(workbench.change(Actor.of(request), policy_set, given["revision"], edit))
+
+
+def _fields_of(policy_set: PolicySet) -> Response:
+    return Response(
+        {"revision": policy_set.revision, "document": editing.data_of(policy_set.draft)}
+    )

@@ -1,0 +1,113 @@
+"""Try it: a verdict, and the files that a device would get."""
+
+from dataclasses import asdict
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from policyhub.authoring.format import SYSTEMS
+from policyhub.editor import trial
+from policyhub.editor.api.authoring import Reading, Shape
+from policyhub.errors import Refused
+from policyhub.fleet.models import Device
+
+_TAGS = ["try it"]
+
+
+def _texts(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
+
+
+class TrialTarget(Shape):
+    device = serializers.IntegerField(
+        required=False, min_value=1, max_value=2**31 - 1, help_text="Instead of os and groups."
+    )
+    os = serializers.ChoiceField(SYSTEMS, default="linux")
+    groups = _texts(default=list)
+    draft = serializers.CharField(default="", help_text="A set whose draft stands in for it.")
+    remote = serializers.CharField(default="", help_text="The address of the remote origin.")
+
+
+class Trial(TrialTarget):
+    action = serializers.JSONField(
+        help_text='Written like an example of a rule: a command, or a map such as {"read": "a.pem"}.'
+    )
+
+
+class TrialMatch(Shape):
+    rule = serializers.CharField()
+    action = serializers.CharField()
+    effect = serializers.CharField(help_text="decides, outranked, monitor or exempt.")
+    subject = serializers.CharField(help_text="The command, path or host that it matched.")
+    message = serializers.CharField()
+    set = serializers.CharField()
+    layer = serializers.CharField()
+    release = serializers.IntegerField(allow_null=True, help_text="null for a draft.")
+
+
+class TrialVerdict(Shape):
+    verdict = serializers.CharField(help_text="allow, record, rewrite, ask or deny.")
+    rule = serializers.CharField(allow_null=True)
+    rewritten = serializers.CharField(allow_null=True)
+    matches = TrialMatch(many=True)
+    advice = _texts(help_text="The context that the model would be given.")
+    notes = _texts()
+
+
+class PreviewEntry(Shape):
+    event = serializers.CharField()
+    id = serializers.CharField()
+    set = serializers.CharField(allow_null=True, help_text="null for the gate.")
+    value = serializers.DictField()
+
+
+class PreviewFile(Shape):
+    agent = serializers.CharField()
+    layer = serializers.CharField()
+    path = serializers.CharField()
+    text = serializers.CharField()
+    entries = PreviewEntry(many=True)
+    repos = _texts()
+    except_repos = _texts()
+
+
+class PreviewScript(Shape):
+    set = serializers.CharField()
+    name = serializers.CharField()
+    text = serializers.CharField()
+
+
+class Preview(Shape):
+    files = PreviewFile(many=True)
+    scripts = PreviewScript(many=True)
+    notes = _texts()
+
+
+def _target(given: dict[str, Any]) -> trial.Target:
+    device = Device.objects.active().filter(pk=given.get("device", 0)).first()
+    if "device" in given and device is None:
+        raise Refused("No active device has this id.", field="device")
+    return trial.target(device, given["os"], given["groups"], given["draft"])
+
+
+class Verdict(Reading):
+    @extend_schema(summary="Judge an action", request=Trial, responses=TrialVerdict, tags=_TAGS)
+    def post(self, request: Request) -> Response:
+        given = Trial.read(request)
+        chosen = _target(given)
+        judgement = trial.judge(chosen.policy, given["action"], given["remote"])
+        return Response(asdict(judgement) | {"notes": chosen.notes})
+
+
+class Files(Reading):
+    @extend_schema(
+        summary="Preview a device's files", request=TrialTarget, responses=Preview, tags=_TAGS
+    )
+    def post(self, request: Request) -> Response:
+        given = TrialTarget.read(request)
+        chosen = _target(given)
+        files, scripts = trial.files(chosen, given["remote"]), trial.scripts(chosen.policy)
+        return Response(Preview({"files": files, "scripts": scripts, "notes": chosen.notes}).data)

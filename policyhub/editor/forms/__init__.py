@@ -1,0 +1,18 @@
+"""The forms that edit one part of a draft each."""
+
+from policyhub.editor.forms.context import ContextForm
+from policyhub.editor.forms.details import DetailsForm, SupervisionForm
+from policyhub.editor.forms.hooks import HookForm, ScriptForm
+from policyhub.editor.forms.packs import PacksForm
+from policyhub.editor.forms.part import PartForm
+from policyhub.editor.forms.rules import RuleForm
+
+SECTIONS: dict[str, type[PartForm]] = {
+    "details": DetailsForm,
+    "packs": PacksForm,
+    "rules": RuleForm,
+    "context": ContextForm,
+    "hooks": HookForm,
+    "scripts": ScriptForm,
+    "supervision": SupervisionForm,
+}

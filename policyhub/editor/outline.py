@@ -1,0 +1,114 @@
+"""A draft's parts in a few words each, with the problems and grades that belong to them."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django.urls import reverse
+
+from agentclient.agents.grades import LEVELS
+from policyhub.authoring import Problem, Report, packs, places
+from policyhub.authoring.grading import Grade
+from policyhub.authoring.problems import spell
+from policyhub.editor.forms import SECTIONS
+from policyhub.editor.forms.fields import word
+
+_ENTRY = re.compile(r"(rules|context)\[\d+\]|hooks\.[^\[]*(\[\d+\])?|scripts\..*|packs|supervise")
+
+
+@dataclass(frozen=True)
+class Row:
+    url: str
+    title: str
+    kind: str
+    summary: str
+    part: dict[str, Any]
+    problems: list[Problem]
+    grades: list[Grade]
+
+
+def words(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {words(item)}" for key, item in value.items())
+    return ", ".join(map(words, value)) if isinstance(value, list) else word(value)
+
+
+def entry_of(problem: Problem) -> str:
+    """The spelt path of the part that a problem is in; empty for the set's details."""
+    found = _ENTRY.match(problem.field)
+    if found and found[0].startswith("hooks") and not found[2]:
+        return f"{found[0]}[0]"  # a problem of the event shows on its first entry
+    return found[0] if found else ""
+
+
+def grade_counts(grades: list[Grade]) -> list[tuple[str, str, list[tuple[str, int]]]]:
+    """Each agent's name and title, and how many rules have each grade there."""
+    counts = Counter((grade.agent, grade.grade) for grade in grades)
+    return [
+        (agent, title, [(it, counts[agent, it]) for it in LEVELS if counts[agent, it]])
+        for agent, title in {grade.agent: grade.title for grade in grades}.items()
+    ]
+
+
+class Outline:
+    def __init__(self, name: str, draft: dict[str, Any], report: Report) -> None:
+        self.name = name
+        self.draft = draft
+        self._problems: dict[str, list[Problem]] = {}
+        self._grades: dict[str, list[Grade]] = {}
+        for problem in report.problems:
+            self._problems.setdefault(entry_of(problem), []).append(problem)
+        for grade in report.grades:
+            self._grades.setdefault(grade.rule.partition("/")[2], []).append(grade)
+
+    def rows(self, section: str) -> list[Row]:
+        form, rows = SECTIONS[section], []
+        prefix = reverse("editor-part", args=[self.name, section])
+        for number, path in enumerate(form.entries(self.draft), 1):
+            part = form.part_at(self.draft, path)
+            kind = next((kind for kind in form.kinds if kind in part), "")
+            title, summary = _describe(section, part, kind)
+            problems = self._problems.get(spell(path), [])
+            grades = self._grades.get(title, []) if section == "rules" else []
+            label = form.kinds.get(kind, "")
+            rows.append(Row(f"{prefix}{number}/", title, label, summary, part, problems, grades))
+        return rows
+
+    def packs(self) -> list[tuple[packs.Pack, str]]:
+        """The packs in use, each with its options in words."""
+        uses = SECTIONS["packs"].part_at(self.draft, ())
+        return [
+            (packs.load(name), words({k: v for k, v in use.items() if k not in ("name", "on")}))
+            for name, use in uses.items()
+            if name in packs.names()
+        ]
+
+    def facts(self) -> list[tuple[str, str]]:
+        def limited(everything: str, key: str) -> str:
+            only, but = words(self.draft.get(key)), words(self.draft.get(f"except_{key}"))
+            return (only or everything) + (f", except {but}" if but else "")
+
+        return [
+            ("Layer", words(self.draft.get("layer"))),
+            ("Mode", words(self.draft.get("mode", "enforce"))),
+            ("Groups", limited("All", "groups")),
+            ("Systems", limited("All", "os")),
+            ("Repositories", limited("All", "repos")),
+            ("Contact", words(self.draft.get("contact")) or "None"),
+        ]
+
+    def supervision(self) -> str:
+        return words(SECTIONS["supervision"].part_at(self.draft, ()))
+
+
+def _describe(section: str, part: dict[str, Any], kind: str) -> tuple[str, str]:
+    if section == "rules":
+        unless = f" unless {words(part['unless'])}" if part.get("unless") else ""
+        return word(part.get("id")), (words(part.get(kind)) or "anything") + unless
+    if section == "context":
+        return f"At {word(part.get('at'))}", word(part.get("text"))
+    if section == "hooks":
+        return part["event"], " ".join(map(word, places.as_list(part.get(kind))))
+    lines = len(word(part["body"]).splitlines())
+    return part["name"], f"{lines:,} line{'s' * (lines != 1)}"

@@ -1,0 +1,57 @@
+// Line numbers, jumping to a problem, Ctrl+S, and a warning before unsaved work is left behind.
+"use strict";
+
+const draft = document.querySelector("form[data-draft]");
+const code = document.querySelector(".code textarea");
+
+function numberLines() {
+  const gutter = code.previousElementSibling;
+  gutter.textContent = code.value.split("\n").map((_, index) => index + 1).join("\n");
+  gutter.scrollTop = code.scrollTop;
+}
+
+function showLine(number) {
+  const lines = code.value.split("\n");
+  const start = lines.slice(0, number - 1).reduce((sum, line) => sum + line.length + 1, 0);
+  code.focus();
+  code.setSelectionRange(start, start + (lines[number - 1] ?? "").length);
+  code.scrollTop = (number - 6) * parseFloat(getComputedStyle(code).lineHeight);
+}
+
+function keepIndent(event) {
+  if (event.key !== "Enter" || event.isComposing || code.readOnly) return;
+  const before = code.value.slice(0, code.selectionStart);
+  const [lead] = before.slice(before.lastIndexOf("\n") + 1).match(/^ */);
+  // The only way to insert text that the browser's undo knows about.
+  if (document.execCommand("insertText", false, `\n${lead}`)) event.preventDefault();
+}
+
+if (code) {
+  numberLines();
+  code.addEventListener("input", numberLines);
+  code.addEventListener("keydown", keepIndent);
+  code.addEventListener("scroll", () => (code.previousElementSibling.scrollTop = code.scrollTop));
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("[data-line]");
+    if (!link) return;
+    event.preventDefault();
+    showLine(Number(link.dataset.line));
+  });
+  if (location.hash.startsWith("#line-")) showLine(Number(location.hash.slice(6)));
+}
+
+if (draft) {
+  draft.addEventListener("input", () => (draft.dataset.draft = "unsaved"));
+  draft.querySelector("[data-leave]")?.addEventListener("click", () => (draft.dataset.draft = ""));
+  addEventListener("submit", (event) => {
+    if (event.target === draft && !event.defaultPrevented) draft.dataset.draft = "";
+  });
+  addEventListener("beforeunload", (event) => {
+    if (draft.dataset.draft) event.preventDefault();
+  });
+  addEventListener("keydown", (event) => {
+    if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    draft.querySelector("[data-save]")?.click();
+  });
+}

@@ -1,0 +1,217 @@
+"""What a device would decide and what it would be given, worked out by the client's own code."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from agentclient.install.formats import MARK, Changes
+from agentclient.install.wiring import wirings
+
+from agentclient.engine import context, examples, scope
+from agentclient.engine.compiler import compile_policy
+from agentclient.engine.verdict import Hit
+from agentclient.errors import LimitError
+from agentclient.install import plan
+from agentclient.machine import Machine
+from agentclient.policy import selection
+from agentclient.policy.release import OS, Policy
+from policyhub import authoring
+from policyhub.authoring.lint.examples import read_example
+from policyhub.authoring.problems import quote
+from policyhub.editor import workbench
+from policyhub.errors import Refused
+from policyhub.fleet.models import Device, Group
+from policyhub.policies import delivery
+from policyhub.policies.models import PolicySet
+
+
+@dataclass
+class Target:
+    """A real device, or an imagined one."""
+
+    policy: Policy
+    groups: Sequence[str]
+    agents: list[str]
+    device: Device | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Match:
+    rule: str
+    action: str
+    effect: str  # decides, outranked, monitor or exempt
+    subject: str
+    message: str
+    set: str
+    layer: str
+    release: int | None  # None for a draft
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: str
+    rule: str | None
+    rewritten: str | None
+    matches: list[Match]
+    advice: list[str]
+
+
+@dataclass(frozen=True)
+class Entry:
+    event: str
+    id: str
+    set: str | None  # None for the gate
+    value: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class File:
+    agent: str
+    layer: str
+    path: str
+    text: str
+    entries: list[Entry]
+    repos: list[str] = field(default_factory=list)
+    except_repos: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Script:
+    set: str
+    name: str
+    text: str
+
+
+def target(
+    device: Device | None, os: OS = "linux", groups: Sequence[str] = (), draft: str = ""
+) -> Target:
+    """With `draft`, as if the draft of that set had been published to everyone."""
+    found: list[str] = []
+    if device:
+        os, groups = cast(OS, device.os), device.groups
+        found = (
+            [agent.name for agent in device.report.agents if agent.found] if device.report else []
+        )
+    elif unknown := set(groups) - set(Group.objects.values_list("name", flat=True)):
+        raise Refused(f"There is no group {quote(min(unknown))}.", field="groups")
+    policy = delivery.current().policy(str(device.pk) if device else "", os, groups)
+    chosen = Target(policy, groups, ["cursor", *found, *policy["settings"]["agents"]], device)
+    if device and device.scope != "system":
+        chosen.notes.append("The client here was installed without root, so its paths differ.")
+    if draft:
+        _with_draft(chosen, draft)
+    return chosen
+
+
+def _with_draft(chosen: Target, name: str) -> None:
+    policy_set = next((it for it in PolicySet.objects.only("name") if it.name == name), None)
+    if policy_set is None:
+        raise Refused(f"There is no set {quote(name)}.", field="draft")
+    report = workbench.check(policy_set.draft, name)
+    if report.release is None:
+        raise Refused(f"The draft cannot be tried yet: {report.errors[0]}", field="draft")
+    policy = chosen.policy
+    releases = {policy["digests"][it["name"]]: it for it in policy["sets"] if it["name"] != name}
+    if selection.selects(report.release["devices"], policy["os"], chosen.groups):
+        releases[hashlib.sha256(authoring.canonical(report.release)).hexdigest()] = report.release
+    else:
+        chosen.notes.append(f"The draft of {name} is not for this device's groups or system.")
+    merged = selection.assemble(releases, policy["os"])
+    policy["sets"], policy["digests"] = merged["sets"], merged["digests"]
+
+
+def judge(policy: Policy, written: object, remote: str = "") -> Judgement:
+    """The action is written like a rule's example."""
+    action = ({"remotes": {"origin": _url(remote)}} if remote else {}) | read_example(written)
+    if action.get("os", policy["os"]) != policy["os"]:
+        raise Refused("Give the system beside the action, not inside it.", field="action")
+    compiled = compile_policy(policy)
+    try:
+        verdict = examples.judge(compiled, action)
+    except LimitError as error:
+        outcome = f"A device applies the on_error setting: {policy['settings']['on_error']}."
+        raise Refused(f"This passes a limit: {error}. {outcome}", code="limit") from None
+    scene = examples.action_of(action), examples.place_of(action, policy["os"])
+    moments = [at for at in ("prompt", "read", "subagent") if at in action]
+    decisive = verdict.decisive
+    return Judgement(
+        verdict=verdict.outcome,
+        rule=decisive.rule["id"] if decisive else None,
+        rewritten=verdict.command if verdict.outcome in ("rewrite", "ask") else None,
+        matches=[_match(hit, hit is decisive) for hit in (*verdict.hits, *verdict.exempted)],
+        advice=[text for at in moments for text in context.advice(compiled, at, *scene)],
+    )
+
+
+def _url(remote: str) -> str:
+    """People also write a repository as selectors do: host/path."""
+    return remote if ":" in remote else f"https://{remote}"
+
+
+def _match(hit: Hit, decides: bool) -> Match:
+    enforced = "decides" if decides else "outranked"
+    return Match(
+        rule=hit.rule["id"],
+        action=hit.action,
+        effect="exempt" if hit.exemption else enforced if hit.enforced else "monitor",
+        subject=hit.subject.replace("\0", "…"),
+        message=f"{hit.rule['message']} {hit.note}".strip(),
+        set=hit.origin["name"],
+        layer=hit.origin["layer"],
+        release=hit.origin["number"] or None,
+    )
+
+
+def files(chosen: Target, remote: str = "") -> list[File]:
+    """As written where there was no file. `remote` picks the repository for the project file."""
+    planned = plan.preview(chosen.policy)
+    if remote:
+        planned = _for_repository(planned, chosen.policy, _url(remote))
+    cursor = [
+        File("cursor", it.layer, it.path, it.text, _entries(it.entries), it.repos, it.except_repos)
+        for it in planned
+    ]
+    return [*cursor, *_other_agents(chosen)]
+
+
+def _for_repository(planned: list[plan.File], policy: Policy, remote: str) -> list[plan.File]:
+    """One repository gets one file, with the entries of every project set that selects it."""
+    own = [it for it in planned if it.layer == "project"]
+    entries = [
+        entry
+        for it in own
+        if scope.selects(it.repos, it.except_repos, [remote])
+        for entry in it.entries
+        if not _exempt(policy, entry.value[MARK], remote)
+    ]
+    merged = [own[0]._replace(entries=entries, repos=[], except_repos=[])] if entries else []
+    return [it for it in planned if it.layer != "project"] + merged
+
+
+def _exempt(policy: Policy, hook_id: str, remote: str) -> bool:
+    repos = plan.exempt_repos(policy, hook_id)
+    return bool(repos) and scope.selects(repos, [], [remote])
+
+
+def _other_agents(chosen: Target) -> Iterator[File]:
+    policy, os = chosen.policy, chosen.policy["os"]
+    for wiring in wirings()[1:]:
+        if wiring.name in chosen.agents:
+            entries = wiring.entries(policy, plan.packaged_launcher(os))
+            form = wiring.format(Machine(os), policy["settings"], True)
+            text = form.merge(form.empty, plan.by_event(entries), Changes())
+            yield File(wiring.name, "system", wiring.system_files[os], text, _entries(entries))
+
+
+def _entries(entries: list[plan.Entry]) -> list[Entry]:
+    return [
+        Entry(it.event, it.value.get(MARK, plan.GATE), it.source or None, it.value)
+        for it in entries
+    ]
+
+
+def scripts(policy: Policy) -> list[Script]:
+    enforcing = plan.sets_of(policy, *selection.LAYERS)
+    return [Script(it["name"], *script) for it in enforcing for script in it["scripts"].items()]

@@ -1,0 +1,90 @@
+"""A draft as a whole: its contents, and its YAML."""
+
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.permissions import AUTHOR, VIEW, requires
+from policyhub.authoring import Report, editing
+from policyhub.editor import workbench
+from policyhub.editor.outline import Outline, grade_counts
+from policyhub.errors import Refused
+from policyhub.policies import diffs, drafts
+from policyhub.policies.models import PolicySet
+from policyhub.ui.forms import refusal_into
+
+_RULES_PER_PAGE = 100
+
+
+class TextForm(forms.Form):
+    text = forms.CharField(strip=False)
+    revision = forms.IntegerField()
+
+
+def frame(policy_set: PolicySet, report: Report) -> dict[str, Any]:
+    """What every page of the editor shows."""
+    return {"set": policy_set, "report": report, "grade_counts": grade_counts(report.grades)}
+
+
+def is_live_check(request: HttpRequest) -> bool:
+    """The request that a form sends while someone types. It saves nothing."""
+    return request.method == "POST" and "HX-Request" in request.headers
+
+
+@requires(VIEW)
+def contents(request: HttpRequest, name: str) -> HttpResponse:
+    policy_set = get_object_or_404(PolicySet, name=name)
+    report = workbench.check(policy_set.draft, name)
+    context = frame(policy_set, report)
+    with suppress(Refused):  # the report says why the text cannot be read
+        outline = Outline(name, editing.data_of(policy_set.draft), report)
+        rules = Paginator(outline.rows("rules"), _RULES_PER_PAGE).get_page(request.GET.get("page"))
+        context |= {section: outline.rows(section) for section in ("context", "hooks", "scripts")}
+        context |= {"outline": outline, "rules": rules}
+    return render(request, "editor/contents.html", context)
+
+
+@requires(VIEW, write=AUTHOR)
+def text(request: HttpRequest, name: str) -> HttpResponse:
+    policy_set = get_object_or_404(PolicySet, name=name)
+    form = TextForm(request.POST or None)
+    typed = form.data.get("text", policy_set.draft).replace("\r\n", "\n")
+    valid = form.is_valid()
+    stale = valid and form.cleaned_data["revision"] != policy_set.revision
+    if valid and not is_live_check(request):
+        with refusal_into(form):
+            # Text that equals the newest draft overwrites nothing, whenever it was opened.
+            revision = (
+                policy_set.revision if typed == policy_set.draft else form.cleaned_data["revision"]
+            )
+            drafts.save(Actor.of(request), policy_set, typed, revision)
+            messages.success(request, "The draft is saved.")
+            return redirect("editor-yaml", name)
+    context = frame(policy_set, workbench.check(typed, name))
+    if is_live_check(request):
+        return render(request, "editor/parts/check.html", context | {"stale": stale})
+    context |= {
+        "form": form,
+        "text": typed,
+        "revision": form.data.get("revision", policy_set.revision),
+    }
+    if stale:
+        lines = diffs.compare(policy_set.draft.split("\n"), typed.split("\n"))
+        context |= {"conflict": lines, "revision": policy_set.revision}
+    return render(request, "editor/yaml.html", context)
+
+
+@requires(VIEW)
+def grades(request: HttpRequest, name: str) -> HttpResponse:
+    policy_set = get_object_or_404(PolicySet, name=name)
+    report = workbench.check(policy_set.draft, name)
+    agent, level = request.GET.get("agent"), request.GET.get("grade")
+    rows = [it for it in report.grades if agent in (None, it.agent) and level in (None, it.grade)]
+    page = Paginator(rows, 2 * _RULES_PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "editor/grades.html", frame(policy_set, report) | {"page": page})

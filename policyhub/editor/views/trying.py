@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from policyhub.accounts.permissions import VIEW, requires
+from policyhub.editor import trial
+from policyhub.editor.forms.trying import TrialForm
+from policyhub.editor.views.draft import is_live_check
+from policyhub.ui.forms import refusal_into
+
+
+@requires(VIEW)
+def try_it(request: HttpRequest) -> HttpResponse:
+    """It changes nothing. The form posts so that what people type stays out of access logs."""
+    form = TrialForm(request.POST if request.method == "POST" else request.GET)
+    context: dict[str, Any] = {"form": form}
+    if form.is_valid():
+        given = form.cleaned_data
+        with refusal_into(form):
+            groups = [given["groups"]] if given["groups"] else []
+            chosen = trial.target(given["device"], given["os"] or "linux", groups, given["draft"])
+            context |= {
+                "target": chosen,
+                "files": trial.files(chosen, given["remote"]),
+                "scripts": trial.scripts(chosen.policy),
+            }
+            if example := form.example():
+                context["judgement"] = trial.judge(chosen.policy, example, given["remote"])
+    page = "editor/parts/trial.html" if is_live_check(request) else "editor/try.html"
+    return render(request, page, context)

@@ -1,0 +1,39 @@
+"""Starting, checking and changing drafts, for the pages and the API alike."""
+
+from collections.abc import Callable
+from typing import Any
+
+from policyhub import authoring
+from policyhub.accounts.audit import Actor
+from policyhub.authoring import editing, templates, writing
+from policyhub.authoring.format import SCHEMA, check_name
+from policyhub.authoring.problems import quote, suggest
+from policyhub.errors import Refused
+from policyhub.policies import drafts, index
+from policyhub.policies.models import PolicySet
+
+
+def check(text: str, name: str | None = None) -> authoring.Report:
+    """As publishing will. `name` is that of the set whose draft this is."""
+    return authoring.check(text, extra_events=index.settings()["extra_events"], name=name)
+
+
+def start(actor: Actor, name: str, template: str = "") -> PolicySet:
+    """A new draft: a copy of a template, or an empty set."""
+    check_name(name)
+    if not template:
+        text = writing.document({"schema": SCHEMA, "name": name, "layer": "enterprise"})
+    elif template in templates.names():
+        text = editing.edit(templates.load(template).text, lambda data: data.update(name=name))
+    else:
+        fix = suggest(template, templates.names())
+        raise Refused(f"There is no template {quote(template)}. {fix}", field="template")
+    return drafts.create(actor, name, text)
+
+
+def change(
+    actor: Actor, policy_set: PolicySet, revision: int, edit: Callable[[dict[str, Any]], object]
+) -> PolicySet:
+    """Change the draft's data and keep its comments, if it is still at `revision`."""
+    text = drafts.at_revision(policy_set, revision).draft
+    return drafts.save(actor, policy_set, editing.edit(text, edit), revision)

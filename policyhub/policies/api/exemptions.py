@@ -1,0 +1,100 @@
+from typing import Any
+
+import django_filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.permissions import APPROVE, AUTHOR, VIEW, needs
+from policyhub.policies import exemptions, models, requests
+from policyhub.policies.api.changes import ChangeSerializer
+from policyhub.policies.api.common import NoteInput, validated
+from policyhub.policies.models import Change, Exemption
+
+STATES = ["active", "expired", "revoked"]
+
+
+class ExemptionSerializer(serializers.ModelSerializer[Exemption]):
+    state = serializers.ChoiceField(STATES)
+
+    class Meta:
+        model = Exemption
+        fields = "__all__"
+
+
+class NewExemptionSerializer(serializers.Serializer[Any]):
+    rule = serializers.CharField(max_length=300, help_text="A live rule's or hook's full id.")
+    device = serializers.IntegerField(min_value=1, max_value=2**62, required=False)
+    group = serializers.CharField(max_length=100, required=False)
+    repo = serializers.CharField(max_length=290, required=False, help_text="As host/path.")
+    reason = serializers.CharField(max_length=2000, help_text="Stays on the server.")
+    expires = serializers.DateTimeField(help_text="Within a year.")
+
+
+class ExemptionRequestSerializer(serializers.ModelSerializer[models.Request]):
+    class Meta:
+        model = models.Request
+        fields = "__all__"
+
+
+class GrantSerializer(NoteInput):
+    expires = serializers.DateTimeField(help_text="Within a year.")
+
+
+class ExemptionFilter(django_filters.FilterSet):  # type: ignore[misc]
+    state = django_filters.ChoiceFilter(choices=[(s, s) for s in STATES], method="by_state")
+    rule = django_filters.CharFilter()
+    group = django_filters.CharFilter()
+
+    def by_state(self, rows: Any, name: str, state: str) -> Any:
+        return rows.in_state(state)
+
+
+class Exemptions(viewsets.ReadOnlyModelViewSet[Exemption]):
+    """Each lifts one rule or hook for a device, a group or a repository, until it expires."""
+
+    permission_classes = [needs(VIEW, write=AUTHOR)]
+    queryset = Exemption.objects.all()
+    serializer_class = ExemptionSerializer
+    filterset_class = ExemptionFilter
+
+    @extend_schema(
+        request=NewExemptionSerializer, responses={201: ChangeSerializer, 202: ChangeSerializer}
+    )
+    def create(self, request: Request) -> Response:
+        """Give one of device, group and repo. Answers 202 while it awaits approval or signing."""
+        terms = exemptions.Terms(**validated(NewExemptionSerializer, request))
+        change = exemptions.propose(Actor.of(request), terms)
+        status = 201 if change.state == Change.State.LIVE else 202
+        return Response(ChangeSerializer(change).data, status=status)
+
+    @extend_schema(request=None)
+    def revoke(self, request: Request, pk: int) -> Response:
+        """End it early. That needs no approval."""
+        revoked = exemptions.revoke(Actor.of(request), self.get_object())
+        return Response(ExemptionSerializer(revoked).data)
+
+
+class Requests(viewsets.ReadOnlyModelViewSet[models.Request]):
+    """What blocked developers ask for with `policyhub-agent request`."""
+
+    permission_classes = [needs(VIEW, write=APPROVE)]
+    queryset = models.Request.objects.all()
+    serializer_class = ExemptionRequestSerializer
+    filterset_fields = ["state", "rule"]
+
+    @extend_schema(request=GrantSerializer)
+    def grant(self, request: Request, pk: int) -> Response:
+        """Exempt the device that asked. Needs a signed-in person who may approve."""
+        data = validated(GrantSerializer, request)
+        granted = requests.grant(Actor.of(request), self.get_object(), **data)
+        return Response(ExemptionRequestSerializer(granted).data)
+
+    @extend_schema(request=NoteInput)
+    def refuse(self, request: Request, pk: int) -> Response:
+        """The developer sees the note."""
+        data = validated(NoteInput, request)
+        refused = requests.refuse(Actor.of(request), self.get_object(), **data)
+        return Response(ExemptionRequestSerializer(refused).data)

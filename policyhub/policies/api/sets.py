@@ -1,0 +1,176 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.permissions import AUTHOR, VIEW, needs
+from policyhub.policies import drafts, overview, publishing, rollouts
+from policyhub.policies.api.changes import ChangeSerializer
+from policyhub.policies.api.common import NoteInput, StageSerializer, stage_from, validated
+from policyhub.policies.api.publishing import OutcomeSerializer, SetDiffSerializer, compared
+from policyhub.policies.models import Period, PolicySet, Release
+
+
+def _number(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=0, max_value=2**31 - 1, **options)
+
+
+class SetSerializer(serializers.ModelSerializer[PolicySet]):
+    stable = _number(source="stable.number", default=None, allow_null=True)
+    candidate = serializers.SerializerMethodField()
+    in_review = serializers.SerializerMethodField()
+    has_edits = serializers.BooleanField()
+
+    class Meta:
+        model = PolicySet
+        fields = ["name", "stable", "candidate", "retired", "revision", "has_edits", "in_review"]
+
+    def get_candidate(self, policy_set: Any) -> int | None:
+        return next((rollout.release.number for rollout in policy_set.open_rollouts), None)
+
+    def get_in_review(self, policy_set: Any) -> int | None:
+        """The id of the change that awaits approval."""
+        return next((change.pk for change in policy_set.in_review), None)
+
+
+class DraftSerializer(serializers.ModelSerializer[PolicySet]):
+    text = serializers.CharField(source="draft", trim_whitespace=False, allow_blank=True)
+    revision = _number(help_text="When saving: the revision that the text started from.")
+
+    class Meta:
+        model = PolicySet
+        fields = ["name", "text", "revision", "edited", "edited_by"]
+        read_only_fields = ["name", "edited", "edited_by"]
+
+
+class NewSetSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=64)
+    text = serializers.CharField(trim_whitespace=False, allow_blank=True)
+
+
+class RevisionSerializer(serializers.Serializer[Any]):
+    revision = _number(help_text="The draft's revision, as last read.")
+
+
+class PublishDraftSerializer(RevisionSerializer, NoteInput):
+    rollout = StageSerializer(required=False, help_text="Without it, everyone gets the release.")
+
+
+class RollbackSerializer(serializers.Serializer[Any]):
+    to = _number(required=False, help_text="By default the last release that was not rolled back.")
+    undo = _number(required=False, help_text="Refuse unless this is still the newest release.")
+
+
+class PeriodSerializer(serializers.ModelSerializer[Period]):
+    class Meta:
+        model = Period
+        fields = ["channel", "start", "end"]
+
+
+class ReleaseSerializer(serializers.ModelSerializer[Release]):
+    periods = PeriodSerializer(many=True, help_text="When the signed index named it.")
+
+    class Meta:
+        model = Release
+        fields = [
+            *("number", "digest", "layer", "mode", "devices", "rule_count", "hook_count"),
+            *("published", "published_by", "approved_by", "note", "periods"),
+        ]
+
+
+class FullReleaseSerializer(ReleaseSerializer):
+    document = serializers.JSONField(help_text="The compiled release that devices get.")
+
+    class Meta(ReleaseSerializer.Meta):
+        fields = [*ReleaseSerializer.Meta.fields, "source", "document"]
+
+
+class Sets(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[PolicySet]):
+    """Policy sets, each with a draft and numbered releases."""
+
+    permission_classes = [needs(VIEW, write=AUTHOR)]
+    queryset = overview.sets()
+    serializer_class = SetSerializer
+    lookup_field = "name"
+
+    @extend_schema(request=NewSetSerializer, responses={201: DraftSerializer})
+    def create(self, request: Request) -> Response:
+        """Start a set as a draft. Nothing reaches devices until it is published."""
+        made = drafts.create(Actor.of(request), **validated(NewSetSerializer, request))
+        return Response(DraftSerializer(made).data, status=201)
+
+    def destroy(self, request: Request, name: str) -> Response:
+        """Delete a set that was never published."""
+        drafts.delete(Actor.of(request), self.get_object())
+        return Response(status=204)
+
+    @extend_schema(responses=DraftSerializer)
+    def draft(self, request: Request, name: str) -> Response:
+        """The working text."""
+        return Response(DraftSerializer(self.get_object()).data)
+
+    @extend_schema(request=DraftSerializer, responses=DraftSerializer)
+    def save_draft(self, request: Request, name: str) -> Response:
+        """Answers 409 if someone else has saved since `revision`."""
+        data = validated(DraftSerializer, request)
+        saved = drafts.save(Actor.of(request), self.get_object(), data["draft"], data["revision"])
+        return Response(DraftSerializer(saved).data)
+
+    @extend_schema(request=RevisionSerializer, responses=DraftSerializer)
+    def discard(self, request: Request, name: str) -> Response:
+        """Put the newest release's text back in the draft."""
+        revision = validated(RevisionSerializer, request)["revision"]
+        reset = drafts.discard(Actor.of(request), self.get_object(), revision)
+        return Response(DraftSerializer(reset).data)
+
+    @extend_schema(responses=SetDiffSerializer)
+    def diff(self, request: Request, name: str) -> Response:
+        """What publishing the draft would change."""
+        return Response(compared(publishing.check_draft(self.get_object())))
+
+    @extend_schema(request=PublishDraftSerializer, responses=OutcomeSerializer)
+    def publish(self, request: Request, name: str) -> Response:
+        """Publish the draft or, with approvals on, send it for review."""
+        data = validated(PublishDraftSerializer, request)
+        outcome = publishing.publish_draft(
+            Actor.of(request), self.get_object(), data["revision"], stage_from(data), data["note"]
+        )
+        return Response(OutcomeSerializer(outcome).data)
+
+    @extend_schema(request=RollbackSerializer, responses=ChangeSerializer)
+    def roll_back(self, request: Request, name: str) -> Response:
+        """End a rollout, or go back to an earlier release. It needs no approval."""
+        data = validated(RollbackSerializer, request)
+        change = rollouts.roll_back(
+            Actor.of(request), self.get_object(), data.get("to"), undo=data.get("undo")
+        )
+        return Response(ChangeSerializer(change).data)
+
+    @extend_schema(request=NoteInput, responses=ChangeSerializer)
+    def retire(self, request: Request, name: str) -> Response:
+        """Take the set off every device. Approvals apply."""
+        note = validated(NoteInput, request)["note"]
+        change = rollouts.retire(Actor.of(request), self.get_object(), note)
+        return Response(ChangeSerializer(change).data)
+
+
+class Releases(viewsets.ReadOnlyModelViewSet[Release]):
+    """A set's releases, which never change."""
+
+    permission_classes = [needs(VIEW)]
+    queryset = Release.objects.none()
+    lookup_field = "number"
+
+    def get_queryset(self) -> QuerySet[Release]:
+        if "name" not in self.kwargs:  # the schema is being written
+            return Release.objects.none()
+        policy_set = get_object_or_404(PolicySet, name=self.kwargs["name"])
+        return policy_set.releases.defer("source", "text").prefetch_related("periods")
+
+    def get_serializer_class(self) -> type[ReleaseSerializer]:
+        return ReleaseSerializer if self.action == "list" else FullReleaseSerializer

@@ -1,0 +1,56 @@
+"""What a change does, as its reviewer needs to see it."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from agentclient.policy import release as signed
+from policyhub.fleet.models import Device
+from policyhub.policies import diffs, index, publishing, reach
+from policyhub.policies.models import Change, Release
+
+
+def parts(change: Change) -> list[diffs.Part]:
+    """Against what is live now or, once the change is made, against what it replaced."""
+    if change.kind == Change.Kind.RELEASE:
+        return publishing.differences(base(change), change.source, _compiled(change))
+    if change.kind in (Change.Kind.RETIREMENT, Change.Kind.ROLLBACK):
+        old, new = base(change), change.release
+        return diffs.of_releases(old.document if old else None, new.document if new else None)
+    if change.kind == Change.Kind.GROUPS:
+        return [_moved(move) for move in change.details["moves"]]
+    if change.kind == Change.Kind.EXEMPTION:
+        given = {key: value for key, value in change.details.items() if value}
+        return diffs.of_values("Exemption", None, given)
+    live: Mapping[str, Any] = {**index.settings(), "approvals": index.configuration().approvals}
+    before = change.before or {name: live[name] for name in change.details}
+    return diffs.of_values("Settings", before, change.details)
+
+
+def base(change: Change) -> Release | None:
+    if change.policy_set is None:
+        return None
+    if change.before is not None:
+        return change.policy_set.releases.filter(number=change.before["release"] or 0).first()
+    retiring = change.kind == Change.Kind.RETIREMENT
+    return change.policy_set.newest if retiring else change.policy_set.stable
+
+
+def reach_of(change: Change) -> reach.Reach | None:
+    in_review = change.compiled and change.state == Change.State.REVIEW
+    return reach.of(_compiled(change)) if in_review else None
+
+
+def _compiled(change: Change) -> signed.Release:
+    document: signed.Release = json.loads(change.compiled)
+    return document
+
+
+def _moved(move: Mapping[str, Any], shown: int = 200) -> diffs.Part:
+    devices = Device.objects.filter(pk__in=move["devices"][:shown]).order_by("name")
+    lines = [f"+joins {name}" for name in move["add"]]
+    lines += [f"-leaves {name}" for name in move["remove"]]
+    lines += [f" {diffs.visible(device.name)} (id {device.pk})" for device in devices]
+    count = len(move["devices"])
+    lines += [f" and {count - shown:,} more"] * (count > shown)
+    return diffs.Part(f"{count:,} device{'s' * (count > 1)}", "changed", lines)

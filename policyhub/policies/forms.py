@@ -1,0 +1,189 @@
+from datetime import UTC, datetime, time, timedelta
+from typing import Any
+
+from django import forms
+from django.utils import timezone
+
+from policyhub.errors import Refused
+from policyhub.fleet.models import Device, Group
+from policyhub.policies import bundles, exemptions, settings
+from policyhub.policies.stages import EVERYONE, Stage
+
+_SPANS = {1: "1 hour", 8: "8 hours", 24: "1 day", 168: "1 week", 720: "30 days", 2160: "90 days"}
+
+
+def _groups(label: str, help_text: str = "") -> forms.MultipleChoiceField:
+    return forms.MultipleChoiceField(
+        label=label,
+        help_text=help_text,
+        required=False,
+        choices=lambda: Group.objects.values_list("name", "name"),
+        widget=forms.CheckboxSelectMultiple(attrs={"class": "picks"}),
+    )
+
+
+def _note(label: str, help_text: str = "", required: bool = False) -> forms.CharField:
+    return forms.CharField(
+        label=label,
+        help_text=help_text,
+        required=required,
+        max_length=2000,
+        widget=forms.Textarea(attrs={"rows": 2}),
+    )
+
+
+class NoteForm(forms.Form):
+    note = _note("Note")
+
+
+class StageForm(forms.Form):
+    groups = _groups("Pilot groups", "All of their devices get the release.")
+    percent = forms.IntegerField(
+        label="Percentage of the other devices",
+        min_value=0,
+        max_value=100,
+        required=False,
+        help_text="A device that has the release keeps it as the percentage grows.",
+    )
+
+    def stage(self) -> Stage:
+        return Stage.of(self.cleaned_data["groups"], self.cleaned_data["percent"] or 0)
+
+
+class PublishForm(StageForm):
+    revision = forms.IntegerField(widget=forms.HiddenInput)
+    audience = forms.ChoiceField(
+        label="Who gets it",
+        choices={"everyone": "Everyone at once", "steps": "Some devices first"},
+        initial="everyone",
+        widget=forms.RadioSelect,
+    )
+    note = _note("Why", "For the reviewer, and for the history.")
+
+    def stage(self) -> Stage:
+        return EVERYONE if self.cleaned_data["audience"] == "everyone" else super().stage()
+
+
+class RollbackForm(forms.Form):
+    to = forms.IntegerField(required=False)
+    undo = forms.IntegerField(required=False)
+
+
+class SettingsForm(forms.Form):
+    on_error = forms.ChoiceField(
+        label="When the gate cannot judge an action",
+        choices={"deny": "Deny it, if an enforcing rule could have applied", "allow": "Allow it"},
+        widget=forms.RadioSelect,
+    )
+    fail_closed = forms.BooleanField(
+        label="Also block when the gate cannot start",
+        required=False,
+        help_text="Cursor then blocks whenever it loses a hook's answer, which it sometimes does.",
+    )
+    linger_ms = forms.IntegerField(
+        label="Linger after an answer, in milliseconds",
+        min_value=0,
+        max_value=settings.MAX_LINGER_MS,
+        help_text="Cursor can lose the answer of a hook that exits at once.",
+    )
+    telemetry = forms.ChoiceField(
+        label="What devices send",
+        choices={
+            "findings": "Findings: the rule, the verdict and a pseudonym",
+            "commands": "Commands: also the redacted command or path of each finding",
+        },
+        widget=forms.RadioSelect,
+    )
+    telemetry_groups = _groups("Send commands only from", "With none ticked, from all devices.")
+    agents = forms.MultipleChoiceField(
+        label="Wire these agents even where they are not found",
+        choices=settings.AGENTS,
+        required=False,
+        widget=forms.CheckboxSelectMultiple(attrs={"class": "picks"}),
+        help_text="Cursor is always wired.",
+    )
+    extra_events = forms.CharField(
+        label="Cursor events newer than the client",
+        required=False,
+        help_text="Separated by commas. A Cursor that meets an event it does not know drops the "
+        "whole hooks file, so add one only when every device has it.",
+    )
+    note = _note("Why")
+
+    def clean_extra_events(self) -> list[str]:
+        typed: str = self.cleaned_data["extra_events"]
+        return typed.replace(",", " ").replace(";", " ").split()
+
+
+class ExpiryForm(forms.Form):
+    hours = forms.TypedChoiceField(
+        label="For how long", choices=_SPANS, coerce=int, initial=168, required=False
+    )
+    until = forms.DateField(
+        label="Or until the end of (UTC)",
+        required=False,
+        widget=forms.DateInput(attrs={"type": "date"}),
+    )
+
+    def expires(self) -> datetime:
+        if until := self.cleaned_data["until"]:
+            return datetime.combine(until, time(23, 59, 59), UTC)
+        return timezone.now() + timedelta(hours=self.cleaned_data["hours"] or 0)
+
+
+class GrantForm(ExpiryForm):
+    note = _note("Note to the developer")
+
+
+class ExemptionForm(ExpiryForm):
+    rule = forms.CharField(
+        label="Rule or hook",
+        max_length=300,
+        widget=forms.TextInput(attrs={"list": "live-ids", "autocomplete": "off"}),
+    )
+    device = forms.CharField(required=False, help_text="Its name, serial number or id.")
+    group = forms.ChoiceField(
+        label="Or group",
+        required=False,
+        choices=lambda: [("", ""), *Group.objects.values_list("name", "name")],
+    )
+    repo = forms.CharField(
+        label="Or repository",
+        required=False,
+        max_length=290,
+        help_text="A clone address, or a pattern such as git.example.com/acme/*.",
+    )
+    reason = _note("Reason", "It stays on the server.", required=True)
+    field_order = ["rule", "device", "group", "repo", "hours", "until", "reason"]
+
+    def terms(self) -> exemptions.Terms:
+        data: dict[str, Any] = self.cleaned_data
+        device = _device_id(data["device"]) if data["device"] else None
+        return exemptions.Terms(
+            data["rule"], data["reason"], self.expires(), device, data["group"], data["repo"]
+        )
+
+
+class BundleForm(forms.Form):
+    groups = _groups("The machine's groups", "Include those of its own configuration.")
+    days = forms.IntegerField(
+        label="Days in which to apply it",
+        min_value=1,
+        max_value=bundles.MAX_DAYS,
+        initial=bundles.DEFAULT_DAYS,
+        help_text="Once applied, the policy holds for good.",
+    )
+
+
+def _device_id(typed: str) -> int:
+    active = Device.objects.active()
+    named = active.filter(name__iexact=typed) | active.filter(serial__iexact=typed)
+    if typed.isdecimal() and len(typed) < 18:
+        named |= active.filter(pk=int(typed))
+    found = list(named.order_by("pk").values_list("pk", flat=True)[:5])
+    if not found:
+        raise Refused("No active device has that name, serial number or id.", field="device")
+    if len(found) > 1:
+        ids = ", ".join(map(str, found))
+        raise Refused(f"Several devices match. Give one of their ids: {ids}.", field="device")
+    return found[0]

@@ -1,0 +1,80 @@
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.permissions import APPROVE, AUTHOR, VIEW, requires
+from policyhub.policies import changes, exemptions, requests
+from policyhub.policies.forms import ExemptionForm, GrantForm
+from policyhub.policies.models import Change, Exemption, Request
+from policyhub.policies.views.outcomes import NEXT_CHECK_IN, after
+from policyhub.ui.forms import flash, refusal_into
+from policyhub.ui.tables import page_of, sorted_by
+
+_SEARCHED = ("rule", "group", "repo", "reason", "device__name")
+
+
+@requires(VIEW)
+def listing(request: HttpRequest) -> HttpResponse:
+    state, words = request.GET.get("state", "active"), request.GET.get("q", "").strip()
+    found = Q(*((f"{field}__icontains", words) for field in _SEARCHED), _connector=Q.OR)
+    rows = Exemption.objects.in_state(state).filter(found if words else Q())
+    columns = {"rule": "rule", "expires": "expires"}
+    waiting = Request.objects.filter(state=Request.State.WAITING).select_related("device")
+    context = {
+        "state": state,
+        "page": page_of(request, sorted_by(request, rows.select_related("device"), columns, "expires")),
+        "waiting": waiting.reverse()[:20],
+        "in_review": changes.waiting().filter(kind=Change.Kind.EXEMPTION).count(),
+    }
+    return render(request, "policies/exemptions.html", context)
+
+
+@requires(AUTHOR)
+def new(request: HttpRequest) -> HttpResponse:
+    form = ExemptionForm(request.POST or None, initial=request.GET.dict())
+    if form.is_valid():
+        with refusal_into(form):
+            change = exemptions.propose(Actor.of(request), form.terms())
+            return after(request, change, f"Exempted. {NEXT_CHECK_IN}", reverse("exemptions"))
+    context = {
+        "title": "New exemption",
+        "lead": "Lift one rule for a device, a group or a repository. It ends on time, offline too.",
+        "form": form,
+        "submit": "Send for review" if changes.approvals_on() else "Exempt",
+        "cancel": reverse("exemptions"),
+        "ids": exemptions.live_ids(),
+    }
+    return render(request, "policies/exemption_new.html", context)
+
+
+@requires(AUTHOR)
+@require_POST
+def revoke(request: HttpRequest, pk: int) -> HttpResponse:
+    with flash(request, "Revoked."):
+        exemptions.revoke(Actor.of(request), get_object_or_404(Exemption, pk=pk))
+    return redirect("exemptions")
+
+
+@requires(VIEW)
+def request_listing(request: HttpRequest) -> HttpResponse:
+    page = page_of(request, Request.objects.select_related("device"))
+    return render(request, "policies/requests.html", {"page": page})
+
+
+@requires(VIEW, write=APPROVE)
+def request_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    asked = get_object_or_404(Request, pk=pk)
+    form = GrantForm(request.POST or None)
+    if form.is_valid():
+        with refusal_into(form):
+            actor, note = Actor.of(request), form.cleaned_data["note"]
+            if request.POST.get("decision") == "grant":
+                requests.grant(actor, asked, form.expires(), note)
+            else:
+                requests.refuse(actor, asked, note)
+            return redirect(asked)
+    context = {"asked": asked, "form": form, "definition": exemptions.definition(asked.rule)}
+    return render(request, "policies/request.html", context)

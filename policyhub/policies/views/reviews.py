@@ -1,0 +1,75 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.permissions import APPROVE, VIEW, requires
+from policyhub.errors import Refused
+from policyhub.policies import changes, describe, diffs, review
+from policyhub.policies.forms import NoteForm
+from policyhub.policies.models import Change, Request
+from policyhub.policies.views.outcomes import after
+from policyhub.ui.forms import flash
+from policyhub.ui.tables import page_of
+
+
+@requires(VIEW)
+def reviews(request: HttpRequest) -> HttpResponse:
+    context = {
+        "approvals": changes.approvals_on(),
+        "waiting": review.history().filter(state=Change.State.REVIEW).reverse(),
+        "requests": Request.objects.filter(state=Request.State.WAITING).count(),
+        "page": page_of(request, review.history().exclude(state=Change.State.REVIEW), size=30),
+    }
+    return render(request, "policies/reviews.html", context)
+
+
+@requires(VIEW)
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    change, actor = get_object_or_404(Change, pk=pk), Actor.of(request)
+    context = {
+        "change": change,
+        "base": describe.base(change),
+        "parts": describe.parts(change),
+        "reach": describe.reach_of(change),
+        "source": "\n".join(map(diffs.visible, change.source.split("\n"))),
+        "own": review.wrote(actor, change),
+        "may_withdraw": review.may_withdraw(actor, change),
+        "form": NoteForm(),
+    }
+    return render(request, "policies/review.html", context)
+
+
+@requires(APPROVE)
+@require_POST
+def approve(request: HttpRequest, pk: int) -> HttpResponse:
+    change = get_object_or_404(Change, pk=pk)
+    with flash(request):
+        change = review.approve(Actor.of(request), change, _note(request))
+        return after(request, change, "Approved and published.", change.get_absolute_url())
+    return redirect(change)
+
+
+@requires(APPROVE)
+@require_POST
+def reject(request: HttpRequest, pk: int) -> HttpResponse:
+    change = get_object_or_404(Change, pk=pk)
+    with flash(request, "Rejected."):
+        review.reject(Actor.of(request), change, _note(request))
+    return redirect(change)
+
+
+@requires(VIEW)
+@require_POST
+def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
+    change = get_object_or_404(Change, pk=pk)
+    with flash(request, "Withdrawn."):
+        review.withdraw(Actor.of(request), change)
+    return redirect(change)
+
+
+def _note(request: HttpRequest) -> str:
+    form = NoteForm(request.POST)
+    if not form.is_valid():
+        raise Refused(f"Note: {form.errors['note'][0]}")
+    return str(form.cleaned_data["note"])

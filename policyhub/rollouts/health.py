@@ -1,0 +1,93 @@
+"""The devices that are offered a candidate, beside the others."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from django.db.models import Q, Sum
+from django.utils import timezone
+
+from agentclient.policy.selection import selects
+from policyhub.fleet.models import Device
+from policyhub.policies.models import Release, Rollout
+from policyhub.telemetry.models import Event, Kind
+
+# Given long enough every device meets some error, so only the recent past counts.
+WINDOW = timedelta(hours=24)
+
+
+@dataclass
+class Side:
+    """Devices by id. The stable side of a new set has no release."""
+
+    release: Release | None
+    devices: set[int] = field(default_factory=set)
+    adopted: set[int] = field(default_factory=set)
+    errors: set[int] = field(default_factory=set)
+    blocks: dict[int, int] = field(default_factory=dict)
+
+    @property
+    def reached(self) -> int:
+        """Those that could have had trouble. A device that refused the release does not hold it."""
+        exposed = self.adopted if self.release else self.devices
+        return len(exposed | self.errors | self.blocks.keys())
+
+    @property
+    def block_count(self) -> int:
+        return sum(self.blocks.values())
+
+    @property
+    def blocks_per_device(self) -> float:
+        return self.block_count / max(self.reached, 1)
+
+
+@dataclass(frozen=True)
+class Health:
+    candidate: Side
+    stable: Side
+    since: datetime
+
+
+def of(rollout: Rollout) -> Health:
+    """For a halted rollout, errors and blocks are those that led to the halt."""
+    halted = rollout.halted if rollout.state == Rollout.State.HALTED else None
+    until = halted or timezone.now()
+    since = max(rollout.watched_since, until - WINDOW)
+    health = Health(Side(rollout.release), Side(rollout.baseline), since)
+    _add_devices(health, rollout)
+    for side in (health.candidate, health.stable):
+        _add_events(side, since, until)
+    return health
+
+
+def _add_devices(health: Health, rollout: Rollout) -> None:
+    name, stage = rollout.policy_set.name, rollout.stage
+    rows = Device.objects.active().values_list("pk", "os", "groups", "releases")
+    for pk, os, groups, held in rows.iterator():
+        side = health.candidate if stage.includes(name, str(pk), groups) else health.stable
+        release = side.release or rollout.release
+        if selects(release.devices, os, groups):  # type: ignore[arg-type]
+            side.devices.add(pk)
+            if held.get(name) == release.digest and side.release:
+                side.adopted.add(pk)
+    began_failing = Device.objects.filter(state="failing", state_since__gte=health.since)
+    failing = set(began_failing.values_list("pk", flat=True))
+    for side in (health.candidate, health.stable):
+        side.errors = failing & side.devices
+
+
+def _add_events(side: Side, since: datetime, until: datetime) -> None:
+    # The gate's own errors name no release. Devices give whole seconds.
+    wanted = Q(kind=Kind.GATE_ERROR)
+    if side.release:
+        blocked = Q(kind=Kind.FINDING, verdict="deny", enforced=True)
+        wanted |= Q(blocked | Q(kind=Kind.HOOK_FAILURE), release=side.release.digest)
+    events = Event.objects.filter(
+        wanted, time__gte=since.replace(microsecond=0), received__range=(since, until)
+    )
+    for device, kind, count in events.values_list("device", "kind").annotate(n=Sum("count")):
+        if device not in side.devices:
+            continue
+        if kind == Kind.FINDING:
+            side.blocks[device] = count
+        else:
+            side.errors.add(device)

@@ -1,0 +1,70 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.permissions import AUTHOR, VIEW, requires
+from policyhub.fleet.models import Device
+from policyhub.policies import overview, rollouts
+from policyhub.policies.forms import StageForm
+from policyhub.policies.models import Rollout
+from policyhub.policies.views.outcomes import NEXT_CHECK_IN
+from policyhub.rollouts import halting, health
+from policyhub.ui.forms import flash, refusal_into
+from policyhub.ui.tables import page_of
+
+_STEPS = (10, 25, 50, 100)
+
+
+@requires(VIEW)
+def listing(request: HttpRequest) -> HttpResponse:
+    context = {
+        "open": overview.rollouts().filter(ended=None),
+        "page": page_of(request, overview.rollouts().exclude(ended=None), size=30),
+    }
+    return render(request, "rollouts/rollouts.html", context)
+
+
+@requires(VIEW, write=AUTHOR)
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    rollout = get_object_or_404(Rollout, pk=pk)
+    running = rollout.state == Rollout.State.RUNNING
+    further = next((step for step in _STEPS if step > rollout.percent), 100)
+    initial = {"groups": rollout.groups, "percent": further if running else rollout.percent}
+    form = StageForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        with refusal_into(form):
+            rollout = rollouts.advance(Actor.of(request), rollout, form.stage())
+            messages.success(request, f"{rollout} now goes to {rollout.stage}. {NEXT_CHECK_IN}")
+            return redirect(rollout)
+    context = {"rollout": rollout, "set": rollout.policy_set, "form": form, "halting": halting}
+    measured = {} if rollout.ended else _measured(request, health.of(rollout))
+    return render(request, "rollouts/rollout.html", context | measured)
+
+
+def _measured(request: HttpRequest, measured: health.Health) -> dict[str, Any]:
+    sides = {"candidate": measured.candidate, "stable": measured.stable}
+    name = "stable" if request.GET.get("side") == "stable" else "candidate"
+    side, show = sides[name], request.GET.get("show", "")
+    ids = {"adopted": side.adopted, "errors": side.errors, "blocked": side.blocks}.get(
+        show, side.devices
+    )
+    worst_first = sorted(ids, key=lambda pk: (pk not in side.errors, -side.blocks.get(pk, 0), pk))
+    page = page_of(request, worst_first, size=25)
+    devices = Device.objects.only("name", "state").in_bulk(page.object_list)
+    rows = [
+        (devices[pk], pk in side.adopted, pk in side.errors, side.blocks.get(pk, 0)) for pk in page
+    ]
+    return {"health": measured, "sides": sides, "side": name, "page": page, "rows": rows}
+
+
+@requires(AUTHOR)
+@require_POST
+def halt(request: HttpRequest, pk: int) -> HttpResponse:
+    rollout = get_object_or_404(Rollout, pk=pk)
+    with flash(request, "Halted. Devices return to stable at their next check-in."):
+        rollouts.halt(Actor.of(request), rollout, "")
+    return redirect(rollout)

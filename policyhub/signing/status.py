@@ -1,0 +1,63 @@
+"""Which keys there are, who holds them, and what waits for them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from tuf.api.metadata import Root
+
+from policyhub.signing import documents, expiry, repository
+from policyhub.signing.models import Key
+
+
+@dataclass(frozen=True)
+class HeldKey:
+    keyid: str
+    name: str
+    scheme: str
+    on_server: bool
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    version: int
+    expires: datetime
+    threshold: int
+    keys: list[HeldKey]
+
+    @property
+    def on_server(self) -> bool:
+        return sum(key.on_server for key in self.keys) >= self.threshold
+
+
+@dataclass(frozen=True)
+class Status:
+    root_sha256: str
+    offline: bool
+    roles: list[Role]
+    root_waits: bool
+    policy_waits: bool
+    warnings: list[str]
+
+
+def current() -> Status:
+    pin = repository.root_sha256()
+    root = repository.live("root").signed
+    roles = {name: _role(root, name) for name in documents.ROLES}
+    return Status(
+        root_sha256=pin,
+        offline=not roles["targets"].on_server,
+        roles=list(roles.values()),
+        root_waits=repository.pending("root") is not None,
+        policy_waits=repository.awaits_signature(),
+        warnings=[str(warning) for warning in expiry.warnings()],
+    )
+
+
+def _role(root: Root, name: str) -> Role:
+    role, signed = root.roles[name], repository.live(name).signed
+    keys = [
+        HeldKey(key.keyid, key.name, root.keys[key.keyid].scheme, bool(key.uri))
+        for key in Key.objects.filter(keyid__in=role.keyids).order_by("name", "keyid")
+    ]
+    return Role(name, signed.version, signed.expires, role.threshold, keys)
