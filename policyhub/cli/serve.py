@@ -4,12 +4,12 @@ from policyhub import home
 from policyhub.cli.local import bind_option, database
 
 
-def _set_up() -> None:
+def _set_up(*, quiet: bool = False) -> None:
     from policyhub.accounts import people
     from policyhub.operations.setup import set_up
 
     set_up()
-    if password := people.first_password():
+    if not quiet and (password := people.first_password()):
         click.echo("The first admin can sign in with this password, which is shown only once.\n")
         click.echo(f"  Username: admin\n  Password: {password}\n")
 
@@ -41,14 +41,16 @@ def serve(bind: tuple[str, int]) -> None:
 
 
 @click.command()
-def setup() -> None:
+@click.option("--quiet", is_flag=True, help="Leave the first password for a later run to show.")
+def setup(quiet: bool) -> None:
     """Set up or upgrade the database and the keys, without serving.
 
     Run it before `policyhub run`. It is safe to repeat.
     """
     with database():
-        _set_up()
-    click.echo("The database and the keys are ready.")
+        _set_up(quiet=quiet)
+    if not quiet:
+        click.echo("The database and the keys are ready.")
 
 
 commands = [serve, setup]

@@ -74,6 +74,12 @@ def signature(key: Key, public: PublicKey, payload: bytes) -> Signature:
     return made
 
 
+def own_files() -> list[str]:
+    """The key files that the server made, as paths under its home."""
+    made = Key.objects.filter(uri__startswith=f"{_FILE}{_FOLDER}/")
+    return [key.uri.removeprefix(_FILE) for key in made]
+
+
 def forget_all_but(keyids: Collection[str]) -> None:
     """Drop the other keys, and with them the files that the server made."""
     unused = Key.objects.exclude(keyid__in=keyids)

@@ -24,7 +24,7 @@ class Hub:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = environment(POLICYHUB_HOME=self.home, POLICYHUB_URL=self.url, **settings)
-        self.process = None
+        self.process, self.shown = None, ""
 
     def __enter__(self):
         self.start()
@@ -71,12 +71,15 @@ class Hub:
     @property
     def password(self):
         """The first admin's, as the first start showed it."""
-        return re.search(r"(?im)^\s*password:?\s+(\S+)", self.log.read_text())[1]
+        return re.search(r"(?im)^\s*password:?\s+(\S+)", self.shown + self.log.read_text())[1]
 
     @cached_property
     def token(self):
-        argv = [BIN / "policyhub", "token", "create", "--role", "admin"]
-        return run(argv, env=self.env).stdout.strip()
+        return self.local("token", "create", "--role", "admin").stdout.strip()
+
+    def local(self, *args, check=True):
+        """A command that works on the server's own database, and needs no token."""
+        return run([BIN / "policyhub", *args], env=self.env, check=check, cwd=self.folder)
 
     def cli(self, *args, check=True):
         env = self.env | {"POLICYHUB_TOKEN": self.token}

@@ -38,7 +38,7 @@ class Stack(Hub):
         self._cleanup.close()
 
     def set_up(self):
-        assert self.spawn("setup").wait() == 0, self.log.read_text()
+        self.shown = self.local("setup").stdout
 
     def start(self, *names):
         """Any name that starts with "web" is one more gunicorn, at `address(name)`."""

@@ -1,0 +1,48 @@
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from policyhub.cli.local import database
+from policyhub.errors import Refused
+
+
+@click.command()
+@click.argument("path", type=click.Path(path_type=Path, allow_dash=True), default=".")
+def backup(path: Path) -> None:
+    """Save the database and the signing keys in one file, while the server runs.
+
+    PATH is a new file, a folder to put one in, or - for standard output. The file holds private
+    keys, and is not encrypted.
+    """
+    piped = str(path) == "-"
+    if piped and sys.stdout.isatty():
+        raise Refused("A backup is not text. Redirect it to a file, or name one.")
+    if path.is_dir():
+        path /= f"policyhub-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.zip"
+    with database():
+        from policyhub.accounts.audit import Actor
+        from policyhub.operations import backup
+
+        manifest = backup.write(sys.stdout.buffer) if piped else backup.save(path)
+        backup.note(Actor.system("command line"), manifest, "backup.create")
+    rows = sum(table.rows for table in manifest.tables.values())
+    click.echo(f"Saved {rows:,} rows and the keys{'' if piped else f' in {path}'}.", err=piped)
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, dir_okay=False, exists=True))
+@click.option("--replace", is_flag=True, help="Lose whatever server the database holds now.")
+def restore(file: Path, replace: bool) -> None:
+    """Make this server from a backup, of either kind of database. Stop the server first."""
+    with database():
+        from policyhub.accounts.audit import Actor
+        from policyhub.operations.restore import restore
+
+        manifest, outlook = restore(Actor.system("command line"), file, replace=replace)
+    click.echo(f"Restored the backup of {manifest.created:%Y-%m-%d %H:%M} UTC. {outlook}")
+    click.echo("Anyone or anything that was revoked since then must be revoked again.")
+
+
+commands = [backup, restore]

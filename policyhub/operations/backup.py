@@ -1,0 +1,107 @@
+"""Copying a running server, as it stood at one instant."""
+
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+
+from agentclient import __version__
+from policyhub import home
+from policyhub.accounts.audit import Actor, record
+from policyhub.errors import Refused
+from policyhub.operations import archive, setup, tables
+from policyhub.operations.models import Backup
+from policyhub.signing import keys, repository
+
+# A restore signs everyone out, and says nothing of jobs that ran on another server.
+_LEFT_OUT = ("django_session", "operations_pulse")
+_BEGIN = {"postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "sqlite": "BEGIN DEFERRED"}
+
+
+def save(path: Path) -> archive.Manifest:
+    """The file appears only when it is whole, and only its owner can read it."""
+    if path.exists():
+        raise Refused(f"{path} already exists. Choose another name, or give a folder.")
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".policyhub-") as folder:
+            draft = Path(folder, "draft")
+            with draft.open("wb") as file:
+                manifest = write(file)
+                os.fsync(file.fileno())
+            draft.rename(path)
+    except OSError as error:
+        raise Refused(f"Cannot write {path}: {error.strerror}.") from error
+    return manifest
+
+
+def write(out: IO[bytes]) -> archive.Manifest:
+    if not setup.is_set_up():
+        raise Refused(
+            f"There is no server to back up in {connection.settings_dict['NAME']}. "
+            "Run this with the server's own POLICYHUB_ settings."
+        )
+    with _snapshot():
+        manifest = _describe()
+        with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as file:
+            for name, model in tables.models_after(manifest.migrations).items():
+                if name not in _LEFT_OUT:
+                    count = archive.write_rows(file, name, tables.rows(model))
+                    columns = list(tables.fields(model))
+                    manifest.tables[name] = archive.Table(columns, count, tables.last_id(model))
+            archive.write_manifest(file, manifest)
+    out.flush()
+    return manifest
+
+
+@transaction.atomic
+def note(actor: Actor, manifest: archive.Manifest, action: str) -> None:
+    backup = Backup.objects.create(time=manifest.created, root_version=manifest.root_version)
+    record(actor, action, backup, after={"root_version": manifest.root_version})
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """Not `atomic`, which on SQLite takes the write lock and would stall the server."""
+    transaction.set_autocommit(False)
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute(_BEGIN[connection.vendor])
+        yield
+    finally:
+        transaction.rollback()
+        transaction.set_autocommit(True)
+
+
+def _describe() -> archive.Manifest:
+    loader = MigrationLoader(connection)
+    if loader.applied_migrations.keys() - loader.graph.nodes.keys():
+        raise Refused("A newer policyhub has upgraded this database. Back it up with that version.")
+    return archive.Manifest(
+        version=__version__,
+        created=timezone.now(),
+        root_sha256=repository.root_sha256(),
+        root_version=repository.live("root").signed.version,
+        migrations=sorted(loader.applied_migrations),
+        files=_files(),
+    )
+
+
+def _files() -> dict[str, bytes]:
+    folder = Path(settings.POLICYHUB_HOME)
+    secret = [home.SECRET_FILE] if (folder / home.SECRET_FILE).exists() else []
+    try:
+        return {name: (folder / name).read_bytes() for name in [*keys.own_files(), *secret]}
+    except OSError as error:
+        raise Refused(
+            f"Cannot read {error.filename}: {error.strerror}. A server restored without that key "
+            "could not sign. Run this with the server's POLICYHUB_HOME, or rotate the key if it "
+            "is lost."
+        ) from error

@@ -1,0 +1,86 @@
+"""Making a server from a backup, such that the fleet goes on trusting it."""
+
+import zipfile
+from pathlib import Path
+
+from django.conf import settings
+from django.db import DataError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
+
+from agentclient import files
+from policyhub import home
+from policyhub.accounts.audit import Actor
+from policyhub.errors import Refused
+from policyhub.operations import archive, backup, setup, tables
+from policyhub.signing import renewal
+from policyhub.signing.models import KeyChange, Repository
+
+_STOP_FIRST = "A server is using this database. Stop it, and its workers, before a restore."
+
+
+def restore(actor: Actor, path: Path, *, replace: bool) -> tuple[archive.Manifest, str]:
+    """What was restored, and what that means for devices."""
+    with home.lock("serve", busy=_STOP_FIRST), archive.opened(path) as (file, manifest):
+        known = list(MigrationLoader(None).graph.nodes)
+        if set(manifest.migrations) - set(known):
+            raise archive.too_new(manifest.version)
+        _check_unused()
+        if setup.is_set_up():
+            _check_replaceable(manifest, replace)
+        # SQLite changes its schema inside a transaction only if this comes first.
+        with connection.constraint_checks_disabled(), transaction.atomic():
+            tables.drop([*tables.models_after(known), MigrationRecorder.Migration._meta.db_table])
+            MigrationExecutor(connection).migrate(manifest.migrations)
+            _load(file, manifest)
+            connection.check_constraints()
+            _write_files(manifest)
+        setup.set_up()
+        backup.note(actor, manifest, "backup.restore")
+        return manifest, renewal.after_restore(actor)
+
+
+def _check_unused() -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT 1 FROM pg_stat_activity WHERE pid <> pg_backend_pid() "
+                "AND datname = current_database() AND application_name = 'policyhub'"
+            )
+            if cursor.fetchone():
+                raise Refused(_STOP_FIRST)
+
+
+def _check_replaceable(manifest: archive.Manifest, replace: bool) -> None:
+    if not replace:
+        raise Refused(
+            f"The database {connection.settings_dict['NAME']} already holds a server. "
+            "Add --replace to lose what is in it, or restore into an empty one."
+        )
+    same_fleet = Repository.objects.filter(root_sha256=manifest.root_sha256).exists()
+    if same_fleet and KeyChange.objects.filter(version__gt=manifest.root_version).exists():
+        raise Refused(
+            "The signing keys have changed since this backup, and devices that followed the change "
+            "would refuse the restored server. Use a later backup, or restore into an empty database."
+        )
+
+
+def _load(file: zipfile.ZipFile, manifest: archive.Manifest) -> None:
+    models = tables.models_after(manifest.migrations)
+    for name, table in manifest.tables.items():
+        if name not in models or set(table.columns) != set(tables.fields(models[name])):
+            raise Refused(f"The backup's table {name} does not match the migrations that it lists.")
+        try:
+            tables.insert(models[name], table.columns, archive.read_rows(file, name))
+        except DataError as error:
+            raise Refused(f"This database cannot hold a row of {name}: {error}") from error
+        if table.last_id:
+            tables.set_last_id(models[name], table.last_id)
+
+
+def _write_files(manifest: archive.Manifest) -> None:
+    for name, content in manifest.files.items():
+        path = Path(settings.POLICYHUB_HOME, name)
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        files.write_atomic(str(path), content, mode=0o600)
