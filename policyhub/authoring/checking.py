@@ -60,7 +60,7 @@ class Report:
 def check(
     source: str | bytes, *, extra_events: Collection[str] = (), name: str | None = None
 ) -> Report:
-    """Never raises for what the source holds. `name`, if given, is the one that the set must have."""
+    """Never raises for what the source holds. `name`, if given, is what the set must be called."""
     try:
         notes = Notes(document.parse(document.decode(source)))
     except Unreadable as error:

@@ -58,7 +58,7 @@ def same(one: Any, other: Any) -> bool:
         return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(same, one, other))
-    return (type(one) is type(other) and one == other) or one == json.dumps(other)
+    return bool((type(one) is type(other) and one == other) or one == json.dumps(other))
 
 
 def _is_json(text: str) -> bool:

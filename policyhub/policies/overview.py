@@ -1,4 +1,4 @@
-"""The list of sets, for the console and the API, in a fixed number of queries."""
+"""The lists of sets and rollouts, for the console and the API, in a fixed number of queries."""
 
 from django.db.models import Prefetch, QuerySet
 
@@ -13,7 +13,16 @@ def sets() -> QuerySet[PolicySet]:
         PolicySet.objects.select_related("stable")
         .defer("draft", "stable__source", "stable__text")
         .prefetch_related(
-            Prefetch("rollouts", rollouts.defer("release__source", "release__text"), "open_rollouts"),
+            Prefetch(
+                "rollouts", rollouts.defer("release__source", "release__text"), "open_rollouts"
+            ),
             Prefetch("changes", in_review, "in_review"),
         )
+    )
+
+
+def rollouts() -> QuerySet[Rollout]:
+    large = [f"{name}__{field}" for name in ("release", "baseline") for field in ("source", "text")]
+    return Rollout.objects.select_related("policy_set", "release__policy_set", "baseline").defer(
+        "policy_set__draft", "release__policy_set__draft", *large
     )

@@ -54,7 +54,7 @@ def advance(actor: Actor, rollout: Rollout, stage: Stage) -> Rollout:
     actor.require(AUTHOR)
     check(stage)
     with repository.locked():
-        rollout = _still_open(rollout)
+        rollout = still_open(rollout)
         before = _summary(rollout)
         if rollout.state == Rollout.State.HALTED:
             rollout.state, rollout.watched_since = Rollout.State.RUNNING, timezone.now()
@@ -73,7 +73,7 @@ def halt(actor: Actor, rollout: Rollout, reason: str) -> Rollout:
     """Devices return to stable at their next check-in. The index is untouched: no key is needed."""
     actor.require(AUTHOR)
     with repository.locked():
-        rollout = _still_open(rollout)
+        rollout = still_open(rollout)
         if rollout.state == Rollout.State.RUNNING:
             before = _summary(rollout)
             rollout.state, rollout.halted = Rollout.State.HALTED, timezone.now()
@@ -187,7 +187,7 @@ def _end(policy_set: PolicySet, state: Rollout.State) -> None:
     policy_set.rollouts.filter(ended=None).update(state=state, ended=timezone.now())
 
 
-def _still_open(rollout: Rollout) -> Rollout:
+def still_open(rollout: Rollout) -> Rollout:
     rollout = Rollout.objects.get(pk=rollout.pk)
     if rollout.ended:
         raise Conflict(f"The rollout of {rollout} is over: it was {rollout.state}.")

@@ -8,10 +8,11 @@ from rest_framework.response import Response
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, needs
 from policyhub.policies import overview, rollouts
-from policyhub.policies.api.common import NoteInput, StageSerializer, validated
+from policyhub.policies.api.common import NoteInput, StageSerializer
 from policyhub.policies.models import Rollout
 from policyhub.policies.stages import Stage
 from policyhub.rollouts import health
+from policyhub.ui.rest import validated
 
 
 class RolloutSerializer(serializers.ModelSerializer[Rollout]):

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -79,8 +80,7 @@ class SignatureSerializer(serializers.Serializer[Any]):
     signature = serializers.CharField(max_length=10_000, help_text="In hex.")
 
 
-def _answers_status(request: type[serializers.Serializer[Any]] | None = None) -> Any:
-    return extend_schema(request=request, responses=KeyStatusSerializer, tags=["keys"])
+_answers_status = partial(extend_schema, request=None, responses=KeyStatusSerializer, tags=["keys"])
 
 
 def _status() -> Response:
@@ -99,7 +99,7 @@ class Keys(APIView):
 class Rotate(APIView):
     permission_classes = [needs(ADMINISTER)]
 
-    @_answers_status(RotationSerializer)
+    @_answers_status(request=RotationSerializer)
     def post(self, request: Request) -> Response:
         """Replace the keys of the given roles. `root_waits` says if holders must sign first."""
         roles = {
@@ -123,7 +123,7 @@ class Cancel(APIView):
 class Renew(APIView):
     permission_classes = [needs(AUTHOR)]
 
-    @_answers_status(RenewalSerializer)
+    @_answers_status(request=RenewalSerializer)
     def post(self, request: Request) -> Response:
         """Give the unchanged root or index a full lifetime, once it is signed."""
         signatures.prepare_renewal(Actor.of(request), **validated(RenewalSerializer, request))
@@ -138,7 +138,7 @@ class Signatures(APIView):
         """The metadata that waits for key holders."""
         return Response(WantedSerializer(signatures.wanted(), many=True).data)
 
-    @_answers_status(SignatureSerializer)
+    @_answers_status(request=SignatureSerializer)
     def post(self, request: Request) -> Response:
         """Add one signature. With enough of them, the metadata goes live."""
         signatures.add(Actor.of(request), **validated(SignatureSerializer, request))

@@ -9,7 +9,9 @@ from django.conf import settings
 from rest_framework import exceptions
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.parsers import JSONParser
+from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 from rest_framework.views import exception_handler, set_rollback
 
 from policyhub.errors import Refused, TooLarge
@@ -37,6 +39,12 @@ class BoundedJson(JSONParser):
             return msgspec.json.decode(body.decode(json.detect_encoding(body)))
         except (ValueError, RecursionError) as error:
             raise exceptions.ParseError(f"The body is not valid JSON: {error}.") from error
+
+
+def validated(shape: type[Serializer[Any]], request: Request) -> dict[str, Any]:
+    serializer = shape(data=request.data)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
 
 
 def describe_refusals(result: dict[str, Any], **_: Any) -> dict[str, Any]:

@@ -57,5 +57,5 @@ class SupervisionForm(PartForm):
         self.add(("follow_up",), "Give one follow-up", SUPERVISE.fields["follow_up"])
 
     def store(self, draft: dict[str, Any], part: dict[str, Any]) -> None:
-        value = {"signals": []} | part if part.keys() - {"signals"} else part.get("signals")
+        value: object = {"signals": []} | part if part.keys() - {"signals"} else part.get("signals")
         super().store(draft, {"supervise": value} if value else {})

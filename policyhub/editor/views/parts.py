@@ -12,8 +12,8 @@ from policyhub.accounts.permissions import AUTHOR, VIEW, requires
 from policyhub.authoring import editing, places, writing
 from policyhub.authoring.problems import Path
 from policyhub.editor import workbench
-from policyhub.editor.forms import SECTIONS, PartForm
-from policyhub.editor.forms.part import fingerprint
+from policyhub.editor.forms import SECTIONS
+from policyhub.editor.forms.part import PartForm, fingerprint
 from policyhub.editor.views.draft import frame, is_live_check
 from policyhub.errors import Refused
 from policyhub.policies.models import PolicySet

@@ -10,8 +10,9 @@ from rest_framework.response import Response
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import VIEW, needs
 from policyhub.policies import describe, review
-from policyhub.policies.api.common import NoteInput, PartSerializer, ReachSerializer, validated
+from policyhub.policies.api.common import NoteInput, PartSerializer, ReachSerializer
 from policyhub.policies.models import Change
+from policyhub.ui.rest import validated
 
 
 class ChangeSerializer(serializers.ModelSerializer[Change]):

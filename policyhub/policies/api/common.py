@@ -3,7 +3,6 @@
 from typing import Any
 
 from rest_framework import serializers
-from rest_framework.request import Request
 
 from policyhub.policies.stages import EVERYONE, Stage
 
@@ -39,12 +38,6 @@ class ReachSerializer(serializers.Serializer[Any]):
     old_versions = serializers.ListField(child=serializers.CharField())
     lacking = serializers.ListField(child=serializers.CharField())
     unknown_groups = serializers.ListField(child=serializers.CharField())
-
-
-def validated(shape: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
-    serializer = shape(data=request.data)
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
 
 
 def stage_from(data: dict[str, Any]) -> Stage:

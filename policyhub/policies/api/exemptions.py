@@ -10,8 +10,9 @@ from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import APPROVE, AUTHOR, VIEW, needs
 from policyhub.policies import exemptions, models, requests
 from policyhub.policies.api.changes import ChangeSerializer
-from policyhub.policies.api.common import NoteInput, validated
+from policyhub.policies.api.common import NoteInput
 from policyhub.policies.models import Change, Exemption
+from policyhub.ui.rest import validated
 
 STATES = ["active", "expired", "revoked"]
 

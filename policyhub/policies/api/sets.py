@@ -11,9 +11,10 @@ from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, needs
 from policyhub.policies import drafts, overview, publishing, rollouts
 from policyhub.policies.api.changes import ChangeSerializer
-from policyhub.policies.api.common import NoteInput, StageSerializer, stage_from, validated
+from policyhub.policies.api.common import NoteInput, StageSerializer, stage_from
 from policyhub.policies.api.publishing import OutcomeSerializer, SetDiffSerializer, compared
 from policyhub.policies.models import Period, PolicySet, Release
+from policyhub.ui.rest import validated
 
 
 def _number(**options: Any) -> serializers.IntegerField:

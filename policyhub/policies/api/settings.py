@@ -10,8 +10,9 @@ from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import ADMINISTER, VIEW, needs
 from policyhub.policies import changes, index, settings
 from policyhub.policies.api.changes import ChangeSerializer
-from policyhub.policies.api.common import NoteInput, validated
+from policyhub.policies.api.common import NoteInput
 from policyhub.policies.models import Change
+from policyhub.ui.rest import validated
 
 
 def _names(**options: Any) -> serializers.ListField:
@@ -65,7 +66,7 @@ class Settings(APIView):
         form.is_valid(raise_exception=True)
         # A misspelt name must be refused, not passed over.
         values = dict.fromkeys(request.data) | dict(form.validated_data)
-        note = values.pop("note", "")
+        note = values.pop("note", None) or ""
         return _state(settings.propose(Actor.of(request), values, note))
 
 
@@ -76,4 +77,6 @@ class Approvals(APIView):
     def put(self, request: Request) -> Response:
         """Turn approvals on, or propose to turn them off."""
         data = validated(ApprovalsSerializer, request)
-        return _state(settings.require_approvals(Actor.of(request), data["approvals"], data["note"]))
+        return _state(
+            settings.require_approvals(Actor.of(request), data["approvals"], data["note"])
+        )

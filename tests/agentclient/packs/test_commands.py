@@ -1,0 +1,32 @@
+"""Model-labelled commands, put to all the packs together. They are judged and never run."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from agentclient.engine import examples
+from agentclient.engine.compiler import compile_policy
+from tests.support.packs import all_packs
+from tests.support.policy import policy
+
+CASES = [
+    json.loads(line)
+    for file in sorted(Path(__file__).parent.glob("*.jsonl"))
+    for line in file.read_text().splitlines()
+]
+SYSTEMS = {"bash": ["linux", "macos"], "powershell": ["windows"]}
+
+
+@pytest.fixture(scope="module")
+def policies():
+    return {os: compile_policy(policy(all_packs(), os=os)) for os in examples.HOMES}
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['expect']} {case['command'][:70]}")
+def test_the_packs_agree_with_the_label(case, policies):
+    for os in SYSTEMS[case["shell"]]:
+        command = case["command"].replace("{ROOT}", f"{examples.HOMES[os]}/project")
+        verdict = examples.judge(policies[os], {"shell": command})
+        rules = [hit.rule["id"] for hit in verdict.hits]
+        assert verdict.outcome == ("allow" if case["expect"] == "pass" else "deny"), rules
