@@ -31,7 +31,7 @@ def hub(tmp_path_factory):
 
 def state_of(hub, laptop):
     device = laptop.status()["device"]
-    return next(row["state"] for row in hub.coverage()["devices"] if row["id"] == device)
+    return next(row["state"] for row in hub.coverage()["devices"] if str(row["id"]) == device)
 
 
 def script_set(layer, group, selector=""):

@@ -16,9 +16,9 @@ from policyhub.policies.api.common import (
     ReachSerializer,
     StageSerializer,
     stage_from,
-    validated,
 )
 from policyhub.policies.models import PolicySet
+from policyhub.ui.rest import validated
 
 MAX_FILES = 500
 STATES = ["published", "unchanged", "retired", "halted", "awaits-approval", "awaits-signature"]
