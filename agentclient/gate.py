@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from agentclient.engine.verdict import Verdict
     from agentclient.ledger import records
     from agentclient.machine import Machine
+    from agentclient.supervision.journal import Journal
 
 _MAX_ROOTS = 64
 _MAX_ID = 200
@@ -47,7 +48,7 @@ class Request:
 class Reply:
     """What to print, and what to record once it is out."""
 
-    __slots__ = ("linger_ms", "output", "place", "records", "verdict")
+    __slots__ = ("journal", "linger_ms", "output", "place", "records", "verdict")
 
     def __init__(self) -> None:
         self.output = b"{}\n"
@@ -55,21 +56,22 @@ class Reply:
         self.records: list[records.Record] = []
         self.place: DiskPlace | None = None
         self.verdict: Verdict | None = None
+        self.journal: Journal | None = None
 
 
 class Gate:
-    def __init__(self, machine: Machine, *, rehearsal: bool = False) -> None:
+    def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        self._rehearsal = rehearsal  # leaves conversations as they are
-        self._stamp: object = None
-        self._policy: Compiled | None = None
+        self._loaded: tuple[object, Compiled | None] = None, None
 
     def policy(self) -> Compiled | None:
         # Stamped first: a switch in between then costs a second load, not a stale policy.
         stamp = store.stamp(self.machine)
-        if stamp != self._stamp or self._policy is None:
-            self._policy, self._stamp = store.load(self.machine), stamp
-        return self._policy
+        known, policy = self._loaded  # One value, since a worker has several threads.
+        if stamp != known or policy is None:
+            policy = store.load(self.machine)
+            self._loaded = stamp, policy
+        return policy
 
     def answer(self, request: Request) -> Reply:
         """Raises KeyError for an agent that this client does not know, and nothing else."""
@@ -108,6 +110,11 @@ class Gate:
             for record in reply.records:
                 spool.append(self.machine, record)
             nudge.start_helper_if_due(self.machine)
+        if reply.journal:
+            try:
+                reply.journal.save()
+            except OSError:  # Supervision then misses a move.
+                return
 
     def _place(self, call: Call, request: Request) -> DiskPlace:
         roots = call.roots[:_MAX_ROOTS]
@@ -150,15 +157,29 @@ class Gate:
         is_last_word = point.moment == "stop" and (call.loop_count or call.interrupted)
         can_speak = bool(point.context) and answer.permission != "deny" and not is_last_word
         texts = []
+        is_watched = call.conversation and point.moment in ("prompt", "after", "stop")
+        if is_watched and answer.permission != "deny" and _supervises(policy):
+            from agentclient.supervision.watching import Watch
+
+            watch = Watch(self.machine, policy, call, place)
+            reply.journal = watch.journal
+            reply.records += watch.records
+            texts += [watch.text] if can_speak else []
         for at in point.carries if can_speak else ():
             texts += context.advice(policy, at, call.action, place)
         answer.context = context.bounded(texts)
+
+
+def _supervises(policy: Compiled) -> bool:
+    return any("supervision" in origin for origin in policy.origins)
 
 
 def _record(call: Call) -> records.Call:
     record: records.Call = {"kind": "call", "agent": call.agent, "point": call.point.event}
     if call.conversation:
         record["conversation"] = call.conversation[:_MAX_ID]
+    if call.tokens:
+        record["tokens"] = call.tokens
     return record
 
 

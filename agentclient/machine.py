@@ -90,3 +90,8 @@ class Machine:
     @property
     def spool_dir(self) -> str:
         return self.state("spool")
+
+    @property
+    def journal_dir(self) -> str:
+        """What supervision remembers of each conversation."""
+        return self.state("conversations")

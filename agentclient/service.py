@@ -3,6 +3,7 @@
 import logging
 import os
 import random
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -38,7 +39,7 @@ class Service:
     def _serve(self) -> None:
         log.info("Started.")
         # A daemon thread may be cut short at exit, which every step of a round survives.
-        syncing = threading.Thread()
+        syncing, serving = threading.Thread(), self._serve_hooks()
         while self._installed():
             if self._schedule.due(time.time()) and not syncing.is_alive():
                 syncing = threading.Thread(target=self._guarded, args=[self._round], daemon=True)
@@ -47,9 +48,21 @@ class Service:
             self._guarded(self._follow_pause)
             if self.stopping.wait(TICK):
                 break
-        if syncing.is_alive():
-            syncing.join(TICK)
+        self.stopping.set()
+        for thread in (syncing, serving):
+            if thread.is_alive():
+                thread.join(2 * TICK)
         log.info("Stopped.")
+
+    def _serve_hooks(self) -> threading.Thread:
+        if sys.platform == "win32" or not self._machine.native:
+            return threading.Thread()
+        from agentclient.workers import Workers
+
+        thread = threading.Thread(target=Workers(self._machine).run, args=[self.stopping])
+        thread.daemon = True
+        thread.start()
+        return thread
 
     def _installed(self) -> bool:
         machine = self._machine

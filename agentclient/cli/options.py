@@ -1,7 +1,16 @@
 """Options that several commands share."""
 
+import os
+from collections.abc import Sequence
+
 import click
 
+from agentclient.engine import store
+from agentclient.engine.compiled import Compiled
+from agentclient.engine.disk import DiskPlace
+from agentclient.engine.homes import home_of
+from agentclient.errors import ClientError
+from agentclient.machine import Machine
 from agentclient.sync import sources
 
 SETTINGS_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
@@ -13,3 +22,27 @@ def read_settings(path: str | None) -> sources.Source | None:
     with click.open_file(path, "rb") as file:
         data = file.read(sources.MAX_BYTES + 1)
     return sources.from_json(data, "standard input" if path == "-" else path)
+
+
+workspaces = click.option(
+    "--workspace",
+    "workspaces",
+    multiple=True,
+    help="A workspace root. By default, the repository or folder that you are in.",
+)
+
+
+def policy_in_force(machine: Machine) -> Compiled:
+    policy = store.load(machine)
+    if policy is None:
+        raise ClientError("This device holds no policy. `policyhub-agent status` says why.")
+    return policy
+
+
+def place_here(machine: Machine, roots: Sequence[str], cwd: str = "") -> DiskPlace:
+    """The caller's home and folder, as a hook that they set off would see them."""
+    if machine.native:
+        roots, cwd = [*map(os.path.abspath, roots)], cwd and os.path.abspath(cwd)
+    cwd = cwd or (roots[0] if roots else machine.spelt(os.getcwd()))
+    home = home_of(machine, cwd, os.environ.get("HOME", ""))
+    return DiskPlace(machine, home, cwd, roots)

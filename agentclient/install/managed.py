@@ -7,6 +7,7 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import stat
 import time
 from collections.abc import Iterator
@@ -88,7 +89,7 @@ class ManagedFile:
             record = self._record_for(data, text)
             if record.shared:
                 self._leave(text, record)
-            elif not record.others and f'"{MARK}":' in text:
+            elif not record.others and re.search(rf'"{MARK}":|\b{MARK} = ', text):
                 raise ClientError(f'cannot be read, so its entries with a "{MARK}" key remain')
             elif record.original is None and data is not None:
                 files.remove(os.path.realpath(self.path))

@@ -18,9 +18,13 @@ _DETACHED_PROCESS = 8
 
 
 def helper_command(*arguments: str) -> list[str]:
-    """It finds its modules where this process did, whatever its environment."""
+    return python_command("agentclient.install.helper", *arguments)
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    """Calls the module's `main`. It finds modules where this process did, in any environment."""
     path = [folder for folder in sys.path if os.path.isabs(folder)]
-    program = f"import sys; sys.path[:] = {path!a}; from agentclient.install.helper import main"
+    program = f"import sys; sys.path[:] = {path!a}; from {module} import main"
     return [sys.executable, "-I", "-S", "-c", f"{program}; main(*sys.argv[1:])", *arguments]
 
 

@@ -25,6 +25,7 @@ if sys.platform == "win32":
         windows.secure(machine.state_dir, windows.PUBLIC)
         windows.secure(machine.private_dir, windows.PRIVATE)
         windows.secure(machine.spool_dir, windows.DROP_BOX)
+        windows.secure(machine.journal_dir, windows.DROP_BOX)
 
     def claim(machine: Machine, system_file: str) -> None:
         """Make the folders of an agent's system file the system's own, and open to read."""

@@ -29,6 +29,7 @@ class Call(TypedDict):
     error: NotRequired[str]  # why the gate could not judge, with nothing from the payload
     workspaces: NotRequired[list[str]]
     conversation: NotRequired[str]
+    tokens: NotRequired[int]  # that the turn used, where the agent says
     # The rest is for a call that judged an action. Calls with the same `action`, a digest of what
     # every hook of one action has in common, count once unless their `call_id`s differ.
     action: NotRequired[str]

@@ -37,6 +37,7 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     error: str = ""
     workspaces: list[str] = []
     conversation: str = ""
+    tokens: Annotated[int, msgspec.Meta(ge=0, le=2**60)] = 0
     action: str = ""
     call_id: str = ""
     type: Name = ""

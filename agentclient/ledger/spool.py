@@ -40,8 +40,9 @@ def append(machine: Machine, record: Record) -> bool:
 
 
 def prepare(machine: Machine) -> None:
-    """Make the folder, in which anyone may create files and nobody may touch another's."""
+    """Make the folders, in which anyone may create files and nobody may touch another's."""
     files.make_dirs(machine.spool_dir, 0o1777)
+    files.make_dirs(machine.journal_dir, 0o1777)
 
 
 def user_label() -> str:
@@ -65,7 +66,7 @@ def own_files(folder: str) -> list[str]:
     """The calling user's files, oldest first."""
     prefix = user_label() + "."
     paths = [os.path.join(folder, name) for name in os.listdir(folder) if name.startswith(prefix)]
-    return [path for path in sorted(paths) if _is_own(os.lstat(path))]
+    return [path for path in sorted(paths) if is_own(os.lstat(path))]
 
 
 def _line(record: Record) -> bytes:
@@ -89,12 +90,26 @@ def _dated(path: str) -> str:
 def _write(folder: str, line: bytes) -> int:
     """Returns the file's new size."""
     try:
-        descriptor = _open(_current(folder))
-    except FileNotFoundError:
-        files.make_dirs(folder, 0o1777)
-        descriptor = _open(_current(folder))
+        descriptor = _open_or_make(_current(folder))
     except OSError:  # Someone else took the name.
         descriptor = _open(_dated(_current(folder)))
+    return _finish(descriptor, line)
+
+
+def append_to(path: str, data: bytes) -> int:
+    """Add to another file that only this user can read. Returns its new size."""
+    return _finish(_open_or_make(path), data)
+
+
+def _open_or_make(path: str) -> int:
+    try:
+        return _open(path)
+    except FileNotFoundError:
+        files.make_dirs(os.path.dirname(path), 0o1777)
+        return _open(path)
+
+
+def _finish(descriptor: int, line: bytes) -> int:
     try:
         if os.write(descriptor, line) != len(line):
             raise OSError("The disk is full")
@@ -115,13 +130,13 @@ def _open(path: str) -> int:
         return msvcrt.open_osfhandle(handle, 0)
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
     descriptor = os.open(path, flags, 0o600)
-    if not _is_own(os.fstat(descriptor)):
+    if not is_own(os.fstat(descriptor)):
         os.close(descriptor)
         raise PermissionError(path)
     return descriptor
 
 
-def _is_own(found: os.stat_result) -> bool:
+def is_own(found: os.stat_result) -> bool:
     return stat.S_ISREG(found.st_mode) and (sys.platform == "win32" or found.st_uid == os.geteuid())
 
 

@@ -137,7 +137,10 @@ def test_each_system_gets_its_own_file_and_command(hub, tmp_path, os_name, launc
 def test_a_bad_policy_names_its_line_and_changes_nothing(hub, tmp_path):
     done = hub.publish(RULES.replace("message:", "mesage:"), check=False)
     assert done.returncode == 1
-    assert "policy.yaml:9" in done.stdout + done.stderr and "message" in done.stdout + done.stderr
+    assert (
+        "policy.yaml, line 9" in done.stdout + done.stderr
+        and "message" in done.stdout + done.stderr
+    )
     laptop = Laptop(tmp_path)
     laptop.enroll(hub.enrollment())
     assert [(each["name"], each["release"]) for each in laptop.status()["sets"]] == [

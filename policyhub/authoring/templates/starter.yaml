@@ -5,6 +5,7 @@ layer: enterprise
 description: Stops the commonest destructive mistakes, and stays out of the way otherwise.
 contact: "#security-help"
 
+packs: [git, filesystem, secrets, infrastructure, databases, supply-chain, self-protection]
 rules:
   - id: no-manual-apply
     shell: {program: [terraform, tofu], args: [apply], flags: [-auto-approve]}

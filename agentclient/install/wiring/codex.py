@@ -1,0 +1,40 @@
+import os
+
+from agentclient.agents.codex import NAME
+from agentclient.install import nested, plan
+from agentclient.install.toml_hooks import TomlHooks
+from agentclient.install.wiring import Wiring
+from agentclient.machine import Machine
+from agentclient.policy.release import Policy, Settings
+
+_UNIX = ("~/.codex", "/usr/local/bin/codex")
+
+
+def _format(machine: Machine, settings: Settings, repair: bool) -> TomlHooks:
+    key = "windows_managed_dir" if machine.os == "windows" else "managed_dir"
+    return TomlHooks(key, machine.spelt(os.path.dirname(machine.launcher)))
+
+
+def _entries(policy: Policy, launcher: str) -> list[plan.Entry]:
+    if policy["os"] == "windows":
+        # Codex takes the user's shell, and this line means the same to PowerShell and to cmd.
+        return nested.entries(NAME, f'cmd.exe /d /c "{launcher}" {NAME} {plan.GATE}')
+    return nested.entries(NAME, plan.command(policy["os"], launcher, NAME, plan.GATE))
+
+
+WIRING = Wiring(
+    name=NAME,
+    system_files={
+        "linux": "/etc/codex/requirements.toml",
+        "macos": "/etc/codex/requirements.toml",
+        "windows": r"C:\ProgramData\OpenAI\Codex\requirements.toml",
+    },
+    user_file="",  # Codex runs a user's hooks only once that user has reviewed them.
+    signs={
+        "linux": (*_UNIX, "/usr/bin/codex"),
+        "macos": (*_UNIX, "/opt/homebrew/bin/codex", "/Applications/Codex.app"),
+        "windows": ("~/.codex", "~/AppData/Roaming/npm/codex.cmd"),
+    },
+    format=_format,
+    entries=_entries,
+)
