@@ -24,7 +24,8 @@ class Worker:
         self._busy: set[_socket.socket] = set()
 
     def run(self, idle_seconds: float) -> None:
-        while select.select([self._listener, 0], [], [], idle_seconds)[0] == [self._listener]:
+        calls = self._listener.fileno()
+        while select.select([calls, 0], [], [], idle_seconds)[0] == [calls]:
             line = _socket.socket(fileno=self._listener._accept()[0])  # type: ignore[attr-defined]
             self._busy.add(line)
             _thread.start_new_thread(self._serve, (line,))

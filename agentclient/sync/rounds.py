@@ -44,6 +44,7 @@ from agentclient.sync.transport import Server
 
 KEPT_REQUESTS = 50
 BRIEF_TIMEOUT = 3
+AWAITING_SETTINGS = 10  # seconds between looks, so that a new laptop is soon covered
 
 
 class Round:
@@ -79,6 +80,7 @@ class Round:
             with self._stage("settings", keep=True):
                 server = Server(self.machine, config)
         if config is None or server is None:
+            self.next_check_in = AWAITING_SETTINGS
             self._write()
         else:
             with closing(server):

@@ -1,14 +1,14 @@
 """The lists as streamed files."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.http import StreamingHttpResponse
 
 from policyhub.fleet.states import STATES
-from policyhub.reports import events
+from policyhub.reports import events, ocsf
 from policyhub.reports.filters import Params
 from policyhub.reports.population import Population, Row
 from policyhub.ui import spreadsheet
@@ -36,6 +36,18 @@ def events_csv(params: Params, *, bom: bool = False) -> StreamingHttpResponse:
 def events_ndjson(params: Params) -> StreamingHttpResponse:
     rows = (vars(events.row(event)) for event in events.stream(params))
     return spreadsheet.ndjson_response("events.ndjson", rows)
+
+
+def events_ocsf(params: Params) -> StreamingHttpResponse:
+    rows = (ocsf.of_event(events.row(event)) for event in events.stream(params))
+    return spreadsheet.ndjson_response("events.ocsf.ndjson", rows)
+
+
+EVENT_FORMATS: dict[str, Callable[[Params], StreamingHttpResponse]] = {
+    "ndjson": events_ndjson,
+    "csv": events_csv,
+    "ocsf": events_ocsf,
+}
 
 
 def _coverage(params: Params) -> Iterator[str]:

@@ -8,6 +8,8 @@ import urllib.request
 from functools import cached_property
 from pathlib import Path
 
+import requests
+
 from tests.support.processes import BIN, environment, eventually, free_port, run, stop
 
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -101,6 +103,21 @@ class Hub:
                 return json.loads(response.read() or "null")
         except urllib.error.HTTPError as error:
             raise AssertionError(f"{method} {path}: {error.code} {error.read()!r}") from None
+
+    def in_person(self, method, path, body=None):
+        """As `api`, from the first admin's signed-in session: a token cannot approve."""
+        headers = {"X-CSRFToken": self._session.cookies["csrftoken"]}
+        answer = self._session.request(method, f"{self.url}/api/v1/{path}", json=body, headers=headers)
+        assert answer.ok, answer.text
+        return answer.json()
+
+    @cached_property
+    def _session(self):
+        session, page = requests.Session(), f"{self.url}/accounts/login/"
+        session.trust_env = False
+        proof = session.get(page).cookies["csrftoken"]
+        session.post(page, {"login": "admin", "password": self.password, "csrfmiddlewaretoken": proof})
+        return session
 
     def publish(self, text, *, check=True):
         file = self.folder / "policy.yaml"

@@ -38,6 +38,7 @@ from agentclient.machine import Machine
 @click.pass_obj
 def command(
     machine: Machine,
+    /,
     payload: IO[bytes] | None,
     agent: str,
     dialect: str | None,

@@ -21,7 +21,7 @@ class CoverageExport(DeviceFilter):
 
 
 class EventExport(EventFilter):
-    format = serializers.ChoiceField(["ndjson", "csv"], default="ndjson")
+    format = serializers.ChoiceField(list(exports.EVENT_FORMATS), default="ndjson")
 
 
 class AnyAccepted(DefaultContentNegotiation):
@@ -89,9 +89,7 @@ class Reports(viewsets.ViewSet):
     def export_events(self, request: Request) -> StreamingHttpResponse:
         """Every matching event, oldest first, streamed. The fields are those of `events/`."""
         params = EventExport.read(request.query_params)
-        return (exports.events_csv if params.pop("format") == "csv" else exports.events_ndjson)(
-            params
-        )
+        return exports.EVENT_FORMATS[params.pop("format")](params)
 
     @extend_schema(parameters=[Window], responses=_Totals)
     @action(detail=False, url_path="findings")

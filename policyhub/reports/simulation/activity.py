@@ -19,7 +19,7 @@ DAYS = 30
 _EVENTS_PER_DEVICE = 9
 _RULES_THAT_FIRE = 14
 _LATENCY_SHARES = (0.18, 0.62, 0.14, 0.045, 0.012, 0.003)
-_SIGNALS = ("repeated-failure", "back-and-forth", "same-error", "tests-changed")
+_SIGNALS = ("repeat", "back-and-forth", "same-error", "tests-only")
 
 
 def add_events(devices: list[Device], random: Random, now: datetime) -> None:

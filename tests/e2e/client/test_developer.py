@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -107,7 +108,8 @@ def test_a_request_is_previewed_queued_sent_and_granted(laptop, team):
     assert f"R-1 {team.rule}: waiting" in laptop.agent("status").stdout
     request = waiting(team)
     assert (request["reason"], request["command"]) == ("A hotfix", "old --token [redacted]")
-    team.hub.api("POST", f"requests/{request['id']}/grant/", {"days": 1})
+    tomorrow = (datetime.now(UTC) + timedelta(days=1)).isoformat()
+    team.hub.in_person("POST", f"requests/{request['id']}/grant/", {"expires": tomorrow})
     laptop.sync()
     assert f"R-1 {team.rule}: granted until" in laptop.agent("status").stdout
     assert laptop.verdict("old") == "allow"
@@ -124,7 +126,7 @@ def test_a_request_carries_no_command_unless_the_developer_agrees(laptop, team):
     assert "was sent" in laptop.agent(*asking, input="n\n").stdout
     request = waiting(team)
     assert request["command"] == ""
-    team.hub.api("POST", f"requests/{request['id']}/refuse/", {"note": "Use the pipeline"})
+    team.hub.in_person("POST", f"requests/{request['id']}/refuse/", {"note": "Use the pipeline"})
     laptop.sync()
     assert "refused (Use the pipeline)" in laptop.agent("status").stdout
 

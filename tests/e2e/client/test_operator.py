@@ -53,7 +53,7 @@ def test_a_bundle_updates_a_machine_with_no_network_unless_altered_or_older(fres
 
 def test_a_laptop_that_missed_several_key_rotations_catches_up(laptop, team):
     for role in ("root", "targets", "timestamp", "root", "snapshot"):
-        team.hub.api("POST", "keys/rotate/", {role: {}})
+        team.hub.api("POST", "keys/rotate/", {"roles": {role: {}}})
     team.forbid("new")
     laptop.sync()
     assert laptop.verdict("new") == "deny"

@@ -1,0 +1,66 @@
+"""Opening and resolving alerts, and mailing the news."""
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from policyhub.accounts.audit import Actor, record
+from policyhub.accounts.models import User
+from policyhub.accounts.permissions import ADMINISTER
+from policyhub.accounts.tasks import send_mail
+from policyhub.exports import conditions
+from policyhub.exports.models import Alert, AlertSettings, Bulletin
+from policyhub.ui.links import public_url
+
+MAX_RECIPIENTS = 50
+_IN_ONE_MAIL = 200
+
+
+def preferences() -> AlertSettings:
+    return AlertSettings.objects.first() or AlertSettings(pk=1)
+
+
+@transaction.atomic
+def configure(actor: Actor, *, coverage_below: int, recipients: list[str]) -> AlertSettings:
+    actor.require(ADMINISTER)
+    row = preferences()
+    before = {"coverage_below": row.coverage_below, "recipients": row.recipients}
+    row.coverage_below, row.recipients = coverage_below, recipients
+    row.save()
+    after = {"coverage_below": coverage_below, "recipients": recipients}
+    record(actor, "alerts.update", row, before=before, after=after)
+    return row
+
+
+def review() -> None:
+    """A condition is announced once when it begins, and once when it ends."""
+    holding = {(c.kind, c.subject): c for c in conditions.holding(preferences().coverage_below)}
+    with transaction.atomic():
+        for alert in Alert.objects.filter(resolved=None):
+            condition = holding.pop((alert.kind, alert.subject), None)
+            if condition is None:
+                Alert.objects.filter(pk=alert.pk).update(resolved=timezone.now())
+                Bulletin.objects.create(alert=alert, state="resolved")
+            elif (condition.title, condition.detail) != (alert.title, alert.detail):
+                Alert.objects.filter(pk=alert.pk).update(**condition._asdict())
+        for condition in holding.values():
+            Bulletin.objects.create(alert=Alert.objects.create(**condition._asdict()), state="firing")
+
+
+def addresses() -> list[str]:
+    admins = [user.email for user in User.objects.holding(ADMINISTER) if user.email]
+    return sorted({*admins, *preferences().recipients}) if settings.EMAIL_ENABLED else []
+
+
+def mail_news() -> None:
+    """All in one mail. If the mail server is down, the next run sends it."""
+    news = list(Bulletin.objects.filter(mailed=False).select_related("alert")[:_IN_ONE_MAIL])
+    if news and (to := addresses()):
+        subject = f"{news[0]}, and {len(news) - 1} more" if news[1:] else str(news[0])
+        send_mail(to, subject, "\n".join(map(_paragraph, news)))
+    Bulletin.objects.filter(pk__in=[bulletin.pk for bulletin in news]).update(mailed=True)
+
+
+def _paragraph(bulletin: Bulletin) -> str:
+    detail = f"{bulletin.alert.detail}\n" if bulletin.state == "firing" else ""
+    return f"{bulletin}\n{detail}{public_url()}{bulletin.alert.path}\n"

@@ -1,0 +1,97 @@
+"""What is wrong just now, and worth an alert."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from policyhub.exports.models import Destination
+from policyhub.fleet.models import Device, EnrollmentToken
+from policyhub.fleet.states import CAUSES
+from policyhub.policies.models import Rollout
+from policyhub.reports import coverage, links
+from policyhub.signing import expiry
+from policyhub.telemetry.models import Chain
+
+NAMED_DEVICES = 50
+TOKEN_NOTICE = timedelta(days=90)
+BROKEN_FOR = timedelta(days=7)
+FAILING_FOR = timedelta(hours=1)
+
+
+class Condition(NamedTuple):
+    kind: str
+    subject: str
+    title: str
+    detail: str
+    path: str
+
+
+def holding(coverage_below: int) -> list[Condition]:
+    return [*_coverage(coverage_below), *_devices(), *_rollouts(), *_expiries(), *_integrations()]
+
+
+def _coverage(goal: int) -> Iterator[Condition]:
+    fleet = coverage.summary()
+    if 100 * fleet.covered < goal * fleet.total:
+        detail = f"{fleet.covered:,} of {fleet.total:,} devices are proven or installed."
+        yield Condition("coverage", "", f"Coverage is below {goal}%", detail, reverse("overview"))
+
+
+def _devices() -> Iterator[Condition]:
+    yield from _each(
+        Device.objects.active().filter(state="drifted"),
+        "tampering",
+        "Hook files keep being changed on {}",
+        CAUSES["tampering"].advice,
+        links.to("devices", state="drifted"),
+    )
+    broken = Chain.objects.filter(broken__gt=timezone.now() - BROKEN_FOR)
+    yield from _each(
+        Device.objects.filter(pk__in=broken.values("device")),
+        "chain",
+        "The ledger chain is broken on {}",
+        "Its ledger conflicts with what it sent before: it was edited, or restored from a copy.",
+        links.to("events", kind="chain-break"),
+    )
+
+
+def _each(
+    devices: QuerySet[Device], kind: str, title: str, detail: str, listing: str
+) -> Iterator[Condition]:
+    """An alert a device, until so many would bury the news."""
+    some = list(devices.order_by("pk").only("name")[: NAMED_DEVICES + 1])
+    for device in some[:NAMED_DEVICES]:
+        yield Condition(kind, str(device.pk), title.format(device), detail, device.get_absolute_url())
+    if len(some) > NAMED_DEVICES:
+        yield Condition(kind, "", title.format(f"over {NAMED_DEVICES} devices"), detail, listing)
+
+
+def _rollouts() -> Iterator[Condition]:
+    for rollout in Rollout.objects.filter(state=Rollout.State.HALTED):
+        title, path = f"The rollout of {rollout} halted", rollout.get_absolute_url()
+        yield Condition("rollout", f"{rollout.pk} {rollout.halted}", title, rollout.halt_reason, path)
+
+
+def _expiries() -> Iterator[Condition]:
+    for warning in expiry.warnings():
+        title = f"The signed {warning.role} metadata is near its expiry"
+        yield Condition("keys", warning.role, title, str(warning), reverse("keys"))
+    now = timezone.now()
+    for token in EnrollmentToken.objects.filter(expires__range=(now, now + TOKEN_NOTICE)):
+        # A token made for a week is not news on its first day.
+        is_late = token.expires - now < (token.expires - token.created) / 4
+        if token.state == "active" and is_late:
+            title = f"The enrolment token {token} expires on {token.expires:%Y-%m-%d}"
+            detail = "New machines cannot enrol with it after that. Put a new one in your MDM."
+            yield Condition("token", str(token.pk), title, detail, reverse("enrollment"))
+
+
+def _integrations() -> Iterator[Condition]:
+    long_ago = timezone.now() - FAILING_FOR
+    for one in Destination.objects.filter(enabled=True, failing_since__lt=long_ago):
+        title = f"Nothing has reached {one} for an hour"
+        yield Condition("integration", str(one.pk), title, one.error, reverse("destinations"))

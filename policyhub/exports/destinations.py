@@ -1,0 +1,119 @@
+"""Adding, changing and trying destinations."""
+
+import ipaddress
+import secrets
+from collections.abc import Collection
+from urllib.parse import urlsplit
+
+from django.db import transaction
+from django.utils import timezone
+
+from policyhub.accounts.audit import Actor, record
+from policyhub.accounts.permissions import ADMINISTER
+from policyhub.errors import Conflict, Refused
+from policyhub.exports import receivers
+from policyhub.exports.models import Destination
+from policyhub.exports.posting import Undelivered
+from policyhub.exports.streams import STREAMS
+from policyhub.reports import ocsf
+
+_READ = 2
+
+
+def save(
+    actor: Actor,
+    pk: int | None,
+    *,
+    name: str,
+    kind: str,
+    url: str,
+    streams: Collection[str],
+    secret: str = "",
+    enabled: bool = True,
+    backfill: bool = False,
+) -> Destination:
+    """An empty `secret` keeps the stored one. A new stream starts now, unless `backfill`."""
+    actor.require(ADMINISTER)
+    starts = {stream: 0 if backfill else STREAMS[stream].newest() for stream in streams}
+    url = _address(url, receivers.kinds()[kind])
+    with transaction.atomic():
+        row = Destination.objects.select_for_update().get(pk=pk) if pk else Destination()
+        before = _shown(row) if pk else None
+        if Destination.objects.filter(name=name).exclude(pk=pk or 0).exists():
+            raise Conflict(f"There is already an integration named {name}.", field="name")
+        # A stored secret never follows a changed address, where it could be read.
+        row.secret = secret or (row.secret if (row.kind, row.url) == (kind, url) else "")
+        row.name, row.kind, row.url, row.enabled, row.retry_at = name, kind, url, enabled, None
+        row.cursors = {stream: row.cursors.get(stream, start) for stream, start in starts.items()}
+        _check_secret(row)
+        row.save()
+        action = "integration.update" if pk else "integration.create"
+        record(actor, action, row, before=before, after=_shown(row))
+    return row
+
+
+@transaction.atomic
+def delete(actor: Actor, destination: Destination) -> None:
+    actor.require(ADMINISTER)
+    record(actor, "integration.delete", destination, before=_shown(destination))
+    destination.delete()
+
+
+def send_test(actor: Actor, destination: Destination) -> None:
+    actor.require(ADMINISTER)
+    uid, message = f"test-{secrets.token_hex(8)}", f"{actor} sent a test"
+    test = ocsf.record(
+        ocsf.ENTITY_MANAGEMENT, _READ, uid, timezone.now(), "info", message, entity={"name": destination.name}
+    )
+    try:
+        dropped = receivers.kinds()[destination.kind].send(destination.url, destination.secret, [test])
+    except Undelivered as failure:
+        raise Refused(f"The test did not arrive. {failure}", code="undelivered") from failure
+    if dropped:
+        raise Refused("The receiver answered, and rejected the test record.", code="undelivered")
+    Destination.objects.filter(pk=destination.pk).update(retry_at=None)
+
+
+def origin(destination: Destination) -> str:
+    """All that is shown to those who cannot change it: the rest of an address is often a secret."""
+    parts = urlsplit(destination.url)
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def _shown(row: Destination) -> dict[str, object]:
+    return {"kind": row.kind, "origin": origin(row), "streams": row.streams, "enabled": row.enabled}
+
+
+def _address(url: str, receiver: receivers.Receiver) -> str:
+    try:
+        parts = urlsplit(url)
+        is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        (parts.hostname or "").encode("idna")
+    except ValueError:
+        is_web = False
+    if not is_web or not url.isprintable():
+        raise Refused("Give an address such as https://siem.example.com:8088.", field="url")
+    if parts.username or parts.password:
+        raise Refused("Put the credential in the secret, not in the address.", field="url")
+    if (number := _number(parts.hostname)) and number.is_link_local:
+        raise Refused("A link-local address cannot be a receiver.", field="url")
+    return url if parts.path.strip("/") else parts._replace(path=receiver.PATH).geturl()
+
+
+def _check_secret(row: Destination) -> None:
+    receiver, parts = receivers.kinds()[row.kind], urlsplit(row.url)
+    if receiver.NEEDS_SECRET and not row.secret:
+        raise Refused("Give the secret, and give it again when the address changes.", field="secret")
+    if not (row.secret.isascii() and row.secret.isprintable()):
+        raise Refused("The secret holds characters that no token has.", field="secret")
+    number = _number(parts.hostname)
+    is_local = number.is_loopback if number else parts.hostname == "localhost"
+    if row.secret and receiver.SENDS_SECRET and parts.scheme == "http" and not is_local:
+        raise Refused("Use https, or the secret would cross the network in the clear.", field="url")
+
+
+def _number(host: str | None) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host or "")
+    except ValueError:
+        return None

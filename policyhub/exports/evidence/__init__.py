@@ -1,0 +1,1 @@
+"""A signed record of a period, for an auditor. `sealing` needs no Django."""

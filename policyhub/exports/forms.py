@@ -1,0 +1,57 @@
+import re
+
+from django import forms
+from django.core.validators import validate_email
+
+from policyhub.exports import alerts, receivers
+from policyhub.exports.streams import STREAMS
+
+
+class DestinationForm(forms.Form):
+    name = forms.CharField(max_length=100)
+    kind = forms.ChoiceField(choices=[(name, one.LABEL) for name, one in receivers.kinds().items()])
+    url = forms.CharField(
+        label="Address", max_length=1900, help_text="For Splunk and OTLP, the usual path is added."
+    )
+    secret = forms.CharField(
+        max_length=2000,
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="Splunk's token, OTLP's bearer token, or the key that signs a webhook. "
+        "Leave it empty to keep the stored one.",
+    )
+    streams = forms.MultipleChoiceField(
+        label="Send",
+        choices=[(name, stream.label) for name, stream in STREAMS.items()],
+        initial=list(STREAMS),
+        widget=forms.CheckboxSelectMultiple,
+    )
+    backfill = forms.BooleanField(label="Also send what is stored already", required=False)
+    enabled = forms.BooleanField(
+        required=False, initial=True, help_text="While it is off, records wait on the server."
+    )
+
+
+class AlertSettingsForm(forms.Form):
+    coverage_below = forms.IntegerField(
+        label="Alert when coverage is below (%)", min_value=0, max_value=100, help_text="0 is never."
+    )
+    recipients = forms.CharField(
+        label="Also mail", required=False, help_text="Addresses beside the admins', with commas between."
+    )
+
+    def clean_recipients(self) -> list[str]:
+        addresses = re.findall(r"[^\s,;]+", self.cleaned_data["recipients"])
+        if len(addresses) > alerts.MAX_RECIPIENTS:
+            raise forms.ValidationError(f"Give at most {alerts.MAX_RECIPIENTS} addresses.")
+        for address in addresses:
+            try:
+                validate_email(address)
+            except forms.ValidationError as error:
+                raise forms.ValidationError(f"{address} is not an email address.") from error
+        return addresses
+
+
+class PeriodForm(forms.Form):
+    since = forms.DateField(label="First day", widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label="Last day", widget=forms.DateInput({"type": "date"}))

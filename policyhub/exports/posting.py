@@ -1,0 +1,51 @@
+"""One HTTP request to a receiver."""
+
+import json
+from typing import Any
+
+import requests
+
+from agentclient import __version__
+
+_TIMEOUT = (5, 20)
+_MAX_ANSWER = 64 * 1024
+
+
+class Undelivered(Exception):
+    def __init__(self, reason: str, *, status: int = 0, retry_after: int = 0) -> None:
+        super().__init__(reason)
+        self.status = status
+        self.retry_after = retry_after
+
+
+def post(url: str, body: bytes, headers: dict[str, str]) -> bytes:
+    """The start of a successful answer. A redirect is a failure: it could lead anywhere."""
+    usual = {"Content-Type": "application/json", "User-Agent": f"policyhub/{__version__}"}
+    try:
+        with requests.post(
+            url, body, headers=usual | headers, timeout=_TIMEOUT, allow_redirects=False, stream=True
+        ) as response:
+            answer: bytes = next(response.iter_content(_MAX_ANSWER), b"")
+    # The library's own texts hold the address, and a webhook's address is often a secret.
+    except requests.exceptions.SSLError as error:
+        raise Undelivered(
+            "Its certificate is not trusted. For a private CA, set REQUESTS_CA_BUNDLE."
+        ) from error
+    except requests.Timeout as error:
+        raise Undelivered("It did not answer in time.") from error
+    except requests.RequestException as error:
+        raise Undelivered("It cannot be reached. Check the address and any proxy.") from error
+    if not 200 <= (status := response.status_code) < 300:
+        wait = response.headers.get("Retry-After", "")[:9]
+        advice = " Check the secret." if status in (401, 403) else ""
+        retry_after = int(wait) if wait.isdecimal() else 0
+        raise Undelivered(f"It answered {status}.{advice}", status=status, retry_after=retry_after)
+    return answer
+
+
+def json_object(answer: bytes) -> dict[str, Any]:
+    """A proxy's sign-in page also comes with a 200, and acknowledges nothing."""
+    try:
+        return dict(json.loads(answer))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise Undelivered("It answered with something other than JSON. Is a proxy in the way?") from error

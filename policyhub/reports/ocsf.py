@@ -1,0 +1,77 @@
+"""Records in the Open Cybersecurity Schema Framework."""
+
+from datetime import datetime
+from typing import Any
+
+from agentclient import __version__
+from policyhub.reports.events import Row
+from policyhub.telemetry.models import Kind
+
+Record = dict[str, Any]
+
+VERSION = "1.3.0"
+COMPLIANCE_FINDING, DETECTION_FINDING, ENTITY_MANAGEMENT = 2003, 2004, 3004
+CREATE = 1
+
+_SEVERITIES = {"info": 1, "low": 2, "medium": 3, "high": 4, "critical": 5}
+_ALLOWED, _DENIED = 1, 2
+_BLOCKED, _CORRECTED, _DETECTED, _LOGGED, _CHALLENGE = 2, 11, 15, 17, 23
+_DISPOSITIONS = {"deny": _BLOCKED, "ask": _CHALLENGE, "rewrite": _CORRECTED, "record": _LOGGED}
+# The title and severity of each kind of event that is not a rule's finding.
+_OTHERS: dict[str, tuple[str, str]] = {
+    Kind.TAMPER: ("A hook file was changed, and repaired", "high"),
+    Kind.CHAIN_BREAK: ("The device's ledger chain is broken", "high"),
+    Kind.GAP: ("Events were lost on the device", "medium"),
+    Kind.GATE_ERROR: ("The gate could not judge an action", "low"),
+    Kind.HOOK_FAILURE: ("A hook failed", "low"),
+    Kind.SET_ASIDE: ("An event could not be read", "low"),
+    Kind.SIGNAL: ("Supervision noticed something", "info"),
+}
+_UNMAPPED = ("kind", "verdict", "enforced", "agent", "groups", "user", "reference", "subject", "detail")
+
+
+def record(
+    class_uid: int, activity: int, uid: str, time: datetime, severity: str, message: str, **own: Any
+) -> Record:
+    """`uid` is the same each time a record is sent, so that a receiver can drop repeats."""
+    product = {"name": "policyhub", "vendor_name": "policyhub", "version": __version__}
+    return {
+        "class_uid": class_uid,
+        "category_uid": class_uid // 1000,
+        "activity_id": activity,
+        "type_uid": class_uid * 100 + activity,
+        "time": milliseconds(time),
+        "severity_id": _SEVERITIES.get(severity, 0),
+        "message": message,
+        "metadata": {"version": VERSION, "product": product, "uid": uid},
+    } | own
+
+
+def milliseconds(time: datetime) -> int:
+    return int(time.timestamp() * 1000)
+
+
+def of_event(event: Row) -> Record:
+    title, severity = _OTHERS.get(event.kind) or (f"{event.rule}: {event.outcome}", event.severity)
+    # With the time, since a restored database hands out its ids a second time.
+    uid = f"event-{event.id}-{milliseconds(event.received)}"
+    info: Record = {"uid": uid, "title": title, "types": [event.kind]}
+    if event.rule:
+        info["analytic"] = {"type_id": 1, "name": event.rule, "version": event.release}
+    disposition = _DISPOSITIONS.get(event.verdict, _DETECTED) if event.enforced else _DETECTED
+    made = record(
+        DETECTION_FINDING,
+        CREATE,
+        uid,
+        event.time,
+        severity,
+        title,
+        finding_info=info,
+        count=event.count,
+        device={"type_id": 0, "name": event.device, "uid": str(event.device_id)},
+        action_id=_DENIED if disposition == _BLOCKED else _ALLOWED,
+        disposition_id=disposition,
+        unmapped={name: value for name in _UNMAPPED if (value := getattr(event, name)) != ""},
+    )
+    made["metadata"]["profiles"] = ["host", "security_control"]
+    return made
