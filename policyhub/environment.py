@@ -98,7 +98,11 @@ def database(home: Path) -> dict[str, Any]:
     config = environ.Env.db_url_config(address)
     if not config["NAME"]:
         raise invalid("DATABASE_URL", "an address that ends with the database's name")
-    config["OPTIONS"] = {"connect_timeout": 5, "application_name": "policyhub", **config.get("OPTIONS", {})}
+    config["OPTIONS"] = {
+        "connect_timeout": 5,
+        "application_name": "policyhub",
+        **config.get("OPTIONS", {}),
+    }
     return {**config, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 
 

@@ -14,7 +14,10 @@ class TomlHooks:
     empty = ""
 
     def __init__(self, folder_key: str, folder: str) -> None:
-        self._required: dict[tuple[str, ...], object] = {_SWITCH: True, ("hooks", folder_key): folder}
+        self._required: dict[tuple[str, ...], object] = {
+            _SWITCH: True,
+            ("hooks", folder_key): folder,
+        }
 
     def merge(self, text: str, entries: Entries, changes: Changes) -> str:
         value = _value(text)

@@ -34,4 +34,6 @@ def verify(file: IO[bytes], root_sha256: str | None) -> None:
     if root_sha256 is None:
         click.echo("Anyone can make a root. Give --root-sha256 to check whose this is.")
     else:
-        click.echo(f"They cover {manifest['since']} to {manifest['until']}, on {manifest['server']}.")
+        click.echo(
+            f"They cover {manifest['since']} to {manifest['until']}, on {manifest['server']}."
+        )

@@ -22,7 +22,9 @@ def coverage(**query: str | None) -> None:
 
 
 @command.command()
-@click.option("--format", type=click.Choice(["ndjson", "csv", "ocsf"]), default="ndjson", show_default=True)
+@click.option(
+    "--format", type=click.Choice(["ndjson", "csv", "ocsf"]), default="ndjson", show_default=True
+)
 @click.option("--kind", help="Instead of findings: all, tamper, hook-failure, signal, gap ...")
 @click.option("--since", help="From this date or time, in ISO form.")
 @click.option("--until", help="Up to this time, or to the end of this date.")

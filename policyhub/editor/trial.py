@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from agentclient.install.formats import MARK, Changes
-from agentclient.install.wiring import wirings
-
 from agentclient.engine import context, examples, scope
 from agentclient.engine.compiler import compile_policy
 from agentclient.engine.verdict import Hit
 from agentclient.errors import LimitError
 from agentclient.install import plan
+from agentclient.install.formats import MARK, Changes
+from agentclient.install.wiring import wirings
 from agentclient.machine import Machine
 from agentclient.policy import selection
 from agentclient.policy.release import OS, Policy

@@ -44,7 +44,9 @@ def review() -> None:
             elif (condition.title, condition.detail) != (alert.title, alert.detail):
                 Alert.objects.filter(pk=alert.pk).update(**condition._asdict())
         for condition in holding.values():
-            Bulletin.objects.create(alert=Alert.objects.create(**condition._asdict()), state="firing")
+            Bulletin.objects.create(
+                alert=Alert.objects.create(**condition._asdict()), state="firing"
+            )
 
 
 def addresses() -> list[str]:

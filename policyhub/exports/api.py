@@ -41,12 +41,18 @@ class NewIntegrationSerializer(serializers.Serializer[Any]):
     kind = serializers.ChoiceField(list(receivers.kinds()))
     url = serializers.CharField(max_length=1900)
     secret = serializers.CharField(max_length=2000, default="", allow_blank=True)
-    streams = serializers.ListField(child=serializers.ChoiceField(list(STREAMS)), min_length=1, default=list(STREAMS))
+    streams = serializers.ListField(
+        child=serializers.ChoiceField(list(STREAMS)), min_length=1, default=list(STREAMS)
+    )
     enabled = serializers.BooleanField(default=True)
-    backfill = serializers.BooleanField(default=False, help_text="Also send what is stored already.")
+    backfill = serializers.BooleanField(
+        default=False, help_text="Also send what is stored already."
+    )
 
 
-class Integrations(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Destination]):
+class Integrations(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Destination]
+):
     """SIEMs and webhooks that are sent OCSF records."""
 
     permission_classes = [needs(VIEW, write=ADMINISTER)]
@@ -56,7 +62,9 @@ class Integrations(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Ge
 
     @extend_schema(request=NewIntegrationSerializer, responses={201: IntegrationSerializer})
     def create(self, request: Request) -> Response:
-        made = destinations.save(Actor.of(request), None, **validated(NewIntegrationSerializer, request))
+        made = destinations.save(
+            Actor.of(request), None, **validated(NewIntegrationSerializer, request)
+        )
         return Response(IntegrationSerializer(made).data, status=201)
 
     @extend_schema(request=NewIntegrationSerializer)
@@ -97,7 +105,10 @@ class Alerts(mixins.ListModelMixin, viewsets.GenericViewSet[Alert]):
 class AlertSettingsSerializer(serializers.Serializer[Any]):
     coverage_below = serializers.IntegerField(min_value=0, max_value=100, help_text="In percent.")
     recipients = serializers.ListField(
-        child=serializers.EmailField(), max_length=alerts.MAX_RECIPIENTS, default=list, help_text="Beside the admins."
+        child=serializers.EmailField(),
+        max_length=alerts.MAX_RECIPIENTS,
+        default=list,
+        help_text="Beside the admins.",
     )
 
 
@@ -122,7 +133,9 @@ class Evidence(APIView):
     permission_classes = [needs(VIEW)]
     content_negotiation_class = AnyAccepted
 
-    @extend_schema(parameters=[EvidencePeriod], responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    @extend_schema(
+        parameters=[EvidencePeriod], responses={(200, "application/zip"): OpenApiTypes.BINARY}
+    )
     def get(self, request: Request) -> FileResponse:
         """A signed zip, which `policyhub evidence verify` checks."""
         return export.download(Actor.of(request), **EvidencePeriod.read(request.query_params))

@@ -65,7 +65,9 @@ def _each(
     """An alert a device, until so many would bury the news."""
     some = list(devices.order_by("pk").only("name")[: NAMED_DEVICES + 1])
     for device in some[:NAMED_DEVICES]:
-        yield Condition(kind, str(device.pk), title.format(device), detail, device.get_absolute_url())
+        yield Condition(
+            kind, str(device.pk), title.format(device), detail, device.get_absolute_url()
+        )
     if len(some) > NAMED_DEVICES:
         yield Condition(kind, "", title.format(f"over {NAMED_DEVICES} devices"), detail, listing)
 
@@ -73,7 +75,9 @@ def _each(
 def _rollouts() -> Iterator[Condition]:
     for rollout in Rollout.objects.filter(state=Rollout.State.HALTED):
         title, path = f"The rollout of {rollout} halted", rollout.get_absolute_url()
-        yield Condition("rollout", f"{rollout.pk} {rollout.halted}", title, rollout.halt_reason, path)
+        yield Condition(
+            "rollout", f"{rollout.pk} {rollout.halted}", title, rollout.halt_reason, path
+        )
 
 
 def _expiries() -> Iterator[Condition]:

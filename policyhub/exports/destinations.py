@@ -63,10 +63,18 @@ def send_test(actor: Actor, destination: Destination) -> None:
     actor.require(ADMINISTER)
     uid, message = f"test-{secrets.token_hex(8)}", f"{actor} sent a test"
     test = ocsf.record(
-        ocsf.ENTITY_MANAGEMENT, _READ, uid, timezone.now(), "info", message, entity={"name": destination.name}
+        ocsf.ENTITY_MANAGEMENT,
+        _READ,
+        uid,
+        timezone.now(),
+        "info",
+        message,
+        entity={"name": destination.name},
     )
     try:
-        dropped = receivers.kinds()[destination.kind].send(destination.url, destination.secret, [test])
+        dropped = receivers.kinds()[destination.kind].send(
+            destination.url, destination.secret, [test]
+        )
     except Undelivered as failure:
         raise Refused(f"The test did not arrive. {failure}", code="undelivered") from failure
     if dropped:
@@ -103,7 +111,9 @@ def _address(url: str, receiver: receivers.Receiver) -> str:
 def _check_secret(row: Destination) -> None:
     receiver, parts = receivers.kinds()[row.kind], urlsplit(row.url)
     if receiver.NEEDS_SECRET and not row.secret:
-        raise Refused("Give the secret, and give it again when the address changes.", field="secret")
+        raise Refused(
+            "Give the secret, and give it again when the address changes.", field="secret"
+        )
     if not (row.secret.isascii() and row.secret.isprintable()):
         raise Refused("The secret holds characters that no token has.", field="secret")
     number = _number(parts.hostname)

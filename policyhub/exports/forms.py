@@ -34,10 +34,15 @@ class DestinationForm(forms.Form):
 
 class AlertSettingsForm(forms.Form):
     coverage_below = forms.IntegerField(
-        label="Alert when coverage is below (%)", min_value=0, max_value=100, help_text="0 is never."
+        label="Alert when coverage is below (%)",
+        min_value=0,
+        max_value=100,
+        help_text="0 is never.",
     )
     recipients = forms.CharField(
-        label="Also mail", required=False, help_text="Addresses beside the admins', with commas between."
+        label="Also mail",
+        required=False,
+        help_text="Addresses beside the admins', with commas between.",
     )
 
     def clean_recipients(self) -> list[str]:

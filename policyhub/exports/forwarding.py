@@ -19,7 +19,9 @@ _SECONDS_A_STREAM = 10
 
 
 def forward_all() -> None:
-    for destination in Destination.objects.filter(enabled=True).exclude(retry_at__gt=timezone.now()):
+    for destination in Destination.objects.filter(enabled=True).exclude(
+        retry_at__gt=timezone.now()
+    ):
         failures = []
         for name in destination.streams:
             try:

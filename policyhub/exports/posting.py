@@ -48,4 +48,6 @@ def json_object(answer: bytes) -> dict[str, Any]:
     try:
         return dict(json.loads(answer))
     except (ValueError, TypeError, RecursionError) as error:
-        raise Undelivered("It answered with something other than JSON. Is a proxy in the way?") from error
+        raise Undelivered(
+            "It answered with something other than JSON. Is a proxy in the way?"
+        ) from error

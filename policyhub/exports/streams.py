@@ -59,7 +59,9 @@ def _admin_action(entry: AuditEntry) -> ocsf.Record:
 
 def _coverage(cursor: int, limit: int) -> Rows:
     """A day goes out once it is over, since its census changes until then."""
-    days = Census.objects.filter(day__gt=date.fromordinal(cursor or 1), day__lt=timezone.now().date())
+    days = Census.objects.filter(
+        day__gt=date.fromordinal(cursor or 1), day__lt=timezone.now().date()
+    )
     goal = alerts.preferences().coverage_below
     return [(census.day.toordinal(), _day(census, goal)) for census in days.defer("data")[:limit]]
 

@@ -23,12 +23,16 @@ from policyhub.ui.tables import page_of
 @requires(VIEW)
 def alert_list(request: HttpRequest) -> HttpResponse:
     context = {
-        "page": page_of(request, Alert.objects.order_by(F("resolved").desc(nulls_first=True), "-id")),
+        "page": page_of(
+            request, Alert.objects.order_by(F("resolved").desc(nulls_first=True), "-id")
+        ),
         "firing": Alert.objects.filter(resolved=None).count(),
         "preferences": alerts.preferences(),
         "addresses": alerts.addresses(),
         "can_mail": settings.EMAIL_ENABLED,
-        "hooks": [one for one in Destination.objects.filter(enabled=True) if "alerts" in one.cursors],
+        "hooks": [
+            one for one in Destination.objects.filter(enabled=True) if "alerts" in one.cursors
+        ],
     }
     return render(request, "exports/alerts.html", context)
 
@@ -59,7 +63,9 @@ def destination_list(request: HttpRequest) -> HttpResponse:
 def destination_form(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     row = None if pk is None else get_object_or_404(Destination, pk=pk)
     shown = ("name", "kind", "url", "streams", "enabled") if row else ()
-    form = DestinationForm(request.POST or None, initial={name: getattr(row, name) for name in shown})
+    form = DestinationForm(
+        request.POST or None, initial={name: getattr(row, name) for name in shown}
+    )
     if form.is_valid():
         with refusal_into(form):
             destinations.save(Actor.of(request), pk, **form.cleaned_data)
@@ -89,7 +95,9 @@ def destination_delete(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(VIEW)
 def evidence(request: HttpRequest) -> HttpResponseBase:
     today = timezone.now().date()
-    form = PeriodForm(request.GET or None, initial={"since": today - timedelta(days=29), "until": today})
+    form = PeriodForm(
+        request.GET or None, initial={"since": today - timedelta(days=29), "until": today}
+    )
     if form.is_valid():
         with refusal_into(form):
             return export.download(Actor.of(request), **form.cleaned_data)

@@ -64,7 +64,14 @@ def opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
         try:
             archive = zipfile.ZipFile(file)
             manifest = _checked(archive)
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError) as error:
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            EOFError,
+            KeyError,
+            RuntimeError,
+            ValueError,
+        ) as error:
             raise Refused(
                 f"{path} is damaged, or is not a file that `policyhub backup` wrote: {error}"
             ) from error
@@ -92,7 +99,9 @@ def _checked(archive: zipfile.ZipFile) -> Manifest:
 
 
 def too_new(version: str) -> Refused:
-    return Refused(f"This backup is from policyhub {version}. Restore it with that version or later.")
+    return Refused(
+        f"This backup is from policyhub {version}. Restore it with that version or later."
+    )
 
 
 def _member(table: str) -> str:

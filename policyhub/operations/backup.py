@@ -23,7 +23,10 @@ from policyhub.signing import keys, repository
 
 # A restore signs everyone out, and says nothing of jobs that ran on another server.
 _LEFT_OUT = ("django_session", "operations_pulse")
-_BEGIN = {"postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "sqlite": "BEGIN DEFERRED"}
+_BEGIN = {
+    "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+    "sqlite": "BEGIN DEFERRED",
+}
 
 
 def save(path: Path) -> archive.Manifest:

@@ -27,7 +27,17 @@ _OTHERS: dict[str, tuple[str, str]] = {
     Kind.SET_ASIDE: ("An event could not be read", "low"),
     Kind.SIGNAL: ("Supervision noticed something", "info"),
 }
-_UNMAPPED = ("kind", "verdict", "enforced", "agent", "groups", "user", "reference", "subject", "detail")
+_UNMAPPED = (
+    "kind",
+    "verdict",
+    "enforced",
+    "agent",
+    "groups",
+    "user",
+    "reference",
+    "subject",
+    "detail",
+)
 
 
 def record(

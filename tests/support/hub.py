@@ -107,7 +107,9 @@ class Hub:
     def in_person(self, method, path, body=None):
         """As `api`, from the first admin's signed-in session: a token cannot approve."""
         headers = {"X-CSRFToken": self._session.cookies["csrftoken"]}
-        answer = self._session.request(method, f"{self.url}/api/v1/{path}", json=body, headers=headers)
+        answer = self._session.request(
+            method, f"{self.url}/api/v1/{path}", json=body, headers=headers
+        )
         assert answer.ok, answer.text
         return answer.json()
 
@@ -116,7 +118,9 @@ class Hub:
         session, page = requests.Session(), f"{self.url}/accounts/login/"
         session.trust_env = False
         proof = session.get(page).cookies["csrftoken"]
-        session.post(page, {"login": "admin", "password": self.password, "csrfmiddlewaretoken": proof})
+        session.post(
+            page, {"login": "admin", "password": self.password, "csrfmiddlewaretoken": proof}
+        )
         return session
 
     def publish(self, text, *, check=True):

@@ -36,7 +36,9 @@ def download(actor: audit.Actor, since: date, until: date) -> FileResponse:
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     sealing.seal(file, facts, _members(span, facts), repository.attest)
     file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=f"evidence-{span.since}-{span.until}.zip")
+    return FileResponse(
+        file, as_attachment=True, filename=f"evidence-{span.since}-{span.until}.zip"
+    )
 
 
 def _span(since: date, until: date) -> tables.Span:

@@ -14,7 +14,15 @@ FORMAT = 1
 MANIFEST, SIGNATURE = "manifest.json", "signature.json"
 
 _MAX_JSON = 10 * 1024 * 1024
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError)
+_UNREADABLE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    ValueError,
+    RuntimeError,
+    OSError,
+)
 
 
 def seal(
@@ -48,7 +56,9 @@ def verify(file: IO[bytes]) -> tuple[dict[str, Any], str]:
                 raise Refused("A newer policyhub made this evidence. Check it with that version.")
             _check_members(archive, manifest["files"])
     except _UNREADABLE as error:
-        raise Refused("This is not a whole evidence file. Give the zip as it was exported.") from error
+        raise Refused(
+            "This is not a whole evidence file. Give the zip as it was exported."
+        ) from error
     return manifest, root
 
 

@@ -61,7 +61,9 @@ def long(span: Span) -> list[Table]:
 
 
 def _coverage(span: Span) -> Table:
-    known = dict(Census.objects.filter(day__range=(span.since, span.until)).values_list("day", "states"))
+    known = dict(
+        Census.objects.filter(day__range=(span.since, span.until)).values_list("day", "states")
+    )
     order = list(reversed(STATES))
     rows = [
         [day, sum(known[day].values()), *(known[day][state] for state in order)]
@@ -75,11 +77,31 @@ def _coverage(span: Span) -> Table:
 
 def _releases(span: Span) -> Table:
     rows = [
-        [str(r), r.mode, r.audience, p.channel, p.start, p.end, r.published_by, r.approved_by, r.digest]
+        [
+            str(r),
+            r.mode,
+            r.audience,
+            p.channel,
+            p.start,
+            p.end,
+            r.published_by,
+            r.approved_by,
+            r.digest,
+        ]
         for p in span.in_force().select_related("release__policy_set").order_by("start", "id")
         for r in [p.release]
     ]
-    header = ["release", "mode", "for", "channel", "from", "to", "published_by", "approved_by", "sha256"]
+    header = [
+        "release",
+        "mode",
+        "for",
+        "channel",
+        "from",
+        "to",
+        "published_by",
+        "approved_by",
+        "sha256",
+    ]
     meaning = "Every release that was in force. No approver means that approvals were off."
     return Table("releases", "Releases", meaning, header, rows)
 
@@ -89,22 +111,37 @@ def _approvals(span: Span) -> Table:
     changes = Change.objects.filter(Q(proposed__range=within) | Q(closed__range=within))
     columns = ["title", "kind", "state", "proposed", "proposed_by", "approved_by", "closed"]
     rows = list(changes.order_by("id").values_list(*columns))
-    return Table("approvals", "Changes and approvals", "Proposed or decided in the period.", columns, rows)
+    return Table(
+        "approvals", "Changes and approvals", "Proposed or decided in the period.", columns, rows
+    )
 
 
 def _exemptions(span: Span) -> Table:
     held = Exemption.objects.filter(created__lte=span.end, expires__gte=span.start)
-    columns = ["rule", "scope", "reason", "created", "expires", "revoked", "created_by", "approved_by"]
+    columns = [
+        "rule",
+        "scope",
+        "reason",
+        "created",
+        "expires",
+        "revoked",
+        "created_by",
+        "approved_by",
+    ]
     rows = [
         [getattr(exemption, name) for name in columns]
-        for exemption in held.exclude(revoked__lt=span.start).select_related("device").order_by("id")
+        for exemption in held.exclude(revoked__lt=span.start)
+        .select_related("device")
+        .order_by("id")
     ]
     return Table("exemptions", "Exemptions", "In force at any time in the period.", columns, rows)
 
 
 def _key_changes(span: Span) -> Table:
     changes = KeyChange.objects.filter(time__range=(span.start, span.end)).order_by("version")
-    rows = [[c.version, c.time, c.actor, ", ".join(sorted(c.roles)) or "renewal only"] for c in changes]
+    rows = [
+        [c.version, c.time, c.actor, ", ".join(sorted(c.roles)) or "renewal only"] for c in changes
+    ]
     header = ["root_version", "time", "by", "roles_with_new_keys"]
     return Table("key-changes", "Key changes", "Each new root of trust.", header, rows)
 
@@ -119,7 +156,9 @@ def _population() -> Table:
 def _device_history(span: Span) -> Table:
     def rows() -> Iterator[Sequence[object]]:
         periods = fleet.Period.objects.annotate(last=Coalesce("end", "device__heartbeat__time"))
-        within = periods.filter(start__lte=span.end, last__gte=span.start).order_by("device", "start")
+        within = periods.filter(start__lte=span.end, last__gte=span.start).order_by(
+            "device", "start"
+        )
         fields = ("device", "device__name", "start", "last", "state", "cause", "releases")
         for *first, releases in within.values_list(*fields).iterator():
             yield [*first, sorted(releases.values())]

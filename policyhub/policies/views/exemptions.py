@@ -25,7 +25,9 @@ def listing(request: HttpRequest) -> HttpResponse:
     waiting = Request.objects.filter(state=Request.State.WAITING).select_related("device")
     context = {
         "state": state,
-        "page": page_of(request, sorted_by(request, rows.select_related("device"), columns, "expires")),
+        "page": page_of(
+            request, sorted_by(request, rows.select_related("device"), columns, "expires")
+        ),
         "waiting": waiting.reverse()[:20],
         "in_review": changes.waiting().filter(kind=Change.Kind.EXEMPTION).count(),
     }

@@ -9,7 +9,16 @@ from django.views.decorators.http import require_POST
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, OPERATE, VIEW, requires
 from policyhub.errors import Refused
-from policyhub.policies import bundles, changes, diffs, drafts, overview, publishing, reach, rollouts
+from policyhub.policies import (
+    bundles,
+    changes,
+    diffs,
+    drafts,
+    overview,
+    publishing,
+    reach,
+    rollouts,
+)
 from policyhub.policies.forms import BundleForm, PublishForm, RollbackForm
 from policyhub.policies.models import PolicySet
 from policyhub.policies.views.outcomes import NEXT_CHECK_IN, after
@@ -59,7 +68,9 @@ def release(request: HttpRequest, name: str, number: int) -> HttpResponse:
 @requires(VIEW, write=AUTHOR)
 def publish(request: HttpRequest, name: str) -> HttpResponse:
     policy_set = get_object_or_404(PolicySet, name=name)
-    form = PublishForm(request.POST or None, initial={"revision": policy_set.revision, "percent": 10})
+    form = PublishForm(
+        request.POST or None, initial={"revision": policy_set.revision, "percent": 10}
+    )
     if form.is_valid():
         with refusal_into(form):
             revision, note = form.cleaned_data["revision"], form.cleaned_data["note"]
