@@ -62,7 +62,7 @@ def _check_replaceable(manifest: archive.Manifest, replace: bool) -> None:
     if same_fleet and KeyChange.objects.filter(version__gt=manifest.root_version).exists():
         raise Refused(
             "The signing keys have changed since this backup, and devices that followed the change "
-            "would refuse the restored server. Use a later backup, or restore into an empty database."
+            "would refuse the restored server. Use a later backup, or an empty database."
         )
 
 

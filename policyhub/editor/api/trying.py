@@ -33,7 +33,7 @@ class TrialTarget(Shape):
 
 class Trial(TrialTarget):
     action = serializers.JSONField(
-        help_text='Written like an example of a rule: a command, or a map such as {"read": "a.pem"}.'
+        help_text='Written like a rule's example: a command, or a map such as {"read": "a.pem"}.'
     )
 
 

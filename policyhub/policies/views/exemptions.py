@@ -43,7 +43,7 @@ def new(request: HttpRequest) -> HttpResponse:
             return after(request, change, f"Exempted. {NEXT_CHECK_IN}", reverse("exemptions"))
     context = {
         "title": "New exemption",
-        "lead": "Lift one rule for a device, a group or a repository. It ends on time, offline too.",
+        "lead": "Lift one rule for a device, group or repository. It ends on time, offline too.",
         "form": form,
         "submit": "Send for review" if changes.approvals_on() else "Exempt",
         "cancel": reverse("exemptions"),
