@@ -33,7 +33,7 @@ class TrialTarget(Shape):
 
 class Trial(TrialTarget):
     action = serializers.JSONField(
-        help_text='Written like a rule's example: a command, or a map such as {"read": "a.pem"}.'
+        help_text='As in the examples of rules: a command, or a map such as {"read": "a.pem"}.'
     )
 
 
