@@ -14,6 +14,12 @@ test: $(VENV)/.installed-dev
 test-postgresql: $(VENV)/.installed-dev
 	$(BIN)/python -m tests.support.stores $(BIN)/pytest --numprocesses auto --dist loadfile $(or $(ARGS),tests/policyhub)
 
+packages: $(VENV)/.installed
+	$(BIN)/python -m deploy.packages $(FORMATS)
+
+bench: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check

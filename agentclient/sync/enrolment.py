@@ -9,7 +9,7 @@ from agentclient.install import launcher
 from agentclient.machine import Machine
 from agentclient.policy.messages import Scope
 from agentclient.sync import device, enforcement, rounds, sources, state, wsl
-from agentclient.sync.failures import Waiting
+from agentclient.sync.failures import Failure, Waiting
 from agentclient.sync.rounds import Round
 from agentclient.sync.transport import Server
 
@@ -33,7 +33,7 @@ def enrol(machine: Machine, given: sources.Source | None, scope: Scope) -> Round
         before, first = state.load(machine), Round(machine)
         first.state.scope = scope
         first.run(config, enrolling=True)
-        rejection = next((f for f in first.failures if f.code in _REJECTIONS), None)
+        rejection = rejection_in(first)
         if given is not None and rejection is None:
             sources.remember(machine, given)
         elif given is not None and rejection and before.index:
@@ -42,6 +42,11 @@ def enrol(machine: Machine, given: sources.Source | None, scope: Scope) -> Round
                 Round(machine).run()  # The server has just heard that this device is failing.
             raise rejection
     return first
+
+
+def rejection_in(done: Round) -> Failure | None:
+    """A failure that waiting will not mend."""
+    return next((failure for failure in done.failures if failure.code in _REJECTIONS), None)
 
 
 def report_uninstall(machine: Machine) -> None:

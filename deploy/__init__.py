@@ -1,0 +1,1 @@
+"""Builds and deployment files. Not part of the installed distribution."""

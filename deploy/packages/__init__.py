@@ -1,0 +1,1 @@
+"""The native client packages. `make packages` runs this."""

@@ -1,0 +1,54 @@
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from agentclient import __version__
+from deploy.packages import linux, macos, parts, runtime, windows
+from deploy.packages.tools import CHECKOUT, BuildError, fresh, sha256
+
+MAX_BYTES = 40_000_000
+FORMATS: dict[str, tuple[str, Callable[[runtime.Runtime, Path, Path], Path]]] = {
+    "deb": ("linux", linux.deb),
+    "rpm": ("linux", linux.rpm),
+    "msi": ("windows", windows.msi),
+    "macos": ("macos", macos.payload),
+}
+_FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
+
+
+@click.command()
+@click.argument("formats", nargs=-1, type=click.Choice(list(FORMATS)))
+@click.option("--out", type=_FOLDER, default=CHECKOUT / "dist")
+@click.option("--work", type=_FOLDER, default=CHECKOUT / "build/packages")
+@click.option("--version", default=__version__, help="Three numbers, such as 1.4.0.")
+def main(formats: tuple[str, ...], out: Path, work: Path, version: str) -> None:
+    """Build the client's packages, by default in every format."""
+    os.umask(0o022)
+    out.mkdir(parents=True, exist_ok=True)
+    runtimes: dict[str, runtime.Runtime] = {}
+    try:
+        for name in formats or FORMATS:
+            system, pack = FORMATS[name]
+            if system not in runtimes:
+                cache = CHECKOUT / "build/cache"
+                runtimes[system] = runtime.build(system, version, work / f"{system}-runtime", cache)
+            _finish(pack(runtimes[system], fresh(work / name), out), runtimes[system])
+    except BuildError as error:
+        raise click.ClickException(str(error)) from error
+    built = sorted(out.glob("policyhub-agent*"))
+    (out / "SHA256SUMS").write_text("".join(f"{sha256(file)}  {file.name}\n" for file in built))
+
+
+def _finish(package: Path, made_of: runtime.Runtime) -> None:
+    size = package.stat().st_size
+    if size > MAX_BYTES:
+        raise BuildError(f"{package.name} has {size:,} bytes, and the limit is {MAX_BYTES:,}.")
+    sbom = parts.sbom(package, made_of.version, made_of.parts)
+    package.with_name(f"{package.name}.cdx.json").write_text(json.dumps(sbom, indent=2))
+    click.echo(f"{package}  {size / 1e6:.1f} MB")
+
+
+main()

@@ -1,0 +1,45 @@
+"""The deb and the rpm. They hold the same files and run the same script."""
+
+import shutil
+from pathlib import Path
+
+from deploy.packages.runtime import Runtime
+from deploy.packages.tools import HERE, put, run
+
+_FILES = HERE / "linux"
+
+
+def deb(runtime: Runtime, work: Path, out: Path) -> Path:
+    _lay_out(runtime, work, "lib/systemd/system")
+    for script in ("postinst", "prerm", "postrm"):
+        put(_FILES / script, work / "DEBIAN" / script, 0o755)
+    size = sum(path.lstat().st_size for path in work.rglob("*")) // 1024
+    control = (_FILES / "control").read_text().format(version=runtime.version, size=size)
+    (work / "DEBIAN/control").write_text(control)
+    package = out / f"policyhub-agent_{runtime.version}_amd64.deb"
+    run("dpkg-deb", "--root-owner-group", "-Zxz", "-z3", "--build", work, package)
+    return package
+
+
+def rpm(runtime: Runtime, work: Path, out: Path) -> Path:
+    _lay_out(runtime, work / "root", "usr/lib/systemd/system")
+    name = f"policyhub-agent-{runtime.version}-1.x86_64.rpm"
+    macros = {
+        "_topdir": work,
+        "_rpmdir": out,
+        "_rpmfilename": name,
+        "agent_version": runtime.version,
+    }
+    defines = [f"--define={macro} {value}" for macro, value in macros.items()]
+    spec = _FILES / "policyhub-agent.spec"
+    run("rpmbuild", "-bb", "--target=x86_64-linux", *defines, "--buildroot", work / "root", spec)
+    return out / name
+
+
+def _lay_out(runtime: Runtime, root: Path, units: str) -> None:
+    package = root / "opt/policyhub/package"
+    shutil.copytree(runtime.folder, package)
+    put(_FILES / "lifecycle", package / "lifecycle", 0o755)
+    put(_FILES / "policyhub-agent.service", root / units / "policyhub-agent.service")
+    (root / "usr/bin").mkdir(parents=True)
+    (root / "usr/bin/policyhub-agent").symlink_to("/opt/policyhub/bin/policyhub-agent")

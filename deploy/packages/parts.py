@@ -1,0 +1,102 @@
+"""Fetching what a runtime is made of, and listing it as an SBOM."""
+
+import email
+import json
+import os
+import sys
+import tomllib
+import urllib.request
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from deploy.packages.tools import CHECKOUT, HERE, BuildError, run, sha256
+
+PINS = tomllib.loads((HERE / "runtime.toml").read_text())
+_CHANNEL = ("--yes", "--override-channels", "--channel", "conda-forge")
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    version: str
+    licence: str
+    purl: str
+    sha256: str
+    path: Path  # an unpacked conda package, or a wheel
+
+
+def conda_packages(system: str, cache: Path) -> list[Part]:
+    """Unpacked, not installed: installing rewrites binaries, which breaks their signatures."""
+    pins = PINS[system]
+    plan = run(
+        "micromamba",
+        *("create", *_CHANNEL, "--dry-run", "--json", "--prefix", cache / "unused"),
+        *("--platform", pins["subdir"], *pins["conda"]),
+        env=os.environ | {"CONDA_OVERRIDE_OSX": "13.0", "CONDA_OVERRIDE_GLIBC": "2.28"},
+    )
+    planned = {record["name"]: record for record in json.loads(plan)["actions"]["LINK"]}
+    return [_unpacked(planned[pin.partition("=")[0]], cache / system) for pin in pins["conda"]]
+
+
+def _unpacked(record: dict[str, Any], cache: Path) -> Part:
+    file, folder = cache / record["fn"], cache / record["sha256"][:16]
+    if not folder.is_dir():
+        cache.mkdir(parents=True, exist_ok=True)
+        urllib.request.urlretrieve(record["url"], file)
+        if sha256(file) != record["sha256"]:
+            raise BuildError(f"{file.name} does not match its checksum. Run the build again.")
+        run("micromamba", "package", "extract", file, folder.with_suffix(".new"))
+        folder.with_suffix(".new").rename(folder)
+    purl = "pkg:conda/{name}@{version}?build={build}&channel=conda-forge&subdir={subdir}"
+    facts = (record["name"], record["version"], record["license"])
+    return Part(*facts, purl.format(**record), record["sha256"], folder)
+
+
+def wheels(system: str, folder: Path) -> list[Part]:
+    run(
+        sys.executable,
+        *("-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--python-version=3.11"),
+        *(f"--platform={tag}" for tag in PINS[system]["tags"]),
+        *("--constraint", CHECKOUT / "constraints.txt", "--dest", folder, *PINS["wheels"]),
+    )
+    return [_wheel(file) for file in sorted(folder.glob("*.whl"))]
+
+
+def _wheel(file: Path) -> Part:
+    with zipfile.ZipFile(file) as wheel:
+        [path] = [name for name in wheel.namelist() if name.endswith(".dist-info/METADATA")]
+        facts = email.message_from_bytes(wheel.read(path))
+    name, version = facts["Name"].lower().replace("_", "-"), facts["Version"]
+    classified = [c.rpartition(":: ")[2] for c in facts.get_all("Classifier", []) if "License" in c]
+    licence = facts["License-Expression"] or " or ".join(classified) or facts.get("License", "")
+    return Part(name, version, licence, f"pkg:pypi/{name}@{version}", sha256(file), file)
+
+
+def compiler(cache: Path) -> Path:
+    """A Python 3.11 that runs here, since only that writes the runtime's bytecode."""
+    if sys.version_info[:2] == (3, 11):
+        return Path(sys.executable)
+    run("micromamba", "create", *_CHANNEL, "--prefix", cache / "python", "python=3.11")
+    return cache / "python" / ("python.exe" if os.name == "nt" else "bin/python")
+
+
+def sbom(package: Path, version: str, parts: list[Part]) -> dict[str, Any]:
+    """CycloneDX 1.5."""
+
+    def component(kind: str, name: str, version: str, digest: str) -> dict[str, Any]:
+        hashes = [{"alg": "SHA-256", "content": digest}]
+        return {"type": kind, "name": name, "version": version, "hashes": hashes}
+
+    return {
+        "bomFormat": "CycloneDX",
+        "specVersion": "1.5",
+        "version": 1,
+        "metadata": {"component": component("application", package.name, version, sha256(package))},
+        "components": [
+            component("library", part.name, part.version, part.sha256)
+            | {"purl": part.purl, "licenses": [{"license": {"name": part.licence}}]}
+            for part in parts
+        ],
+    }

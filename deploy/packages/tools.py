@@ -1,0 +1,49 @@
+"""The checkout, and the programs that a build runs."""
+
+import hashlib
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+CHECKOUT = HERE.parents[1]
+
+_COMES_WITH = {
+    "dpkg-deb": "dpkg",
+    "msibuild": "msitools",
+    "rpmbuild": "rpm",
+    "strip": "binutils",
+    "x86_64-w64-mingw32-gcc": "MinGW-w64 (gcc-mingw-w64-x86-64-win32 on Debian)",
+}
+
+
+class BuildError(Exception):
+    pass
+
+
+def run(program: str | Path, *arguments: object, **options: Any) -> str:
+    found = shutil.which(program)
+    if found is None:
+        raise BuildError(f"{program} is missing. Install {_COMES_WITH.get(str(program), 'it')}.")
+    done = subprocess.run([found, *map(str, arguments)], capture_output=True, text=True, **options)
+    if done.returncode:
+        raise BuildError(f"{program} failed:\n{(done.stdout + done.stderr)[-3000:]}")
+    return str(done.stdout)
+
+
+def fresh(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def put(source: Path, target: Path, mode: int = 0o644) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)
+    target.chmod(mode)
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
