@@ -46,7 +46,8 @@ def build(system: str, version: str, work: Path, cache: Path) -> Runtime:
         found = next(path for part in (python, *others) for path in part.path.rglob(name))
         put(found, folder / ("" if system == "windows" else "lib") / name)
     for part in conda:
-        shutil.copytree(part.path / "info/licenses", folder / "licenses" / part.name)
+        for texts in part.path.glob("info/licenses"):  # SQLite is in the public domain.
+            shutil.copytree(texts, folder / "licenses" / part.name)
     wheels = parts.wheels(system, fresh(work / "wheels"))
     _add_client(folder / library / "site-packages", wheels, version)
     if system == "linux":

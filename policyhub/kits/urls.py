@@ -1,4 +1,9 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
 
-urlpatterns: list[URLPattern | URLResolver] = []
-api_urlpatterns: list[URLPattern | URLResolver] = []
+from policyhub.kits import api, views
+
+urlpatterns = [
+    path("kits/", views.kits, name="kits"),
+    path("kits/upload/", views.upload, name="installer-upload"),
+]
+api_urlpatterns = [path("kits/", api.Kits.as_view()), path("installers/", api.Installers.as_view())]

@@ -1,0 +1,27 @@
+- name: Make the settings folder
+  ansible.builtin.file: {path: /etc/policyhub, state: directory, mode: "0755"}
+
+- name: Write the settings
+  ansible.builtin.copy: {src: config.json, dest: /etc/policyhub/config.json, mode: "0600"}
+  diff: false
+
+- name: Copy the package
+  ansible.builtin.copy:
+    src: policyhub-agent.{{ policyhub_agent_format }}
+    dest: "{{ policyhub_agent_file }}"
+    mode: "0644"
+
+- name: Install the deb
+  ansible.builtin.apt: {deb: "{{ policyhub_agent_file }}"}
+  when: policyhub_agent_format == 'deb'
+
+# The file comes from the kit, not from a repository, and is unsigned unless you have signed it.
+- name: Install the rpm
+  ansible.builtin.dnf: {name: "{{ policyhub_agent_file }}", disable_gpg_check: true}
+  when: policyhub_agent_format == 'rpm'
+
+- name: Check that the client works
+  ansible.builtin.command: /usr/bin/policyhub-agent status --short
+  register: policyhub_agent_health
+  changed_when: false
+  failed_when: policyhub_agent_health.stdout not in ['ok', 'pending', 'paused']

@@ -1,0 +1,96 @@
+"""A kit: a zip with all that one MDM needs to deploy the client."""
+
+import io
+import zipfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.db import transaction
+from django.http import FileResponse
+
+from agentclient.sync import config as client_config
+from agentclient.sync.failures import Failure
+from policyhub.accounts.audit import Actor
+from policyhub.errors import Refused
+from policyhub.fleet import enrollment
+from policyhub.kits import generated
+from policyhub.kits.models import Installer
+from policyhub.reports import configuration
+
+_FILES = Path(__file__).with_name("files")
+_ROLE_FILES = "roles/policyhub_agent/files/"
+
+
+@dataclass(frozen=True)
+class Kit:
+    label: str
+    folders: tuple[str, ...]  # under files/
+    generated: dict[str, Callable[[generated.Config], bytes]]
+    installers: tuple[str, ...]
+    installers_in: str = ""
+
+
+_PROFILE = {"policyhub.mobileconfig": generated.profile}
+KITS = {
+    "jamf": Kit("Jamf Pro", ("jamf", "macos"), dict(_PROFILE), ("pkg",)),
+    "kandji": Kit("Kandji", ("kandji", "macos"), dict(_PROFILE), ("pkg",)),
+    "intune": Kit(
+        "Intune",
+        ("intune",),
+        {"settings.json": generated.settings, "compliance.json": generated.compliance_rules},
+        ("msi",),
+    ),
+    "ansible": Kit(
+        "Ansible",
+        ("ansible",),
+        {f"{_ROLE_FILES}config.json": generated.settings},
+        ("deb", "rpm"),
+        _ROLE_FILES,
+    ),
+}
+
+
+@transaction.atomic
+def download(
+    actor: Actor,
+    server: str,
+    *,
+    mdm: str,
+    group_names: Iterable[str] = (),
+    days: int = enrollment.DEFAULT_DAYS,
+    proxy: str = "",
+    ca_file: str = "",
+) -> FileResponse:
+    """Each download makes an enrolment token of its own."""
+    kit = KITS[mdm]
+    _, secret = enrollment.create_token(
+        actor, name=f"{kit.label} kit", group_names=group_names, days=days
+    )
+    extras = {name: value for name, value in {"proxy": proxy, "ca_file": ca_file}.items() if value}
+    config = configuration.for_token(server, secret) | extras
+    try:
+        client_config.clean(config, "Clients would refuse these settings", strict=True)
+    except Failure as error:
+        raise Refused(str(error)) from error
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, content in _members(kit, config).items():
+            member = zipfile.ZipInfo(f"policyhub-{mdm}/{name}")
+            member.external_attr = (0o100755 if name.endswith(".sh") else 0o100644) << 16
+            archive.writestr(member, content)
+    out.seek(0)
+    return FileResponse(out, as_attachment=True, filename=f"policyhub-{mdm}.zip")
+
+
+def _members(kit: Kit, config: generated.Config) -> dict[str, bytes]:
+    members = {
+        path.relative_to(_FILES / folder).as_posix(): path.read_bytes()
+        for folder in kit.folders
+        for path in sorted((_FILES / folder).rglob("*"))
+        if path.is_file()
+    }
+    members |= {name: make(config) for name, make in kit.generated.items()}
+    for installer in Installer.objects.filter(format__in=kit.installers):
+        members[f"{kit.installers_in}policyhub-agent.{installer.format}"] = bytes(installer.content)
+    return members
