@@ -31,7 +31,7 @@ jobs:
       - if: matrix.name == 'windows'
         run: |
           /c/msys64/usr/bin/pacman -Sy --noconfirm mingw-w64-ucrt-x86_64-{gcc,msitools}
-          echo 'C:\msys64\ucrt64\bin' >>"$GITHUB_PATH"
+          printf '%s\n' 'C:\msys64\ucrt64\bin' >>"$GITHUB_PATH"
       - run: |
           "$pythonLocation/python" -m pip install --constraint constraints.txt click
           "$pythonLocation/python" -m deploy.packages ${{ matrix.formats }} --work "$RUNNER_TEMP/work"

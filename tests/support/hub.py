@@ -89,6 +89,9 @@ class Hub:
 
     def api(self, method, path, body=None, *, token=None):
         """The JSON answer of /api/v1/<path>, which must be a success."""
+        return json.loads(self.raw(method, path, body, token=token) or "null")
+
+    def raw(self, method, path, body=None, *, token=None):
         request = urllib.request.Request(
             f"{self.url}/api/v1/{path}",
             data=None if body is None else json.dumps(body).encode(),
@@ -100,7 +103,7 @@ class Hub:
         )
         try:
             with _DIRECT.open(request, timeout=120) as response:
-                return json.loads(response.read() or "null")
+                return response.read()
         except urllib.error.HTTPError as error:
             raise AssertionError(f"{method} {path}: {error.code} {error.read()!r}") from None
 
