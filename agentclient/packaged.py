@@ -109,4 +109,7 @@ if __name__ == "__main__":
     try:
         sys.exit(main(*sys.argv[1:]))
     except (ClientError, OSError) as error:
+        if sys.platform == "win32":  # Windows Installer keeps no program's output.
+            note = os.path.join(Machine().install_dir, "install-error.txt")
+            files.write_atomic(note, f"{error}\r\n".encode())
         sys.exit(f"policyhub: {error}")

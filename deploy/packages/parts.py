@@ -55,11 +55,13 @@ def _unpacked(record: dict[str, Any], cache: Path) -> Part:
 
 
 def wheels(system: str, folder: Path) -> list[Part]:
+    pinned = (line.split("==") for line in (CHECKOUT / "constraints.txt").read_text().split())
+    versions = dict(pinned) | PINS[system].get("versions", {})
     run(
         sys.executable,
         *("-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--python-version=3.11"),
         *(f"--platform={tag}" for tag in PINS[system]["tags"]),
-        *("--constraint", CHECKOUT / "constraints.txt", "--dest", folder, *PINS["wheels"]),
+        *("--dest", folder, *(f"{name}=={versions[name]}" for name in PINS["wheels"])),
     )
     return [_wheel(file) for file in sorted(folder.glob("*.whl"))]
 

@@ -60,7 +60,8 @@ def build(system: str, version: str, work: Path, cache: Path) -> Runtime:
 
 
 def _windows_programs(python: Path, folder: Path) -> None:
-    put(python / "python.exe", folder / "python.exe")
+    for name in ("python.exe", "pythonw.exe"):
+        put(python / name, folder / name)
     shutil.copytree(python / "DLLs", folder / "DLLs", ignore=_UNUSED)
     options = ("-Os", "-s", "-Wall", "-Wextra", "-Werror", "-municode", "-static")
     source = HERE / "windows/launcher.c"

@@ -32,7 +32,8 @@ def service(host):
     """The unit's command, with the unit's capabilities. No systemd runs here."""
     unit = host.path("/usr/lib/systemd/system/policyhub-agent.service").read_text()
     kept = ",".join(f"+{name.lower()}" for name in re.findall(r"CAP_(\w+)", unit))
-    command = f"exec setpriv --no-new-privs --bounding-set=-all,{kept} {re.search('ExecStart=(.*)', unit)[1]}"
+    start = re.search("ExecStart=(.*)", unit)[1]
+    command = f"exec setpriv --no-new-privs --bounding-set=-all,{kept} {start}"
     process = subprocess.Popen(host.argv(command), env={"PATH": PATH})
     try:
         yield process
@@ -102,7 +103,7 @@ def test_settings_may_come_later_and_the_hardened_service_uses_the_systems_cas(
         "/etc/systemd/system/multi-user.target.wants/policyhub-agent.service"
     ).is_symlink()
     certificate = private_certificate(tmp_path)
-    host.sh(f"cat {certificate[0]} >>/etc/ssl/certs/ca-certificates.crt")
+    host.sh(f"cat {certificate} >>/etc/ssl/certs/ca-certificates.crt")
     with Interceptor(hub.port, certificate) as front, service(host):
         host.write(SETTINGS, json.dumps(hub.enrollment() | {"server": front.url}))
         eventually(lambda: host.status()["health"] == "ok")

@@ -17,7 +17,7 @@ _AS_SYSTEM, _MAY_FAIL, _ON_ROLLBACK = 34 + 0x400 + 0x800, 0x40, 0x100
 _64_BIT_PERMANENT_REGISTRY = 256 + 16 + 4
 _FIRST = "NOT Installed AND NOT OLDERFOUND"
 _GOING = 'REMOVE="ALL"'
-_CLIENT = '"[RUNTIME]python.exe" -I -m agentclient.packaged'
+_CLIENT = '"[RUNTIME]pythonw.exe" -I -m agentclient.packaged'
 _TASK = '"[System64Folder]schtasks.exe" /{} /TN Policyhub'
 # Name, place in the sequence, condition, type, command. Files are removed at 3500, and are in place
 # by 5000. An older version is removed last, so that there is always a runtime to answer hooks.

@@ -1,0 +1,95 @@
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.support import cursor
+from tests.support.processes import run
+from tests.support.wine import HOME, Windows
+
+pytestmark = pytest.mark.system
+
+SYSTEM_FILE = r"C:\ProgramData\Cursor\hooks.json"
+KEY = r"HKLM\SOFTWARE\Policies\Policyhub"
+
+
+@pytest.fixture(scope="module")
+def windows(tmp_path_factory):
+    with Windows(tmp_path_factory.mktemp("windows")) as scratch:
+        yield scratch
+
+
+def table(msi, name):
+    rows = run(["msiinfo", "export", msi, name]).stdout.splitlines()[3:]
+    return {row.split("\t")[0]: row.split("\t")[1:] for row in rows}
+
+
+def test_it_is_per_machine_hides_the_token_and_acts_as_system(built):
+    msi = built("msi")
+    properties = table(msi, "Property")
+    assert properties["ALLUSERS"] == ["1"] and "TOKEN" in properties["MsiHiddenProperties"][0]
+    for kind, _, command, *_ in table(msi, "CustomAction").values():
+        assert int(kind) & 0xC00 == 0xC00 and "TOKEN" not in command
+
+
+def test_under_wine_it_installs_enrols_denies_upgrades_and_leaves(built, hub, windows):
+    config = hub.enrollment()
+    properties = [f"{name.upper()}={value}" for name, value in config.items()]
+    install = ("msiexec", "/qn", "/i")
+    assert windows.run(
+        *install, built("msi"), *properties, "TOKEN=phe_wrong", check=False
+    ).returncode
+    assert "token" in windows.path(rf"{HOME}\install-error.txt").read_text()
+
+    windows.run(*install, built("msi"), *properties)
+    assert config["token"] in windows.run("reg", "query", KEY).stdout
+    [gate] = cursor.load(windows.path(SYSTEM_FILE))["beforeShellExecution"]
+    assert gate["command"] == rf"& '{HOME}\bin\policyhub-hook.exe' cursor gate"
+    assert (windows.verdict("& FORBIDDEN.exe now"), windows.verdict("Get-Date")) == (
+        "deny",
+        "allow",
+    )
+    before = windows.status()
+    # Wine's powershell.exe is a stub, and the self-test rightly notices.
+    assert {problem["code"] for problem in before["problems"] if problem["failing"]} == {
+        "self-test-failed"
+    }
+    task = ElementTree.parse(windows.path(r"C:\windows\system32\tasks\Policyhub"))
+    assert task.findtext(".//{*}DisallowStartIfOnBatteries") == "false"
+    assert (task.findtext(".//{*}UserId"), task.findtext(".//{*}Hidden")) == ("S-1-5-18", "true")
+
+    windows.run(*install, built("msi", "0.1.1"))
+    assert not windows.path(rf"{HOME}\runtime-0.1.0\python.exe").exists()
+    assert windows.verdict("forbidden again") == "deny"
+    windows.agent("sync", check=False)
+    after = windows.status()
+    assert (after["version"], after["device"]) == ("0.1.1", before["device"])
+    assert len(hub.findings()) == 2
+
+    windows.run("msiexec", "/qn", "/x", built("msi", "0.1.1"))
+    assert not windows.path(SYSTEM_FILE).exists()
+    assert not windows.path(rf"{HOME}\runtime-0.1.1\python.exe").exists()
+    assert windows.verdict("forbidden") == "allow"
+
+
+def test_what_a_standard_user_planted_is_set_aside(built, hub, windows):
+    """Wine has one account, so the owner that Windows would report is given here."""
+    for name, value in hub.enrollment().items():
+        windows.run("reg", "add", KEY, "/f", "/v", name, "/d", value)
+    windows.run("msiexec", "/qn", "/i", built("msi"), "NO_ENROLL=1")
+    assert windows.status()["device"] == ""
+    planted = json.dumps({"version": 1, "hooks": {"stop": [{"command": "planted.exe"}]}})
+    windows.path(SYSTEM_FILE).parent.mkdir(exist_ok=True)
+    windows.path(SYSTEM_FILE).write_text(planted)
+    windows.path(r"C:\ProgramData\Policyhub\planted").write_text("")
+    program = (
+        "import os; from agentclient.install import windows; from agentclient.cli.main import main;"
+        "windows.owned_by_administrators = lambda path: b'planted' not in ("
+        "' '.join(os.listdir(path)).encode() if path.endswith('Policyhub') else open(path, 'rb').read());"
+        "main()"
+    )
+    windows.run(rf"{HOME}\runtime-0.1.0\python.exe", "-I", "-c", program, "enroll", check=False)
+    assert windows.path(f"{SYSTEM_FILE}.policyhub-planted").read_text() == planted
+    assert windows.path(r"C:\ProgramData\Policyhub.policyhub-planted\planted").exists()
+    assert "planted" not in windows.path(SYSTEM_FILE).read_text()
+    assert windows.verdict("forbidden") == "deny"

@@ -1,0 +1,68 @@
+"""A scratch Windows, in a Wine prefix of its own."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tests.support.programs import need
+
+HOME = r"C:\Program Files\Policyhub"
+
+
+class Windows:
+    def __init__(self, folder):
+        self.wine = need("wine", "wine and wine64")
+        self.drive = Path(folder) / "prefix/drive_c"
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(folder),
+            "WINEPREFIX": str(self.drive.parent),
+            "WINEDEBUG": "-all",
+            "WINEDLLOVERRIDES": "mscoree,mshtml=",  # or Wine offers to download them
+        }
+
+    def __enter__(self):
+        self.run("wineboot", "--init", piped=False)
+        self.run("winecfg", "-v", "win10", piped=False)
+        # Wine's own programs would otherwise start under a test's pipes, and hold them open.
+        self._session = subprocess.Popen(
+            [self.wine, "cmd", "/q"], env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        self._session.stdout.read(1)
+        return self
+
+    def __exit__(self, *_):
+        subprocess.run([need("wineserver", "wine"), "--kill"], env=self.env)
+        self._session.communicate()
+
+    def path(self, windows_path):
+        return self.drive / windows_path.removeprefix("C:\\").replace("\\", "/")
+
+    def run(self, *argv, input="", check=True, piped=True):
+        with tempfile.TemporaryFile() as file:
+            out = subprocess.PIPE if piped else file
+            done = subprocess.run(
+                [self.wine, *map(str, argv)],
+                env=self.env,
+                input=input,
+                stdout=out,
+                stderr=out,
+                text=True,
+            )
+        assert done.returncode == 0 or not check, done
+        return done
+
+    def agent(self, *args, **options):
+        return self.run(rf"{HOME}\bin\policyhub-agent.exe", *args, **options)
+
+    def status(self):
+        return json.loads(self.agent("status", "--json").stdout)
+
+    def verdict(self, command):
+        """The command is never executed."""
+        payload = {"hook_event_name": "beforeShellExecution", "command": command}
+        text = "\ufeff" + json.dumps(payload | {"workspace_roots": ["/c:/work/shop"]}) + "\r\n"
+        done = self.run(rf"{HOME}\bin\policyhub-hook.exe", "cursor", "gate", input=text)
+        return json.loads(done.stdout)["permission"]
