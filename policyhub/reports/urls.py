@@ -8,9 +8,19 @@ from policyhub.reports.api.events import Events
 from policyhub.reports.api.groups import Groups
 from policyhub.reports.api.hooks import ForeignHooks, HookApprovals
 from policyhub.reports.api.reports import Reports
-from policyhub.reports.pages import devices, enrollment, events, findings, groups, hooks, overview
+from policyhub.reports.pages import (
+    agents,
+    devices,
+    enrollment,
+    events,
+    findings,
+    groups,
+    hooks,
+    overview,
+)
 
 urlpatterns = [
+    path("agents/", agents.table, name="agents"),
     path("", overview.overview, name="overview"),
     path("devices/", devices.devices, name="devices"),
     path("devices/<int:pk>/", devices.device, name="device"),

@@ -12,6 +12,7 @@ SECTIONS: dict[str, list[tuple[str, str, str]]] = {
     "Policy": [
         ("sets", "Policy sets", "shield"),
         ("try-it", "Try it", "terminal"),
+        ("agents", "Agents", "code"),
         ("reviews", "Reviews", "check"),
         ("rollouts", "Rollouts", "steps"),
         ("exemptions", "Exemptions", "ticket"),

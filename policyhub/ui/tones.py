@@ -2,8 +2,8 @@
 
 _WORDS = {
     "good": "proven ok active live stable approved granted enforced passed written allow complete "
-    "completed published delivering resolved verified",
-    "info": "installed candidate running record rolling-out info",
+    "completed published delivering resolved verified tested",
+    "info": "installed candidate running record rolling-out info seen",
     "accent": "unprotected rewrite monitor simulated",
     "warn": "behind ask pending waiting paused best-effort medium warning expiring unsigned detect",
     "orange": "drifted high",

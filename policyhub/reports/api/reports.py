@@ -9,6 +9,7 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agentclient.agents import capabilities
 from policyhub.accounts.permissions import VIEW, needs
 from policyhub.reports import coverage, exports, findings, supervision
 from policyhub.reports.api.devices import DeviceRow
@@ -120,6 +121,12 @@ class Reports(viewsets.ViewSet):
     def nudges(self, request: Request) -> Response:
         """How often an agent changed course after supervision told it something."""
         return Response(_Effect(supervision.effect(_days(request))).data)
+
+    @extend_schema(responses=shape(capabilities.HookPoint)(many=True))
+    @action(detail=False)
+    def agents(self, request: Request) -> Response:
+        """What each agent's hook points can do, with the evidence."""
+        return _rows(capabilities.HookPoint, capabilities.table())
 
 
 def _rows(kind: type, rows: list[Any]) -> Response:
