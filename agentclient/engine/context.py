@@ -48,11 +48,24 @@ def _occasions(context: Context, action: Action, place: Place) -> Iterator[str]:
     from agentclient.engine.path_globs import Anchors, Path
 
     anchors = Anchors(place)
-    for file in action.files:
-        if file.access == "read" and not file.recursive:
-            path = place.resolve(file.path)
-            if Path(path, anchors).matches(context.get("paths") or ["*"]):
-                yield path
+    for path in _files_read(action, place):
+        if Path(path, anchors).matches(context.get("paths") or ["*"]):
+            yield path
+
+
+def _files_read(action: Action, place: Place) -> list[str]:
+    """By a tool or by a command, which is the only way in which Codex reads."""
+    if action.command is None:
+        return [
+            place.resolve(f.path) for f in action.files if f.access == "read" and not f.recursive
+        ]
+    from agentclient.shell import effects
+    from agentclient.shell.analysis import analyse
+
+    dialect = action.dialect or ("powershell" if place.os == "windows" else "bash")
+    line = analyse(action.command, dialect=dialect, cwd=place.cwd, home=place.home, os=place.os)
+    uses = (use for command in line.commands for use in effects.files(command))
+    return [use.path for use in uses if use.access == "read" and not use.recursive]
 
 
 def bounded(texts: Iterable[str]) -> str:

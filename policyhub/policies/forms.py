@@ -50,8 +50,11 @@ class StageForm(forms.Form):
         return Stage.of(self.cleaned_data["groups"], self.cleaned_data["percent"] or 0)
 
 
-class PublishForm(StageForm):
+class RevisionForm(forms.Form):
     revision = forms.IntegerField(widget=forms.HiddenInput)
+
+
+class PublishForm(RevisionForm, StageForm):
     audience = forms.ChoiceField(
         label="Who gets it",
         choices={"everyone": "Everyone at once", "steps": "Some devices first"},

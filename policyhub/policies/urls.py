@@ -17,6 +17,7 @@ urlpatterns = [
     path("sets/<str:name>/rollback/", sets.roll_back, name="set-rollback"),
     path("sets/<str:name>/retire/", sets.retire, name="set-retire"),
     path("sets/<str:name>/delete/", sets.delete, name="set-delete"),
+    path("sets/<str:name>/discard/", sets.discard, name="set-discard"),
     path("bundle/", sets.bundle, name="bundle"),
     path("reviews/", reviews.reviews, name="reviews"),
     path("reviews/<int:pk>/", reviews.detail, name="review"),

@@ -84,8 +84,8 @@ def test_what_a_standard_user_planted_is_set_aside(built, hub, windows):
     windows.path(r"C:\ProgramData\Policyhub\planted").write_text("")
     program = (
         "import os; from agentclient.install import windows; from agentclient.cli.main import main;"
-        "windows.owned_by_administrators = lambda path: b'planted' not in ("
-        "' '.join(os.listdir(path)).encode() if path.endswith('Policyhub') else open(path, 'rb').read());"
+        "windows.owned_by_administrators = lambda path: 'planted' not in ("
+        "os.listdir(path) if os.path.isdir(path) else open(path).read());"
         "main()"
     )
     windows.run(rf"{HOME}\runtime-0.1.0\python.exe", "-I", "-c", program, "enroll", check=False)

@@ -35,6 +35,7 @@ context:
   - {at: stop, text: MARK-stop}
 supervise: [loops]
 """
+SIGNS = {"claude": ".claude/projects", "codex": ".codex", "gemini": ".gemini/tmp"}
 each_agent = pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.name)
 
 
@@ -49,7 +50,7 @@ def hub(tmp_path_factory):
 def laptop(hub, tmp_path, agent):
     """With the agent installed and no Cursor, so that it alone decides the device's state."""
     laptop = QuickLaptop(tmp_path / "laptop")
-    (laptop.home / f".{agent.name}").mkdir()
+    (laptop.home / SIGNS[agent.name]).mkdir(parents=True)
     laptop.enroll(hub.api("POST", "enrollment-tokens/", {})["config"])
     laptop.workspace = laptop.repository()
     return laptop

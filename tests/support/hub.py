@@ -116,6 +116,9 @@ class Hub:
         assert answer.ok, answer.text
         return answer.json()
 
+    def page(self, path):
+        return self._session.get(self.url + path).text
+
     @cached_property
     def _session(self):
         session, page = requests.Session(), f"{self.url}/accounts/login/"

@@ -19,7 +19,7 @@ from policyhub.policies import (
     reach,
     rollouts,
 )
-from policyhub.policies.forms import BundleForm, PublishForm, RollbackForm
+from policyhub.policies.forms import BundleForm, PublishForm, RevisionForm, RollbackForm
 from policyhub.policies.models import PolicySet
 from policyhub.policies.views.outcomes import NEXT_CHECK_IN, after
 from policyhub.ui.forms import flash, refusal_into
@@ -122,6 +122,16 @@ def retire(request: HttpRequest, name: str) -> HttpResponse:
         change = rollouts.retire(Actor.of(request), policy_set)
         done = f"Retired {policy_set}. {NEXT_CHECK_IN}"
         return after(request, change, done, policy_set.get_absolute_url())
+    return redirect(policy_set)
+
+
+@requires(AUTHOR)
+@require_POST
+def discard(request: HttpRequest, name: str) -> HttpResponse:
+    policy_set, form = get_object_or_404(PolicySet, name=name), RevisionForm(request.POST)
+    if form.is_valid():
+        with flash(request, "The draft is the newest release again."):
+            drafts.discard(Actor.of(request), policy_set, form.cleaned_data["revision"])
     return redirect(policy_set)
 
 

@@ -16,16 +16,17 @@ PROGRAMS = ("p1", "p2", "p3", "p4")
 BASH_LISTS = [
     "S", "S", "S", "S; C", "S && C", "S\nC", "S | S", "S | S | S\nC", "S |\n S", "( C\n)", "{ C\n}",
     "! S || C", "if S; then C\nfi", "for x in 1; do C\ndone", "while S; do C\nbreak; done",
-    "case a in (b|a) C\n;; esac", "fN() { C\n}; fN", "v=$( C\n)", 'v="$( C\n)"', ': "${u:-$( C\n)}"',
-    "v=`p1 N -x`", "[[ -z $( C\n) ]] && S", "cat <( C\n)", "S # p4 comment; p4 no\nC", "time S",
-    "p2 N <<E\np4 data $(p1 N)\nE\nC", "p2 N <<'E'\np4 data $(p4 no)\nE\nC",
-    "p2 N <<A <<\\B\n`p3 N`\nA\n$(p4 no)\nB\nC", "p2 N <<E | S\np4 data\nE\nC",
-    "p2 N <<-E\n\tp4 data\n\tE\nC", "p2 N <<E\n E\np4 data\nE\nC", "p2 N <<<'p4 data'",
-    "v=$(p2 N <<'E'\nit's (p4 data\nE\n)", ": $(( 1 + 2 )); C", "a=(1 $(p1 N)); C",
+    "case a in (b|a) C\n;; esac", "fN() { C\n}; fN", "v=$( C\n)", 'v="$( C\n)"',
+    ': "${u:-$( C\n)}"', "v=`p1 N -x`", "[[ -z $( C\n) ]] && S", "cat <( C\n)",
+    "S # p4 comment; p4 no\nC", "time S", "p2 N <<E\np4 data $(p1 N)\nE\nC",
+    "p2 N <<'E'\np4 data $(p4 no)\nE\nC", "p2 N <<A <<\\B\n`p3 N`\nA\n$(p4 no)\nB\nC",
+    "p2 N <<E | S\np4 data\nE\nC", "p2 N <<-E\n\tp4 data\n\tE\nC", "p2 N <<E\n E\np4 data\nE\nC",
+    "p2 N <<<'p4 data'", "v=$(p2 N <<'E'\nit's (p4 data\nE\n)", ": $(( 1 + 2 )); C",
+    "a=(1 $(p1 N)); C",
 ]  # fmt: skip
 BASH_SIMPLE = [
-    "p1 N W", "p2 N W W", "\\p3 N W", "'p1' N W", 'p""2 N W', "p3 N >/dev/null W", "p1 N 2>&1 -rf W",
-    ">/dev/null p2 N W", "A=1 p3 N W", "p1 N \\\n W", "p4 N </dev/null --force",
+    "p1 N W", "p2 N W W", "\\p3 N W", "'p1' N W", 'p""2 N W', "p3 N >/dev/null W",
+    "p1 N 2>&1 -rf W", ">/dev/null p2 N W", "A=1 p3 N W", "p1 N \\\n W", "p4 N </dev/null --force",
 ]  # fmt: skip
 BASH_WRAPPED = [
     "env A=1 p1 N W", "timeout -s KILL 9 p2 N W", "nice -n 1 p3 N W", "command p1 N W",
@@ -38,20 +39,15 @@ BASH_WORDS = [
 ]  # fmt: skip
 POWERSHELL_LISTS = [
     "S", "S", "S; C", "S\nC", "S | S", "S |\n S", "S && S", "if (S) { C } else { C }", "$v = S",
-    "foreach ($x in 1) { C }", "try { C } catch { C } finally { C }", "& { C }", '$v = "a $(p1 N) b"',
-    "$v = @(C)", "$v = @{ k = (S) }", "1..2 | ForEach-Object { C }", "S <# p4 no #>", "S # p4 no\nC",
-    "$v = @'\n$(p4 no)\n'@\nC", '$v = @"\np4 $(p2 N)\n"@\nC', "switch (1) { 1 { C } default { C } }",
-    "while (S) { C }", "function fN { C }", "[void](S)", "$v = (S).Length + (S)", "do { C } until (S)",
+    "foreach ($x in 1) { C }", "try { C } catch { C } finally { C }", "& { C }",
+    '$v = "a $(p1 N) b"', "$v = @(C)", "$v = @{ k = (S) }", "1..2 | ForEach-Object { C }",
+    "S <# p4 no #>", "S # p4 no\nC", "$v = @'\n$(p4 no)\n'@\nC", '$v = @"\np4 $(p2 N)\n"@\nC',
+    "switch (1) { 1 { C } default { C } }", "while (S) { C }", "function fN { C }", "[void](S)",
+    "$v = (S).Length + (S)", "do { C } until (S)",
 ]  # fmt: skip
 POWERSHELL_SIMPLE = [
-    "p1 N W",
-    "p2 N W W",
-    "& p3 N W",
-    "& 'p1' N W",
-    "p2 N 2>&1 W",
-    "p3 N `\n W",
-    "p1 N (p2 N)",
-]
+    "p1 N W", "p2 N W W", "& p3 N W", "& 'p1' N W", "p2 N 2>&1 W", "p3 N `\n W", "p1 N (p2 N)",
+]  # fmt: skip
 POWERSHELL_WORDS = [
     "a", "-Force", "--flag=value", "'a b'", '"a b"', "'it''s'", "'p4 no; p4'", '"`$(p4 no)"', "a,b",
     "C:\\x\\y", "-Path:x", "$env:TEMP", "a#b",

@@ -109,7 +109,7 @@ def test_a_request_is_previewed_queued_sent_and_granted(laptop, team):
     request = waiting(team)
     assert (request["reason"], request["command"]) == ("A hotfix", "old --token [redacted]")
     tomorrow = (datetime.now(UTC) + timedelta(days=1)).isoformat()
-    team.hub.in_person("POST", f"requests/{request['id']}/grant/", {"expires": tomorrow})
+    team.hub.in_person("POST", f"exemption-requests/{request['id']}/grant/", {"expires": tomorrow})
     laptop.sync()
     assert f"R-1 {team.rule}: granted until" in laptop.agent("status").stdout
     assert laptop.verdict("old") == "allow"
@@ -126,11 +126,15 @@ def test_a_request_carries_no_command_unless_the_developer_agrees(laptop, team):
     assert "was sent" in laptop.agent(*asking, input="n\n").stdout
     request = waiting(team)
     assert request["command"] == ""
-    team.hub.in_person("POST", f"requests/{request['id']}/refuse/", {"note": "Use the pipeline"})
+    team.hub.in_person(
+        "POST", f"exemption-requests/{request['id']}/refuse/", {"note": "Use the pipeline"}
+    )
     laptop.sync()
     assert "refused (Use the pipeline)" in laptop.agent("status").stdout
 
 
 def waiting(team):
-    [request] = [r for r in team.hub.api("GET", "requests/")["results"] if r["rule"] == team.rule]
+    [request] = [
+        r for r in team.hub.api("GET", "exemption-requests/")["results"] if r["rule"] == team.rule
+    ]
     return request

@@ -1,0 +1,114 @@
+"""gunicorn, PostgreSQL, Redis, a Celery worker and beat; and backups."""
+
+import json
+import sys
+
+import pytest
+import requests
+
+from tests.support.hub import Hub
+from tests.support.policies import set_text
+from tests.support.processes import environment, eventually, run
+from tests.support.programs import CHECKOUT
+from tests.support.quick_laptop import QuickLaptop
+from tests.support.receiver import Receiver
+from tests.support.stack import Stack
+
+
+class Restored(Stack):
+    def set_up(self):
+        self.local("restore", self.backup)
+
+
+def test_an_embedded_server_moves_to_postgresql_and_its_fleet_follows(tmp_path):
+    laptop = QuickLaptop(tmp_path / "laptop")
+    with Hub(tmp_path / "embedded") as old, Receiver() as siem:
+        old.publish(set_text(program="first"))
+        config = old.enrollment()
+        laptop.enroll(config)
+        laptop.verdict("first")
+        laptop.sync()
+        secret, token = "the-webhooks-secret", old.token
+        hook = {
+            "name": "siem",
+            "kind": "webhook",
+            "url": siem.url,
+            "secret": secret,
+            "streams": ["events"],
+        }
+        old.api("POST", "integrations/", hook)
+        old.local("backup", tmp_path / "yesterday.zip")
+
+        # What happens after the backup is lost on the server, and known to the laptop.
+        old.publish(set_text(program="second"))
+        laptop.sync()
+        old.stop()
+        assert laptop.verdict("second") == "deny"
+
+        stack = Restored(tmp_path / "production")
+        stack.backup, stack.token = tmp_path / "yesterday.zip", token
+        stack.port = stack._ports["web"] = old.port
+        stack.url = stack.env["POLICYHUB_URL"] = old.url
+        with stack:
+            stack.publish(set_text(program="third"))
+            laptop.sync()
+            assert laptop.verdict("third") == "deny"
+            laptop.sync()
+            rules = ["base/no-first", "base/no-second", "base/no-third"]
+            assert [finding["rule"] for finding in stack.findings()] == rules
+            assert stack.coverage()["summary"]["proven"] == 1
+            eventually(lambda: len(siem.records()) == 2, "the worker's delivery")
+            assert stack.api("GET", "audit/verify/")["intact"]
+            eventually(lambda: requests.get(f"{stack.url}/readyz").json()["status"] == "ok")
+            log = stack.log.read_text()
+    assert all("level" in json.loads(line) for line in log.splitlines())
+    for hidden in (token, secret, config["token"], stack.postgres.PASSWORD, stack.redis.PASSWORD):
+        assert hidden not in log
+
+
+def test_the_console_asks_for_a_backup_after_a_rotation(tmp_path):
+    def asks():
+        return "policyhub backup" in hub.page("/")
+
+    with Hub(tmp_path) as hub:
+        hub.local("backup", tmp_path)
+        assert not asks()
+        hub.cli("keys", "rotate", "targets")
+        assert asks()
+        hub.local("backup", tmp_path / "after.zip")
+        assert not asks()
+        hub.stop()
+        assert "--replace" in hub.local("restore", tmp_path / "after.zip", check=False).stderr
+        (tmp_path / "cut.zip").write_bytes((tmp_path / "after.zip").read_bytes()[:-200])
+        assert (
+            "damaged" in hub.local("restore", "--replace", tmp_path / "cut.zip", check=False).stderr
+        )
+        hub.local("restore", "--replace", tmp_path / "after.zip")
+        hub.start()
+        assert hub.publish(set_text()).returncode == 0
+
+
+def manage(tmp_path, *args, **settings):
+    env = environment(POLICYHUB_HOME=tmp_path, **{f"POLICYHUB_{k}": v for k, v in settings.items()})
+    return run([sys.executable, CHECKOUT / "manage.py", *args], env=env, check=False)
+
+
+def test_djangos_own_checks_are_clean(tmp_path):
+    done = manage(
+        tmp_path, "check", "--deploy", "--fail-level=WARNING", PUBLIC_URL="https://hub.example.com"
+    )
+    assert done.returncode == 0, done.stderr
+    assert manage(tmp_path, "makemigrations", "--check", "--dry-run").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("PUBLIC_URL", "http://hub.example.com"),
+        ("DATABASE_URL", "mysql://u:hunter2@db/x"),
+        ("RETENTION_DAYS", "soon"),
+    ],
+)
+def test_a_bad_setting_is_refused_by_name(tmp_path, name, value):
+    done = manage(tmp_path, "check", **{name: value})
+    assert done.returncode and f"POLICYHUB_{name}" in done.stderr and "hunter2" not in done.stderr
