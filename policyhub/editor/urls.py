@@ -7,11 +7,11 @@ from policyhub.editor.views.trying import try_it
 urlpatterns = [
     path("new-set/", starting.from_template, name="editor-new"),
     path("new-set/import/", starting.from_hooks, name="editor-import"),
-    path("sets/<name>/edit/", draft.contents, name="editor"),
-    path("sets/<name>/edit/yaml/", draft.text, name="editor-yaml"),
-    path("sets/<name>/edit/grades/", draft.grades, name="editor-grades"),
-    path("sets/<name>/edit/<section>/", parts.edit, name="editor-part"),
-    path("sets/<name>/edit/<section>/<int:number>/", parts.edit, name="editor-entry"),
+    path("sets/<str:name>/edit/", draft.contents, name="editor"),
+    path("sets/<str:name>/edit/yaml/", draft.text, name="editor-yaml"),
+    path("sets/<str:name>/edit/grades/", draft.grades, name="editor-grades"),
+    path("sets/<str:name>/edit/<str:section>/", parts.edit, name="editor-part"),
+    path("sets/<str:name>/edit/<str:section>/<int:number>/", parts.edit, name="editor-entry"),
     path("try/", try_it, name="try-it"),
 ]
 api_urlpatterns = [
@@ -20,7 +20,7 @@ api_urlpatterns = [
     path("policy-schema/", authoring.Format.as_view()),
     path("check/", authoring.Check.as_view()),
     path("import/", authoring.Import.as_view()),
-    path("sets/<name>/draft/fields/", authoring.Fields.as_view()),
+    path("sets/<str:name>/draft/fields/", authoring.Fields.as_view()),
     path("try/", trying.Verdict.as_view()),
     path("try/files/", trying.Files.as_view()),
 ]

@@ -32,7 +32,8 @@ def restore(actor: Actor, path: Path, *, replace: bool) -> tuple[archive.Manifes
         # SQLite changes its schema inside a transaction only if this comes first.
         with connection.constraint_checks_disabled(), transaction.atomic():
             tables.drop([*tables.models_after(known), MigrationRecorder.Migration._meta.db_table])
-            MigrationExecutor(connection).migrate(manifest.migrations)
+            # Each app's newest alone: naming an earlier one would mean going back to it.
+            MigrationExecutor(connection).migrate([*dict(sorted(manifest.migrations)).items()])
             _load(file, manifest)
             connection.check_constraints()
             _write_files(manifest)

@@ -13,7 +13,6 @@ from tests.support.processes import eventually
 from tests.support.quick_laptop import QuickLaptop
 
 HOSTILE = "<img src=x onerror=alert(1)>"
-PASSWORD = "a second person's password"
 expect.set_options(timeout=60_000)
 
 
@@ -60,9 +59,7 @@ def test_an_admins_day(hub, laptops, tmp_path):
     (tmp_path / "audit.sh").write_text("#!/bin/sh\necho '{}' # imported-body\n")
     hooks = {"version": 1, "hooks": {"stop": [{"command": "./hooks/audit.sh"}]}}
     (tmp_path / "hooks.json").write_text(json.dumps(hooks))
-    hub.in_person(
-        "POST", "people/", {"username": "second", "roles": ["approver"], "password": PASSWORD}
-    )
+    approver = hub.in_person("POST", "people/", {"username": "second", "roles": ["approver"]})
 
     def verdicts(command):
         for laptop in (*chosen, other):
@@ -72,7 +69,7 @@ def test_an_admins_day(hub, laptops, tmp_path):
     with (
         chromium() as browser,
         signed_in(browser, hub.url, "admin", hub.password) as page,
-        signed_in(browser, hub.url, "second", PASSWORD) as second,
+        signed_in(browser, hub.url, "second", approver["password"]) as second,
     ):
         page.goto("/new-set/import/")
         page.get_by_label("hooks.json").set_input_files(tmp_path / "hooks.json")

@@ -1,11 +1,14 @@
 """Offline signing, and policy as code, through the real commands."""
 
 import sqlite3
+import sys
 
 import pytest
 
 from tests.support.hub import Hub
 from tests.support.policies import set_text
+from tests.support.processes import run
+from tests.support.programs import CHECKOUT
 from tests.support.quick_laptop import QuickLaptop
 
 SCRIPT = "hooks: {stop: [{script: new.sh, os: linux}]}\nscripts: {new.sh: echo planted-body}"
@@ -59,7 +62,8 @@ def test_offline_a_new_script_reaches_a_device_only_after_its_holder_saw_and_sig
         ).fetchone()
         [unsigned] = database.execute("SELECT text FROM signing_pending").fetchone()
         database.execute(swap, [unsigned, honest[1] + 1])
-    hub.api("POST", "keys/renew/", {"role": "timestamp"})
+    resign = "from policyhub.signing import repository as r\nwith r.locked(): r.refresh()"
+    run([sys.executable, CHECKOUT / "manage.py", "shell", "-c", resign], env=hub.env)
     assert not has_script()
     assert (laptop.status()["health"], laptop.verdict("old")) == ("failing", "deny")
     with sqlite3.connect(hub.home / "policyhub.sqlite3") as database:

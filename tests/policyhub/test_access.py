@@ -12,7 +12,7 @@ from tests.support.fleet import make_device, make_event
 from tests.support.policies import publish
 from tests.support.programs import CHECKOUT
 
-PUBLIC = r"/(healthz|readyz|device/v1/.*|accounts/(login|logout|2fa/authenticate|oidc/.*)/)"
+PUBLIC = r"/(healthz|readyz|api/v1/schema/|device/v1/.*|accounts/(login|logout|2fa/authenticate|oidc/.*)/)"
 # What a role may change, and what it may not even read. Written apart from the routes' own guards.
 OWN = r"accounts/.*|tokens/.*|try/.*|check/|import/|diff/|(reviews|changes)/1/withdraw/"
 MAY_CHANGE = {

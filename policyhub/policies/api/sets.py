@@ -152,12 +152,13 @@ class Sets(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericVie
         )
         return Response(ChangeSerializer(change).data)
 
-    @extend_schema(request=NoteInput, responses=ChangeSerializer)
+    @extend_schema(request=NoteInput, responses={200: ChangeSerializer, 202: ChangeSerializer})
     def retire(self, request: Request, name: str) -> Response:
-        """Take the set off every device. Approvals apply."""
+        """Take the set off every device. Answers 202 while that awaits approval or a signature."""
         note = validated(NoteInput, request)["note"]
         change = rollouts.retire(Actor.of(request), self.get_object(), note)
-        return Response(ChangeSerializer(change).data)
+        status = 200 if change.state == change.State.LIVE else 202
+        return Response(ChangeSerializer(change).data, status=status)
 
 
 class Releases(viewsets.ReadOnlyModelViewSet[Release]):

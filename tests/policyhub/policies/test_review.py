@@ -49,7 +49,8 @@ def test_whoever_edited_the_draft_cannot_approve_and_a_later_edit_voids_the_revi
 
 
 def test_the_diff_shows_script_bodies_and_expanded_packs(actor, api):
-    more = "packs: [git]\nhooks: {stop: [{script: a.sh, os: linux}]}\nscripts: {a.sh: echo in-the-body}"
+    more = "packs: [git]\nhooks: {stop: [{script: a.sh, os: linux}]}\n"
+    more += "scripts: {a.sh: echo in-the-body}"
     change = publish(more=more, by=actor("author")).change
     shown = str(api("auditor").get(f"/api/v1/changes/{change.pk}/").json()["parts"])
     assert "+echo in-the-body" in shown and "git.force-push" in shown and "no-dd" in shown
@@ -58,7 +59,7 @@ def test_the_diff_shows_script_bodies_and_expanded_packs(actor, api):
 def test_every_way_of_loosening_waits_for_review(actor, api):
     admin, device = api("admin"), make_device()
     before = delivery.current().index
-    terms = {"rule": "base/no-dd", "group": "lab", "reason": "x"}
+    terms = {"rule": "base/no-dd", "device": device.pk, "reason": "x"}
     answers = [
         admin.patch("/api/v1/settings/", {"on_error": "allow"}),
         admin.put("/api/v1/settings/approvals/", {"approvals": False}),

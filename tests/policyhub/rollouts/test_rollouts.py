@@ -20,8 +20,9 @@ def test_buckets_are_stable_and_fair():
 @pytest.fixture
 def fleet(db):
     stable = publish().release
+    pilots = [Speaker(groups=["pilot"]) for _ in range(4)]
     candidate = publish(program="dd", stage=Stage(("pilot",), 0)).release
-    pilots = [Speaker(groups=["pilot"]).sync() for _ in range(4)]
+    pilots = [device.sync() for device in pilots]
     return pilots, candidate, [Speaker().sync() for _ in range(4)], stable
 
 

@@ -1,0 +1,67 @@
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from tests.support.packs import all_packs
+from tests.support.policy import Desk, rule
+from tests.support.processes import eventually
+from tests.support.workers import warm
+
+# A relay that cannot decide by itself, and that waits for the worker however busy the machine is.
+ONLY_WORKER = "from agentclient import relay; relay.WORKER_PATIENCE = 4; sys.modules['agentclient.gate'] = None"
+
+
+@pytest.fixture
+def desk(tmp_path):
+    return Desk(tmp_path).enforce(rule("shell", program="old"))
+
+
+def verdict(desk, command, prelude=""):
+    payload = desk.payload("beforeShellExecution", command=command)
+    return desk.launch(payload, prelude=prelude).get("permission")
+
+
+def test_both_paths_give_the_same_answers(desk):
+    desk.enforce(all_packs(), rule("file", paths="*"), rule("mcp", id="mcp"))
+    payloads = [
+        file.read_bytes() for file in sorted((Path(__file__).parent / "payloads").iterdir())
+    ]
+    payloads += [
+        desk.payload("beforeShellExecution", command=text) for text in ("git push -f", "ls", "'")
+    ]
+    alone = [desk.launch(payload) for payload in payloads]
+    with warm(desk.machine):
+        assert [desk.launch(payload, prelude=ONLY_WORKER) for payload in payloads] == alone
+    assert {answer.get("permission") for answer in alone} >= {"allow", "deny"}
+    assert len(desk.records()) == 2 * len(payloads)
+
+
+def test_a_new_release_is_in_force_from_the_next_call(desk):
+    with warm(desk.machine) as pid:
+        assert verdict(desk, "new", ONLY_WORKER) == "allow"
+        first = pid()
+        desk.enforce(rule("shell", program="new"))
+        assert (verdict(desk, "new", ONLY_WORKER), pid()) == ("deny", first)
+
+
+@pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP, "outdated"])
+def test_a_dead_hung_or_outdated_worker_changes_no_verdict_and_is_replaced(desk, harm):
+    with warm(desk.machine) as pid:
+        verdict(desk, "ls", ONLY_WORKER)
+        first, prelude = pid(), ""
+        if harm == "outdated":
+            prelude = "import agentclient; agentclient.__version__ = 'newer'"
+        else:
+            os.kill(first, harm)
+        assert (verdict(desk, "old", prelude), verdict(desk, "ls", prelude)) == ("deny", "allow")
+        eventually(lambda: pid() != first)
+        assert verdict(desk, "old", ONLY_WORKER) == "deny"
+    assert len(desk.records()) == 4
+
+
+def test_an_idle_worker_exits(desk):
+    with warm(desk.machine, idle_seconds=1) as pid:
+        assert verdict(desk, "old", ONLY_WORKER) == "deny"
+        eventually(lambda: pid() is None)

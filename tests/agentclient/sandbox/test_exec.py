@@ -1,0 +1,92 @@
+"""With real bubblewrap. The commands here touch only the test's own scratch files."""
+
+import json
+
+import pytest
+
+from agentclient.errors import ClientError
+from agentclient.sandbox import walls
+from agentclient.sandbox.protected import Protected
+from tests.support.policy import Desk, rule
+from tests.support.processes import BIN, environment, run
+from tests.support.programs import need
+
+
+@pytest.fixture
+def desk(tmp_path):
+    desk = Desk(tmp_path).enforce(
+        rule(
+            "file",
+            id="locked",
+            paths=["config/prod/app.yaml", "config/new.yaml"],
+            access=["write", "delete"],
+        ),
+        rule("file", id="keys", paths="**/*.pem", unless=[{"paths": "**/testdata/**"}]),
+    )
+    for name in ("config/prod/app.yaml", "site.pem", "testdata/fake.pem"):
+        (desk.workspace / name).parent.mkdir(parents=True, exist_ok=True)
+        (desk.workspace / name).write_text("original")
+    return desk
+
+
+def agent(desk, *args):
+    argv = [BIN / "policyhub-agent", "--root", desk.machine.root, *args]
+    return run(argv, cwd=desk.workspace, env=environment(HOME=desk.home), check=False)
+
+
+def inside(desk, script):
+    need("bwrap", "bubblewrap")
+    return agent(desk, "exec", "--", "sh", "-c", script)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo changed >config/prod/app.yaml",
+        "echo changed >x && mv x config/prod/app.yaml",
+        "mv config/prod config/old",
+        "mv config elsewhere",
+        "ln config/prod/app.yaml link && echo changed >link",
+        "cat site.pem",
+    ],
+)
+def test_a_forbidden_access_fails_whichever_way_it_is_tried(desk, script):
+    done = inside(desk, f"echo started; {script}")
+    assert done.returncode and done.stdout == "started\n"
+    assert (desk.workspace / "config/prod/app.yaml").read_text() == "original"
+
+
+def test_other_work_goes_on_and_the_gaps_are_named(desk):
+    done = inside(desk, "cat config/prod/app.yaml testdata/fake.pem >config/copy; exit 7")
+    assert (done.returncode, (desk.workspace / "config/copy").read_text()) == (7, "original" * 2)
+    assert "config/new.yaml: does not exist yet" in done.stderr and "**/*.pem" in done.stderr
+
+
+def test_with_no_sandbox_nothing_runs(monkeypatch, tmp_path):
+    monkeypatch.setattr(walls, "_SYSTEM_PATH", str(tmp_path))
+    for system in ("linux", "macos", "windows"):
+        with pytest.raises(ClientError, match="nothing was run"):
+            walls.around(system, Protected(), [])
+
+
+def test_a_path_is_never_part_of_a_seatbelt_profile():
+    path = '/a/b") (allow default'
+    *parameters, _, profile = walls.seatbelt(Protected({path: {"write"}}), [])
+    assert f"P1={path}" in parameters and "/a" not in profile and "file-write*" in profile
+
+
+def test_explain_gives_the_gates_verdict_for_a_command_a_file_and_a_payload(desk):
+    (desk.home / "payload").write_bytes(
+        desk.payload("beforeShellExecution", command="cat site.pem")
+    )
+    for asked in (["--shell", "cat site.pem"], ["--file", "site.pem"], ["--payload", "../payload"]):
+        said = agent(desk, "explain", *asked).stdout
+        assert (
+            "Verdict: deny" in said
+            and "base/keys" in said
+            and "enterprise layer, release 3" in said
+        )
+    assert (
+        json.loads(agent(desk, "explain", "--shell", "ls", "--json").stdout)["verdict"] == "allow"
+    )
+    assert desk.records() == []
