@@ -22,9 +22,10 @@ from tests.support.speaker import Speaker, finding
 text = {MARKUP!r}
 publish(more=f"description: '{{text}}'\\npacks: [git]")
 simulation.load(60)
-hook = m.ForeignHook(agent="cursor", layer="user", event="preToolUse", program=text, digest="a" * 64)
+hook = m.ForeignHook(agent="cursor", layer="user", event=text, program=text, digest="a" * 64)
 problem = m.Problem(code="x", detail=text, failing=True)
-device = Speaker(text, serial=text, groups=[text]).sync(problems=[problem], foreign_hooks=[hook], client_version=text)
+device = Speaker(text, serial=text, groups=[text])
+device.sync(problems=[problem], foreign_hooks=[hook], client_version=text)
 device.send(finding(rule=text))
 alerts.review()
 """

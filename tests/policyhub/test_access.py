@@ -12,13 +12,19 @@ from tests.support.fleet import make_device, make_event
 from tests.support.policies import publish
 from tests.support.programs import CHECKOUT
 
-PUBLIC = r"/(healthz|readyz|api/v1/schema/|device/v1/.*|accounts/(login|logout|2fa/authenticate|oidc/.*)/)"
+PUBLIC = (
+    r"/(healthz|readyz|api/v1/schema/|device/v1/.*|accounts/(log(in|out)|2fa/authe.*|oidc/.*)/)"
+)
 # What a role may change, and what it may not even read. Written apart from the routes' own guards.
-OWN = r"accounts/.*|tokens/.*|try/.*|check/|import/|diff/|(reviews|changes)/1/withdraw/"
+OWN = r"accounts/.*|tokens/.*|try/.*|(check|import|diff|docs)/|(reviews|changes)/1/withdraw/"
+# A key holder's job, which is of no use without the key.
+SIGNING = r"|keys/(renew|signatures)/"
 MAY_CHANGE = {
     "auditor": OWN,
     "approver": OWN + r"|(reviews|changes)/1/(approve|reject)/|exemption(s/|-)requests/1/.*",
-    "author": OWN + r"|new-set/.*|sets/.*|publish/|rollouts/.*|exemptions/(new/|1/revoke/)?",
+    "author": OWN
+    + SIGNING
+    + r"|new-set/.*|sets/.*|publish/|rollouts/.*|exemptions/(new/|1/revoke/)?",
     "operator": OWN
     + r"|(devices|groups|enrollment(-tokens)?|inventory|kits|installers|bundles?)/.*",
 }

@@ -19,15 +19,39 @@ def denies(desk, command, **own):
 @pytest.mark.parametrize(
     ("fields", "matching", "passing"),
     [
-        ({"program": "tool", "flags": "-f"}, ["/usr/bin/tool -rf", "sudo -u x tool >log -f"], ["tool --from", "echo tool -f", "tool -- -f"]),
-        ({"program": "tool", "args": ["a", "c*"]}, ["tool a b cd", "v=a; tool $v c"], ["tool c a", "tool a; c"]),
-        ({"program": "tool", "flags": "--env=prod*"}, ["tool --env=prod1", "tool --env prod"], ["tool --env=dev prod"]),
+        (
+            {"program": "tool", "flags": "-f"},
+            ["/usr/bin/tool -rf", "sudo -u x tool >log -f"],
+            ["tool --from", "echo tool -f", "tool -- -f"],
+        ),
+        (
+            {"program": "tool", "args": ["a", "c*"]},
+            ["tool a b cd", "v=a; tool $v c"],
+            ["tool c a", "tool a; c"],
+        ),
+        (
+            {"program": "tool", "flags": "--env=prod*"},
+            ["tool --env=prod1", "tool --env prod"],
+            ["tool --env=dev prod"],
+        ),
         ({"program": "tool", "all_flags": ["-r", "-f"]}, ["tool -r -f", "tool -fr"], ["tool -r"]),
-        ({"program": "tool", "env": "CI=0"}, ["CI=0 tool", "export CI=0; tool"], ["CI=1 tool", "CI=0 x; tool"]),
-        ({"program": "tool", "unless": [{"flags": "-n"}]}, ["tool -n; tool"], ["tool -n && tool -n"]),
-        ({"program": "tool"}, ["tool 'unclosed", "find . -exec tool {} +"], ["other 'unclosed", "# tool"]),
+        (
+            {"program": "tool", "env": "CI=0"},
+            ["CI=0 tool", "export CI=0; tool"],
+            ["CI=1 tool", "CI=0 x; tool"],
+        ),
+        (
+            {"program": "tool", "unless": [{"flags": "-n"}]},
+            ["tool -n; tool"],
+            ["tool -n && tool -n"],
+        ),
+        (
+            {"program": "tool"},
+            ["tool 'unclosed", "find . -exec tool {} +"],
+            ["other 'unclosed", "# tool"],
+        ),
     ],
-)  # fmt: skip
+)
 def test_shell(desk, fields, matching, passing):
     desk.enforce(rule("shell", **fields))
     assert [command for command in (*matching, *passing) if denies(desk, command)] == matching
@@ -45,9 +69,15 @@ def test_one_file_rule_covers_every_way_to_a_file(desk):
     answers.append(desk.ask("beforeTabFileRead", file_path=str(key), content=""))
     assert {answer["permission"] for answer in answers} == {"deny"}
     commands = [
-        "cat site.pem", "cp site.pem /tmp/x", "echo >site.pem", "echo | tee site.pem", "cat innocent",
-        "sed -i s/a/b/ site.pem", "rm ~/shop/site.pem", "cat testdata/a.pem testdata/../site.pem",
-    ]  # fmt: skip
+        "cat site.pem",
+        "cp site.pem /tmp/x",
+        "echo >site.pem",
+        "echo | tee site.pem",
+        "cat innocent",
+        "sed -i s/a/b/ site.pem",
+        "rm ~/shop/site.pem",
+        "cat testdata/a.pem testdata/../site.pem",
+    ]
     assert [command for command in commands if not denies(desk, command)] == []
     assert not any(
         denies(desk, command) for command in ("cat testdata/a.pem", "echo site.pem", "ls")

@@ -20,10 +20,11 @@ from tests.support.policy import Desk, rule
 SHELL = "beforeShellExecution"
 SAMPLES = [file.read_bytes() for file in sorted((Path(__file__).parent / "payloads").iterdir())]
 PIECES = [
-    *"'\"`\\$(){}[]<>|&;#\n\t =*?~!@,.:-%^", "$(", "${", "$((", "<<", "<<-", "<<<", "E", "\nE\n", "@'", "'@",
-    *"rm -rf git push cd for in do done if then fi case esac eval sh -c xargs find -exec env sudo".split(),
-    " ", " ", "pwsh ", "-Command ", "cmd /c ", "python3 -c ", "a=", "$a", "f()", "\ud800", "\0", "1..9",
-]  # fmt: skip
+    *"'\"`\\$(){}[]<>|&;#\n\t   =*?~!@,.:-%^\ud800\0",
+    *"$( ${ $(( << <<- <<< E @' '@ a= $a f() 1..9".split(),
+    *"rm -rf ,git push ,cd ,for a in ,do ,done,if ,then ,fi,case ,esac,eval ,\nE\n".split(","),
+    *"sh -c ,xargs ,find . -exec ,env ,sudo ,pwsh -Command ,cmd /c ,python3 -c ".split(","),
+]
 
 
 @pytest.fixture(scope="module")

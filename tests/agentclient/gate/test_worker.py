@@ -10,7 +10,11 @@ from tests.support.processes import eventually
 from tests.support.workers import warm
 
 # A relay that cannot decide by itself, and that waits for the worker however busy the machine is.
-ONLY_WORKER = "from agentclient import relay; relay.WORKER_PATIENCE = 4; sys.modules['agentclient.gate'] = None"
+ONLY_WORKER = """
+from agentclient import relay
+relay.WORKER_PATIENCE = 4
+sys.modules['agentclient.gate'] = None
+"""
 
 
 @pytest.fixture

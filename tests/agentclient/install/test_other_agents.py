@@ -17,9 +17,11 @@ from tests.support.policy import policy, rule
 
 OTHERS = ["claude", "codex", "gemini"]
 THEIRS = {
-    "codex": '# Ours.\nallowed_sandbox_modes = [ "read-only" ]\n\n[[hooks.PreToolUse]]\nmatcher = "Bash"\n'
+    "codex": '# Ours.\nallowed_sandbox_modes = [ "read-only" ]\n\n'
+    '[[hooks.PreToolUse]]\nmatcher = "Bash"\n'
     '[[hooks.PreToolUse.hooks]]\ntype = "command"\ncommand = "/opt/scan"\n',
-    "gemini": '{\n\t"mcp": {"allowed": []},\n\t"hooks": {"BeforeTool": [{"hooks": [{"command": "/opt/scan"}]}]}\n}',
+    "gemini": '{\n\t"mcp": {"allowed": []},\n'
+    '\t"hooks": {"BeforeTool": [{"hooks": [{"command": "/opt/scan"}]}]}\n}',
 }  # fmt: skip
 
 

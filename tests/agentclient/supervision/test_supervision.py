@@ -85,20 +85,45 @@ def test_a_loop_is_told_as_facts_and_the_next_move_is_recorded(tmp_path, steps, 
 @pytest.mark.parametrize(
     "steps",
     [
-        ["tests/test_cart.py=a", RED, "src/cart.py=a", GREEN, "tests/test_cart.py=b", RED, "src/cart.py=b", GREEN],
-        [RED, "src/cart.py=a", "fail pytest: KeyError: x", "src/cart.py=b", "fail pytest: ValueError: y", "src/cart.py=c", GREEN],
+        [
+            "tests/test_cart.py=a",
+            RED,
+            "src/cart.py=a",
+            GREEN,
+            "tests/test_cart.py=b",
+            RED,
+            "src/cart.py=b",
+            GREEN,
+        ],
+        [
+            RED,
+            "src/cart.py=a",
+            "fail pytest: KeyError: x",
+            "src/cart.py=b",
+            "fail pytest: ValueError: y",
+            "src/cart.py=c",
+            GREEN,
+        ],
         ["tests/test_new.py=typo", RED, "tests/test_new.py=mended", GREEN],
         ["> mend tests/test_cart.py", RED, "tests/test_cart.py=mended", GREEN],
         [RED, "tests/test_cart.py=a", "src/cart.py=a", GREEN],
         [RED, "ok pip install x", "tests/test_cart.py=a", GREEN],
-        ["src/cart.py=bug", "src/cart.py=fix", GREEN, "src/cart.py=bug", RED, "src/cart.py=fix", GREEN],
+        [
+            "src/cart.py=bug",
+            "src/cart.py=fix",
+            GREEN,
+            "src/cart.py=bug",
+            RED,
+            "src/cart.py=fix",
+            GREEN,
+        ],
         ["fail curl localhost:8000: Error: refused"] * 5,
         [RED, "> again", RED, "> and again", RED],
         [RED, GREEN, RED, GREEN, RED],
         [GREEN] * 5 + [f"src/cart.py={n}" for n in range(6)],
         ["fail grep -r a src:  ", "fail grep -r b src:  ", "fail grep -r c src:  "],
     ],
-)  # fmt: skip
+)
 def test_ordinary_work_raises_nothing(tmp_path, steps):
     talk = Talk(tmp_path).do("> fix the total", *steps)
     assert (talk.told, talk.signals()) == ([], [])
