@@ -80,6 +80,7 @@ def web(host: str, port: int, processes: int, threads: int) -> None:
 
 
 def worker(processes: int) -> None:
+    logging.captureWarnings(True)
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.start(["--quiet", "worker", f"--concurrency={processes}", *alone])
 

@@ -68,6 +68,9 @@ def _check_replaceable(manifest: archive.Manifest, replace: bool) -> None:
 
 
 def _load(file: zipfile.ZipFile, manifest: archive.Manifest) -> None:
+    if connection.vendor == "postgresql":  # A migration leaves its foreign keys immediate.
+        with connection.cursor() as cursor:
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
     models = tables.models_after(manifest.migrations)
     for name, table in manifest.tables.items():
         if name not in models or set(table.columns) != set(tables.fields(models[name])):

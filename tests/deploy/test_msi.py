@@ -13,9 +13,9 @@ SYSTEM_FILE = r"C:\ProgramData\Cursor\hooks.json"
 KEY = r"HKLM\SOFTWARE\Policies\Policyhub"
 
 
-@pytest.fixture(scope="module")
-def windows(tmp_path_factory):
-    with Windows(tmp_path_factory.mktemp("windows")) as scratch:
+@pytest.fixture
+def windows(tmp_path):
+    with Windows(tmp_path) as scratch:
         yield scratch
 
 
@@ -54,7 +54,8 @@ def test_under_wine_it_installs_enrols_denies_upgrades_and_leaves(built, hub, wi
     assert {problem["code"] for problem in before["problems"] if problem["failing"]} == {
         "self-test-failed"
     }
-    task = ElementTree.parse(windows.path(r"C:\windows\system32\tasks\Policyhub"))
+    assert windows.path(r"C:\windows\system32\tasks\Policyhub").exists()
+    task = ElementTree.parse(windows.path(rf"{HOME}\runtime-0.1.0\task.xml"))
     assert task.findtext(".//{*}DisallowStartIfOnBatteries") == "false"
     assert (task.findtext(".//{*}UserId"), task.findtext(".//{*}Hidden")) == ("S-1-5-18", "true")
 

@@ -13,6 +13,7 @@ from tests.support.processes import run
 from tests.support.programs import CHECKOUT
 
 MARKUP = "<i id=injected>x</i>"
+ADDRESSES = "links => links.map(a => new URL(a.getAttribute('href'), location).href)"
 FILL = f"""
 from agentclient.policy import messages as m
 from policyhub.exports import alerts
@@ -60,7 +61,7 @@ def test_every_link_leads_to_a_page_on_which_text_stays_text(page):
         page.goto(address)
         assert page.locator("#injected").count() == 0, address
         with_markup += MARKUP in page.inner_text("body")
-        for link in page.eval_on_selector_all("a[href]", "all => all.map(a => a.href)"):
+        for link in page.eval_on_selector_all("a[href]", ADDRESSES):
             # One of each kind of page, and of a list one for each single filter.
             if (
                 shape(link) not in seen

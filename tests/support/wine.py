@@ -26,6 +26,8 @@ class Windows:
     def __enter__(self):
         self.run("wineboot", "--init", piped=False)
         self.run("winecfg", "-v", "win10", piped=False)
+        # The Task Scheduler does not start in the boot that made the prefix.
+        subprocess.run([need("wineserver", "wine"), "--wait"], env=self.env)
         # Wine's own programs would otherwise start under a test's pipes, and hold them open.
         self._session = subprocess.Popen(
             [self.wine, "cmd", "/q"], env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE

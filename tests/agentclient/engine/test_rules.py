@@ -130,7 +130,12 @@ def test_a_lower_layer_tightens_and_rewritten_input_is_judged_again(desk):
 
 def test_an_exemption_ends_with_no_server(desk):
     for seconds, denied in ((60, False), (-1, True)):
-        lifted = {"rule": "base/rule", "device": "this", "expires": int(time.time()) + seconds}
+        lifted = {
+            "id": "1",
+            "rule": "base/rule",
+            "device": "this",
+            "expires": int(time.time()) + seconds,
+        }
         assert (
             denies(desk.enforce(rule("shell", program="tool"), exemptions=[lifted]), "tool")
             == denied

@@ -43,7 +43,7 @@ def rule(fields):
         (
             hook("stop", "script: a.sh, os: windows") + "\nscripts: {a.sh: '#!/bin/sh'}",
             "wrong-os",
-            "Windows",
+            "windows",
         ),
         (hook("stop", "command: 'C:\\x.exe', os: macos"), "wrong-os", ""),
         (rule("shell: {program: a}, examples: {match: [b]}"), "example-failed", ""),
@@ -100,7 +100,7 @@ def test_import_embeds_the_scripts_beside_a_hooks_file(tmp_path):
     release = authoring.check(imported({"stop": entries}).stdout).release
     assert release["scripts"] == {"audit.sh": "#!/bin/sh\necho '{}'\n"}
     first, second = release["hooks"]["stop"]
-    assert (first["interpreter"], first["args"], second["command"]) == (
+    assert (first["interpreter"], first["args"], second["options"]["command"]) == (
         ["bash"],
         ["-v"],
         "/opt/scan",

@@ -1,0 +1,112 @@
+"""From process start to the answer's arrival. The commands are judged and never run."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from statistics import median
+
+from agentclient.install import launcher
+from tests.benchmarks.figures import p95, say, seconds
+from tests.support.packs import all_packs
+from tests.support.policy import Desk, repository, rule
+from tests.support.workers import warm
+
+ROUNDS = 200
+BASELINE = [sys.executable, "-I", "-S", "-c", "pass"]
+COMMANDS = ["cd src && git status && npm test 2>&1 | tail -20", "git push --force origin main"]
+
+
+def until_answer(argv, payload):
+    started = time.perf_counter()
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={}) as process:
+        if payload:
+            process.stdin.write(payload)
+        process.stdin.close()
+        answer = process.stdout.readline()
+        taken = time.perf_counter() - started
+    assert not payload or answer.startswith(b"{")
+    return 1000 * taken
+
+
+def hook(desk):
+    return [desk.machine.launcher, "cursor", "gate"]
+
+
+def compare(what, desk, target):
+    payloads = {
+        "allowed": desk.payload("beforeShellExecution", command=COMMANDS[0]),
+        "denied": desk.payload("beforeShellExecution", command=COMMANDS[1]),
+        "file read": desk.payload("beforeReadFile", file_path="src/app.py", content="x" * 4000),
+    }
+    for name, payload in payloads.items():
+        pairs = [
+            (until_answer(BASELINE, b""), until_answer(hook(desk), payload)) for _ in range(ROUNDS)
+        ]
+        bare, ours = zip(*pairs, strict=True)
+        ratio = median(ours) / median(bare)
+        figure = f"{median(ours):.1f} ms (p95 {p95(ours):.1f}), {ratio:.2f} x {median(bare):.1f} ms"
+        say(f"{what}, {name}", figure, ratio <= target)
+
+
+def whole_action(what, desk):
+    tool = {"tool_name": "Shell", "tool_input": {"command": COMMANDS[0]}}
+    payloads = [
+        desk.payload("preToolUse", **tool),
+        desk.payload("beforeShellExecution", command=COMMANDS[0]),
+        desk.payload("postToolUse", **tool, tool_output='{"exitCode": 0, "output": "ok"}'),
+    ]
+
+    def all_hooks():
+        for payload in payloads:
+            subprocess.run(hook(desk), input=payload, capture_output=True, env={})
+
+    taken = [1000 * seconds(all_hooks) for _ in range(ROUNDS // 2)]
+    say(
+        f"{what}, a shell action's three hooks to exit",
+        f"{median(taken):.1f} ms (p95 {p95(taken):.1f})",
+    )
+
+
+def growth(desk):
+    def write(size):
+        file = {"file_path": "a.py", "content": "total = price * count\n" * (size // 22)}
+        return desk.payload("preToolUse", tool_name="Write", tool_input=file)
+
+    def shell(size):
+        return desk.payload("beforeShellExecution", command="ls -l src | wc -l; " * (size // 19))
+
+    for make, size in ((write, 2_000_000), (shell, 50_000)):
+        small, large = (
+            median(until_answer(hook(desk), make(n)) for _ in range(5)) for n in (size, 10 * size)
+        )
+        figure = f"{small:.0f} ms, then {large:.0f} ms: {large / small:.1f} x"
+        say(f"{make.__name__} of {size:,} bytes, then ten times that", figure, large <= 10 * small)
+
+
+def many_rules():
+    for n in range(500):
+        yield rule("shell", id=f"s{n}", program=f"tool{n}", flags="--force")
+        yield rule("shell", id=f"a{n}", program=f"cloud{n % 20}", args=[f"verb{n}"])
+        yield rule("file", id=f"f{n}", paths=f"**/private{n}/**")
+        yield rule("text", id=f"t{n}", regex=f"token{n}_[a-z0-9]{{20}}")
+
+
+def main(folder):
+    desk = Desk(folder).enforce(all_packs())
+    repository(desk.workspace, origin="git@git.example.com:acme/shop.git")
+    launcher.install(desk.machine)
+    compare("in process", desk, 6)
+    whole_action("in process", desk)
+    growth(desk)
+    with warm(desk.machine) as pid:
+        compare("warm worker", desk, 1.4)
+        whole_action("warm worker", desk)
+        compare("warm worker and 2,000 more rules", desk.enforce(all_packs(), *many_rules()), 1.4)
+        for name, harm in (("hung", signal.SIGSTOP), ("killed", signal.SIGKILL)):
+            os.kill(pid(), harm)
+            taken = until_answer(
+                hook(desk), desk.payload("beforeShellExecution", command=COMMANDS[1])
+            )
+            say(f"a {name} worker", f"{taken:.0f} ms", taken < 500)
