@@ -66,6 +66,12 @@ def activate(machine: Machine, *, first: bool, enrol: bool) -> None:
 def remove(machine: Machine) -> None:
     """Never fails, since a package that cannot be removed is worse than a file left behind."""
     try:
+        if sys.platform == "win32":
+            # An upgrade removes the old version last, when the new one has taken over.
+            active = files.read(_command(machine) + ".cfg", 65_536)
+            if active and sys.prefix + os.sep not in active.decode("utf-16-le"):
+                return
+            _delete_task()
         if os.path.isdir(machine.private_dir):
             enrolment.report_uninstall(machine)
             left = uninstall.uninstall(machine)
@@ -79,13 +85,19 @@ def remove(machine: Machine) -> None:
     shutil.rmtree(os.path.join(machine.install_dir, "runtimes"), ignore_errors=True)
 
 
+def _delete_task() -> None:
+    program = os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "schtasks.exe")
+    for step in (["/End"], ["/Delete", "/F"]):
+        subprocess.run([program, *step, "/TN", "Policyhub"], input=b"", capture_output=True)
+
+
 def _command(machine: Machine) -> str:
     return os.path.join(os.path.dirname(machine.launcher), "policyhub-agent")
 
 
 def _write_command(machine: Machine) -> None:
     if sys.platform == "win32":
-        line = f'"{sys.executable}" -I -m agentclient.cli'
+        line = f'"{sys.prefix}\\python.exe" -I -m agentclient.cli'
         launcher.write_executable(_command(machine) + ".exe", line)
     else:
         script = _COMMAND.format(python=shlex.quote(sys.executable))

@@ -46,7 +46,8 @@ def install(machine: Machine) -> bool:
     if sys.platform == "win32":
         source = _beside(machine, ".py")
         changed = files.write_atomic(source, program.encode())
-        return write_executable(machine.launcher, f'"{sys.executable}" -I -S "{source}"') | changed
+        python = os.path.join(sys.prefix, "python.exe")  # The MSI's own steps run on pythonw.exe.
+        return write_executable(machine.launcher, f'"{python}" -I -S "{source}"') | changed
     script = os.fsencode(_header(sys.executable) + program)
     return files.write_atomic(machine.launcher, script, mode=0o755)
 

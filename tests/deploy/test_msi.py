@@ -69,6 +69,7 @@ def test_under_wine_it_installs_enrols_denies_upgrades_and_leaves(built, hub, wi
 
     windows.run("msiexec", "/qn", "/x", built("msi", "0.1.1"))
     assert not windows.path(SYSTEM_FILE).exists()
+    assert not windows.path(r"C:\windows\system32\tasks\Policyhub").exists()
     assert not windows.path(rf"{HOME}\runtime-0.1.1\python.exe").exists()
     assert windows.verdict("forbidden") == "allow"
 

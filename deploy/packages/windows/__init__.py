@@ -22,20 +22,6 @@ _TASK = '"[System64Folder]schtasks.exe" /{} /TN Policyhub'
 # Name, place in the sequence, condition, type, command. Files are removed at 3500, and are in place
 # by 5000. An older version is removed last, so that there is always a runtime to answer hooks.
 _ACTIONS = [
-    (
-        "StopOnRemoval",
-        1700,
-        f"{_GOING} AND NOT UPGRADINGPRODUCTCODE",
-        _MAY_FAIL,
-        _TASK.format("End"),
-    ),
-    (
-        "DeleteTask",
-        1701,
-        f"{_GOING} AND NOT UPGRADINGPRODUCTCODE",
-        _MAY_FAIL,
-        _TASK.format("Delete") + " /F",
-    ),
     ("Remove", 1702, f"{_GOING} AND NOT UPGRADINGPRODUCTCODE", _MAY_FAIL, f"{_CLIENT} remove"),
     ("UndoInstall", 5800, _FIRST, _MAY_FAIL + _ON_ROLLBACK, f"{_CLIENT} remove"),
     ("Install", 5801, f"{_FIRST} AND NOT NO_ENROLL", 0, f"{_CLIENT} install"),
@@ -76,9 +62,13 @@ def _source(folder: Path, version: str) -> Element:
     )
     SubElement(product, "Media", Id="1", Cabinet="agent.cab", EmbedCab="yes")
     upgrade = SubElement(product, "Upgrade", Id=str(UPGRADE_CODE))
-    SubElement(
-        upgrade, "UpgradeVersion", Maximum=version, IncludeMaximum="no", Property="OLDERFOUND"
-    )
+    older = {
+        "Minimum": "0.0.0",
+        "IncludeMinimum": "yes",
+        "Maximum": version,
+        "IncludeMaximum": "no",
+    }
+    SubElement(upgrade, "UpgradeVersion", older, Property="OLDERFOUND")
     SubElement(
         upgrade,
         "UpgradeVersion",
