@@ -1,0 +1,92 @@
+"""The pages of docs/ that come from the code. Running this module writes them."""
+
+from agentclient.agents import capabilities
+from policyhub.authoring import format as fmt
+from policyhub.authoring import packs
+from policyhub.authoring.shapes import Choice, Many
+from tests.support.programs import CHECKOUT
+
+_MADE = "<!-- Made by `python -m tests.support.reference`. Edit the code, not this page. -->"
+
+
+def _table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(
+        "| "
+        + " | ".join(
+            " ".join(cell.split()).replace("|", r"\|").replace("*", r"\*") for cell in line
+        )
+        + " |"
+        for line in lines
+    )
+
+
+def _fields(fields, required=()):
+    def row(name, shape, meaning):
+        item = shape.item if isinstance(shape, Many) else shape
+        choices = f" ({', '.join(item.choices)})" if isinstance(item, Choice) else ""
+        return [f"`{name}`{choices}", "Required. " * (name in required) + meaning]
+
+    return _table(
+        ["Field", "Meaning"], [row(name, *described) for name, described in fields.items()]
+    )
+
+
+def policy_reference():
+    parts = [
+        "# Policy reference",
+        _MADE,
+        "Every field of a set. [policy.md](policy.md) explains how they work together.",
+    ]
+    records = {"Set": fmt.SET, "Pack": fmt.PACK_USE, "Rule": fmt.RULE}
+    records |= {
+        "Example": fmt.EXAMPLE,
+        "Context": fmt.CONTEXT,
+        "Hook": fmt.HOOK,
+        "Supervise": fmt.SUPERVISE,
+    }
+    for title, record in records.items():
+        parts += [f"## {title}", _fields(record.fields, record.required)]
+        for kind, fields in fmt.MATCHERS.items() if record is fmt.RULE else ():
+            parts += [f"### `{kind}`", _fields(fields)]
+    parts.append("## Packs")
+    for pack in map(packs.load, packs.names()):
+        parts += [
+            f"### `{pack.name}`",
+            pack.description,
+            "Rules: " + ", ".join(f"`{id}`" for id in pack.rule_ids) + ".",
+        ]
+        for name, option in pack.options.items():
+            parts.append(
+                f"Option `{name}`: {option.description} By default `{', '.join(option.default)}`."
+            )
+    return parts
+
+
+def capability_table():
+    def cell(one):
+        return f"{one.evidence or 'no'} {one.version}{'. ' + one.caveat if one.caveat else ''}"
+
+    rows = [
+        [point.title, f"`{point.event}`", *map(cell, point.cells), point.fails]
+        for point in capabilities.table()
+    ]
+    return [
+        "# What each agent's hooks can do",
+        _MADE,
+        "\n".join(f"- **{word}**: {meaning}." for word, meaning in capabilities.EVIDENCE.items()),
+        _table(
+            ["Agent", "Hook point", "Block", "Ask", "Rewrite", "Context", "If the hook cannot run"],
+            rows,
+        ),
+    ]
+
+
+def pages():
+    made = {"policy-reference.md": policy_reference(), "capabilities.md": capability_table()}
+    return {CHECKOUT / "docs" / name: "\n\n".join(parts) + "\n" for name, parts in made.items()}
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text)
