@@ -3,6 +3,7 @@ from django.conf import settings
 from policyhub.fleet import twins
 from policyhub.fleet.models import COUNTED, Device, Period
 from policyhub.jobs import periodic
+from policyhub.policies.models import Request
 from policyhub.reports import coverage, reviewing
 from policyhub.reports.models import Census
 from policyhub.telemetry import retention
@@ -21,6 +22,8 @@ def take_census() -> None:
 
 @periodic(3600)
 def apply_retention() -> None:
+    old_requests = Request.objects.filter(created__lt=retention.cutoff(settings.RETENTION_DAYS))
+    retention.blank(old_requests.exclude(command=""), "command")
     retention.purge_events()
     oldest = retention.cutoff(settings.HISTORY_DAYS)
     retention.erase(Period.objects.filter(end__lt=oldest))

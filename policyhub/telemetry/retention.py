@@ -35,6 +35,12 @@ def erase(rows: QuerySet[Any]) -> int:
     return total
 
 
+def blank(rows: QuerySet[Any], field: str) -> None:
+    _pragma("secure_delete = ON")
+    if rows.update(**{field: ""}) and not connection.in_atomic_block:
+        _pragma("wal_checkpoint(TRUNCATE)")
+
+
 def _pragma(text: str) -> None:
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:

@@ -24,7 +24,7 @@ def _table(header, rows):
 def _fields(fields, required=()):
     def row(name, shape, meaning):
         item = shape.item if isinstance(shape, Many) else shape
-        choices = f" ({', '.join(item.choices)})" if isinstance(item, Choice) else ""
+        choices = f" ({', '.join(item.options)})" if isinstance(item, Choice) else ""
         return [f"`{name}`{choices}", "Required. " * (name in required) + meaning]
 
     return _table(
