@@ -21,7 +21,8 @@ function request()
   turn = turn + 1
   local credential, body = unpack(devices[turn %% #devices + 1])
   local headers = {Authorization = "Bearer " .. credential, ["Content-Type"] = "application/json"}
-  return wrk.format("POST", "/device/v1/check-in", headers, body .. (%d + turn) .. "}")
+  body = body .. string.format("%%.0f}", %d + turn)
+  return wrk.format("POST", "/device/v1/check-in", headers, body)
 end
 """
 

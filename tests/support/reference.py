@@ -65,7 +65,9 @@ def policy_reference():
 
 def capability_table():
     def cell(one):
-        return f"{one.evidence or 'no'} {one.version}{'. ' + one.caveat if one.caveat else ''}"
+        return ". ".join(
+            filter(None, (f"{one.evidence or 'no'} {one.version}".strip(), one.caveat))
+        )
 
     rows = [
         [point.title, f"`{point.event}`", *map(cell, point.cells), point.fails]
