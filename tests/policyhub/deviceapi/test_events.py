@@ -122,7 +122,9 @@ def test_a_subject_is_dropped_below_the_commands_level():
     assert Event.objects.get().detail == ""
 
 
-@pytest.mark.parametrize("clock", [0, -5, int(time.time()) + 5 * 86_400, 10**30])
+@pytest.mark.parametrize(
+    "clock", [0, -5, pytest.param(int(time.time()) + 5 * 86_400, id="days-ahead"), 10**30]
+)
 def test_an_impossible_time_becomes_the_time_of_arrival(clock):
     before = timezone.now()
     Speaker().send(finding(time=clock, rule="a\0" + "b" * 500))
