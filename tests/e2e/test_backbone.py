@@ -1,6 +1,7 @@
 """The main job, with a real server, a real client and Cursor's stand-in."""
 
 import json
+from datetime import UTC, datetime
 from textwrap import dedent
 
 import pytest
@@ -162,3 +163,11 @@ def test_with_the_server_down_the_policy_decides_and_events_arrive_later_once(tm
             laptop.sync()
         assert len(hub.findings()) == 2
         assert json.loads(laptop.agent("status", "--json").stdout)["problems"] == []
+
+
+def test_evidence_is_exported_and_verified_by_the_commands(hub, tmp_path):
+    today = datetime.now(UTC).date()
+    hub.cli("evidence", "export", tmp_path / "e.zip", "--since", today, "--until", today)
+    root = hub.enrollment()["root_sha256"]
+    said = hub.cli("evidence", "verify", tmp_path / "e.zip", "--root-sha256", root)
+    assert f"They cover {today} to {today}" in said.stdout
