@@ -26,7 +26,7 @@ _ANSWER_SECONDS = (3 * 3600, 6 * 3600)
 _BEAT = """
     UPDATE fleet_heartbeat SET time = %s, counter = coalesce(nullif(%s, 0), counter)
     WHERE credential = %s AND fingerprint = %s AND answer_expires > %s AND (counter < %s OR %s)
-    RETURNING answer, (SELECT stamp FROM signing_repository){}
+    RETURNING answer, (SELECT stamp FROM signing_repository), device_id{}
 """
 # Losing the last heartbeats in a crash harms nothing, so they need not wait for the disk.
 _BEAT_SQL = {
@@ -66,12 +66,17 @@ def check_in(credential: str, body: bytes) -> CheckInAnswer:
         message.counter = 0
     else:
         view, kept = delivery.current(), None
-    if kept is None or kept.revision != view.revision:
+    metadata = view.metadata(message.versions)
+    if row and kept and "targets.json" in metadata and not kept.requests:
+        # The whole fleet comes here after a publish. Each device is reckoned when it reports what
+        # it made of the new index, and the sweep finds any that never does.
+        kept.channels = view.channels(str(row[2]), kept.groups)
+    elif kept is None or kept.revision != view.revision:
         kept, reissued = _reckon(credential, message, fingerprint, view, now)
     return CheckInAnswer(
         next_check_in=settings.CHECK_IN_SECONDS,
         server_time=int(now.timestamp()),
-        metadata=view.metadata(message.versions),
+        metadata=metadata,
         groups=kept.groups,
         channels=kept.channels,
         requests=kept.requests,
@@ -90,6 +95,8 @@ def welcome(device: Device, credential: str, view: delivery.View) -> Enrolled:
 
 def _beat(credential: str, fingerprint: str, counter: int, now: datetime) -> tuple[Any, ...] | None:
     time = connection.ops.adapt_datetimefield_value(now)
+    # Django's ping would double the round trips. A dead connection costs one 503, and is replaced.
+    connection.health_check_done = True  # type: ignore[attr-defined]
     with connection.cursor() as cursor:
         cursor.execute(
             _BEAT_SQL[connection.vendor],

@@ -21,6 +21,7 @@ from policyhub.accounts.permissions import public
 from policyhub.deviceapi import checkins, credentials, openapi, overload, wire
 from policyhub.errors import Refused
 from policyhub.fleet import enrollment
+from policyhub.fleet.models import Device
 from policyhub.inventory import matching
 from policyhub.policies import delivery, requests
 from policyhub.reports import reviewing
@@ -29,6 +30,7 @@ from policyhub.telemetry import intake
 log = logging.getLogger(__name__)
 
 View = Callable[..., HttpResponse]
+_SELECTORS = Device.objects.only("standing", "os", "groups")
 
 
 def route(method: str) -> Callable[[View], View]:
@@ -84,7 +86,7 @@ def check_in(request: HttpRequest) -> HttpResponse:
 
 @route("GET")
 def target(request: HttpRequest, digest: str) -> HttpResponse:
-    device = credentials.holder(credentials.presented(request))
+    device = credentials.holder(credentials.presented(request), _SELECTORS)
     content = None
     if digest.isascii() and digest.isalnum():
         content = delivery.target(digest, str(device.pk), device.system, device.groups)

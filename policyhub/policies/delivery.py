@@ -97,7 +97,7 @@ class View:
 
     def requests(self, device_id: str) -> list[RequestOutcome]:
         """The device's latest requests. This alone reads the database."""
-        rows = Request.objects.filter(device=int(device_id)).select_related("exemption")
+        rows = Request.objects.filter(device=int(device_id)).prefetch_related("exemption")
         return [self.outcome(request) for request in rows[:_SHOWN_REQUESTS]]
 
     def outcome(self, request: Request) -> RequestOutcome:

@@ -105,7 +105,7 @@ def main(folder):
             say(page, figure, after <= min(2 * before, 300) and few == many)
         runs = [
             (load.check_in_rate(stack.url, devices, folder), empty_view_rate(devices, folder))
-            for _ in range(3)
+            for _ in range(5)
         ]
         against(
             "unchanged check-ins, against an empty DRF view", *map(median, zip(*runs, strict=True))

@@ -1,5 +1,6 @@
 """A device that speaks the protocol through Django's test client, with no files of its own."""
 
+import json
 import time
 from contextlib import contextmanager
 from datetime import timedelta
@@ -30,6 +31,11 @@ def finding(**fields):
     usual = {"rule": "base/no", "verdict": "deny", "enforced": True, "severity": "high"}
     who = {"agent": "cursor", "release": "0" * 64, "user": "ab" * 8, "time": int(time.time())}
     return m.Finding(**usual | who | fields)
+
+
+def versions_in(answer):
+    documents = [json.loads(text)["signed"] for text in answer.metadata.values()]
+    return {signed["_type"]: signed["version"] for signed in documents}
 
 
 class Speaker:

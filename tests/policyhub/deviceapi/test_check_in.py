@@ -1,5 +1,4 @@
 import copy
-import json
 
 import msgspec
 import pytest
@@ -8,14 +7,9 @@ from policyhub.fleet import groups
 from policyhub.fleet.models import Device
 from policyhub.policies import delivery
 from tests.support.policies import publish
-from tests.support.speaker import Speaker, finding
+from tests.support.speaker import Speaker, finding, versions_in
 
 pytestmark = pytest.mark.django_db
-
-
-def versions_in(answer):
-    documents = [json.loads(text)["signed"] for text in answer.metadata.values()]
-    return {signed["_type"]: signed["version"] for signed in documents}
 
 
 def test_an_unchanged_check_in_is_one_statement_and_brings_no_metadata(django_assert_num_queries):
@@ -27,6 +21,16 @@ def test_an_unchanged_check_in_is_one_statement_and_brings_no_metadata(django_as
         answer = speaker.check_in(held)
     assert (answer.metadata, answer.groups) == ({}, ["eng"])
     assert speaker.record.heartbeat.time > before
+
+
+def test_word_of_a_publish_is_one_statement_too(django_assert_num_queries):
+    speaker = Speaker(groups=["eng"]).sync()
+    held = versions_in(speaker.check_in())
+    publish("base", "rm")
+    delivery.current()
+    with django_assert_num_queries(1):
+        answer = speaker.check_in(held)
+    assert "targets.json" in answer.metadata and answer.groups == ["eng"]
 
 
 def test_a_publish_and_a_group_change_each_reach_the_next_check_in():

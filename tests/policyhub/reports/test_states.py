@@ -5,7 +5,7 @@ import pytest
 from agentclient.policy.messages import Problem
 from policyhub.reports import reviewing
 from tests.support.policies import publish
-from tests.support.speaker import Speaker, agent, later
+from tests.support.speaker import Speaker, agent, later, versions_in
 
 pytestmark = pytest.mark.django_db
 
@@ -77,15 +77,26 @@ def test_a_device_is_behind_only_after_two_periods_even_if_it_says_nothing():
     assert speaker.sync().record.state == "installed"
 
 
-def test_a_device_that_checks_in_and_does_not_follow_is_behind():
+def test_a_device_that_takes_the_metadata_and_does_not_follow_is_behind():
     publish("base", "rm")
     speaker = Speaker().sync()
     publish("base", "dd")
-    speaker.check_in()
+    held = versions_in(speaker.check_in())
+    speaker.check_in(held)
     assert speaker.record.state == "installed"
     with later(seconds=121):
-        speaker.check_in()
+        speaker.check_in(held)
     assert speaker.record.state == "behind"
+
+
+def test_a_device_that_keeps_asking_for_the_metadata_is_behind_as_soon():
+    publish("base", "rm")
+    speaker = Speaker().sync()
+    publish("base", "dd")
+    for seconds, state in [(0, "installed"), (60, "installed"), (121, "behind"), (180, "behind")]:
+        with later(seconds=seconds):
+            speaker.check_in()
+        assert state_after(speaker, seconds=seconds) == state
 
 
 def test_silence_makes_a_device_stale_and_one_check_in_undoes_it():
