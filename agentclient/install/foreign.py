@@ -13,7 +13,7 @@ from agentclient.policy.messages import ForeignHook
 
 MAX_REPORTED = 200
 
-_WORD = re.compile(r"""(?:"[^"]*+"|'[^']*+'|\\\ |[^\s"'])++""")
+_WORD = re.compile(r"""(?:"[^"]*+"|'[^']*+'|\\ ?|[^\s"'\\]+)+""")
 _NAME = re.compile(r"[\w.+-]{1,64}", re.ASCII)
 _SCRIPT = re.compile(r".*\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|ps1|cmd|bat)", re.IGNORECASE)
 _INTERPRETER = re.compile(

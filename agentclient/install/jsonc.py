@@ -17,14 +17,14 @@ Path: TypeAlias = tuple[str | int, ...]
 _Splice: TypeAlias = tuple[int, int, str]
 
 # Closers are optional, so that text which never closes is still scanned once.
-_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_STRING = r'"(?:[^"\\]++|\\.)*"?'
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _STRING_OR_BRACKET = re.compile(rf"{_STRING}|[\[\]{{}}]", re.DOTALL)
 _ESCAPE_OR_SLASH = re.compile(r"\\.|/")
 _SPACE = re.compile(r"[ \t\r\n]*")
 _INDENT = re.compile(r"[ \t]*")
 _LINE_END = re.compile(r"[ \t]*[\r\n]")
-_COMMENTS_ON_LINE = re.compile(r"(?:[ \t]*/\*(?:(?!\*/)[^\r\n])*+\*/)*+(?:[ \t]*//[^\r\n]*)?")
+_COMMENTS_ON_LINE = re.compile(r"(?:[ \t]*/\*[^\r\n]*?\*/)*(?:[ \t]*//[^\r\n]*)?")
 
 
 class UnparseableError(ClientError):

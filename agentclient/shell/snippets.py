@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 # A string that never closes runs to the end, so no position is scanned twice.
 _STRINGS = "|".join(
-    rf"{quote}(?:\\.|(?!{quote}).)*+(?:{quote}|\Z)" for quote in ('"""', "'''", '"', "'", "`")
+    rf"{quote}(?:[^\\{quote[0]}]+|\\.|(?!{quote}).)*(?:{quote}|\Z)"
+    for quote in ('"""', "'''", '"', "'", "`")
 )
 _NAME = r"[\w$]++"
 _ARGUMENT_TOKENS = 64

@@ -21,7 +21,7 @@ _OWN_FOLDER = re.compile(
     r"(~|\$HOME|\$\{HOME\}|%USERPROFILE%|\$\{?(CURSOR|CLAUDE)_(PROJECT_DIR|PLUGIN_ROOT)\}?"
     r"|/etc/cursor|/Library/Application Support/Cursor|(?i:C:/ProgramData/Cursor))/"
 )
-_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"'])++""")
+_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"']+)+""")
 _QUOTED = re.compile(r""""([^"]*)"|'([^']*)'""")
 _NEEDS_A_SHELL = re.compile(r"[|&;<>()`$%*?~#\\\n]")
 
