@@ -24,31 +24,40 @@ def advice(policy: Compiled, at: str, action: Action, place: Place) -> list[str]
     ]
     conditional = any(context.get("when") for _, _, context in entries)
     wanted = policy.scan("context", action.prompt or action.task) if conditional else set()
+    due = [
+        (policy.origins[rank], context)
+        for number, rank, context in entries
+        if (number in wanted or not context.get("when")) and _suits_subagent(context, action)
+    ]
+    read = _files_read(action, place) if any(_is_about_files(c) for _, c in due) else []
     return [
         context["text"]
-        for number, rank, context in entries
-        if (number in wanted or not context.get("when"))
-        and any(
-            scope.applies(policy.origins[rank], place, path)
-            for path in _occasions(context, action, place)
-        )
+        for origin, context in due
+        if any(scope.applies(origin, place, path) for path in _occasions(context, read, place))
     ]
 
 
-def _occasions(context: Context, action: Action, place: Place) -> Iterator[str]:
-    """Each path that the entry speaks of; an empty one where it is not about a file."""
-    if context.get("types"):
-        from agentclient.engine.kinds.names import is_type
+def _suits_subagent(context: Context, action: Action) -> bool:
+    if not context.get("types"):
+        return True
+    from agentclient.engine.kinds.names import is_type
 
-        if action.subagent is None or not is_type(context["types"], action.subagent):
-            return
-    if context["at"] != "read" and not context.get("paths"):
+    return action.subagent is not None and is_type(context["types"], action.subagent)
+
+
+def _is_about_files(context: Context) -> bool:
+    return context["at"] == "read" or bool(context.get("paths"))
+
+
+def _occasions(context: Context, read: list[str], place: Place) -> Iterator[str]:
+    """Each path that the entry speaks of; an empty one where it is not about a file."""
+    if not _is_about_files(context):
         yield ""
         return
     from agentclient.engine.path_globs import Anchors, Path
 
     anchors = Anchors(place)
-    for path in _files_read(action, place):
+    for path in read:
         if Path(path, anchors).matches(context.get("paths") or ["*"]):
             yield path
 
@@ -60,10 +69,8 @@ def _files_read(action: Action, place: Place) -> list[str]:
             place.resolve(f.path) for f in action.files if f.access == "read" and not f.recursive
         ]
     from agentclient.shell import effects
-    from agentclient.shell.analysis import analyse
 
-    dialect = action.dialect or ("powershell" if place.os == "windows" else "bash")
-    line = analyse(action.command, dialect=dialect, cwd=place.cwd, home=place.home, os=place.os)
+    line = place.analyse(action.command, action.dialect)
     uses = (use for command in line.commands for use in effects.files(command))
     return [use.path for use in uses if use.access == "read" and not use.recursive]
 

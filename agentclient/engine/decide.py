@@ -26,8 +26,7 @@ def decide(policy: Compiled, action: Action, place: Place, now: float | None = N
     hearing.tool_parts(action)
     if action.command is None:
         return Verdict([*hearing.hits.values()])
-    dialect = action.dialect or ("powershell" if place.os == "windows" else "bash")
-    text = hearing.line_and_rewrites(action.command, dialect)
+    text = hearing.line_and_rewrites(action.command, action.dialect)
     return Verdict([*hearing.hits.values()], None if text == action.command else text)
 
 
@@ -146,11 +145,10 @@ class _Hearing:
 
     def _line(self, text: str, dialect: str) -> None:
         from agentclient.engine.kinds import shell
-        from agentclient.shell.analysis import analyse
 
         place = self.place
         self._to_rewrite = {}
-        analysis = analyse(text, dialect=dialect, cwd=place.cwd, home=place.home, os=place.os)
+        analysis = place.analyse(text, dialect)
         for command in analysis.commands:
             # A guessed working directory says nothing about which repository is meant.
             where = command.cwd if place.cwd_is_known or command.cwd != place.cwd else ""

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from agentclient.policy.release import OS
+    from agentclient.shell.commands import Analysis
 
 
 class Repository:
@@ -47,6 +48,13 @@ class Place:
 
     def resolve(self, path: str) -> str:
         return paths.resolve(path, self.cwd, self.os, self.home)
+
+    def analyse(self, line: str, dialect: str) -> Analysis:
+        """What the line would run here. An empty dialect is the system's own."""
+        from agentclient.shell.analysis import analyse
+
+        dialect = dialect or ("powershell" if self.os == "windows" else "bash")
+        return analyse(line, dialect=dialect, cwd=self.cwd, home=self.home, os=self.os)
 
     def within(self, path: str, folder: str) -> bool:
         return paths.within(paths.fold(path, self.os), paths.fold(folder, self.os))

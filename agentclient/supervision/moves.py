@@ -87,10 +87,8 @@ def _short(text: str) -> str:
 
 def _shell_facts(line: str, dialect: str, place: Place, failed: bool | None) -> Note:
     from agentclient.shell import effects
-    from agentclient.shell.analysis import analyse
 
-    dialect = dialect or ("powershell" if place.os == "windows" else "bash")
-    commands = analyse(line, dialect=dialect, cwd=place.cwd, home=place.home, os=place.os).commands
+    commands = place.analyse(line, dialect).commands
     uses = [use for command in commands for use in effects.files(command) if use.access != "read"]
     paths = [use.path for use in uses if place.root_of(use.path) and "\0" not in use.path]
     tests = any(map(_runs_tests, commands))
