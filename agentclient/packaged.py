@@ -52,7 +52,7 @@ def activate(machine: Machine, *, first: bool, enrol: bool) -> None:
     if first:
         rounds.prepare(machine)
         files.remove(machine.state(uninstall.MARKER))
-    if os.path.exists(machine.launcher) and not state.uninstalled(machine) and not first:
+    elif os.path.exists(machine.launcher) and not state.uninstalled(machine):
         with layers.lock(machine):
             launcher.install(machine)
     if first and enrol:

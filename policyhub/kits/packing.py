@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,15 +26,15 @@ _ROLE_FILES = "roles/policyhub_agent/files/"
 class Kit:
     label: str
     folders: tuple[str, ...]  # under files/
-    generated: dict[str, Callable[[generated.Config], bytes]]
+    generated: Mapping[str, Callable[[generated.Config], bytes]]
     installers: tuple[str, ...]
     installers_in: str = ""
 
 
 _PROFILE = {"policyhub.mobileconfig": generated.profile}
 KITS = {
-    "jamf": Kit("Jamf Pro", ("jamf", "macos"), dict(_PROFILE), ("pkg",)),
-    "kandji": Kit("Kandji", ("kandji", "macos"), dict(_PROFILE), ("pkg",)),
+    "jamf": Kit("Jamf Pro", ("jamf", "macos"), _PROFILE, ("pkg",)),
+    "kandji": Kit("Kandji", ("kandji", "macos"), _PROFILE, ("pkg",)),
     "intune": Kit(
         "Intune",
         ("intune",),

@@ -1,5 +1,6 @@
 """Deleting what has passed its time."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
@@ -25,20 +26,27 @@ def purge_events() -> int:
 
 
 def erase(rows: QuerySet[Any]) -> int:
-    """Delete in short transactions, and leave no copy in SQLite's free pages or log."""
-    _pragma("secure_delete = ON")
-    total = 0
-    while deleted := rows.model.objects.filter(pk__in=rows.values("pk")[:_CHUNK]).delete()[0]:
-        total += deleted
-    if total and not connection.in_atomic_block:
-        _pragma("wal_checkpoint(TRUNCATE)")
-    return total
+    """Delete in short transactions."""
+
+    def delete() -> int:
+        total = 0
+        while deleted := rows.model.objects.filter(pk__in=rows.values("pk")[:_CHUNK]).delete()[0]:
+            total += deleted
+        return total
+
+    return _without_trace(delete)
 
 
 def blank(rows: QuerySet[Any], field: str) -> None:
+    _without_trace(lambda: rows.update(**{field: ""}))
+
+
+def _without_trace(change: Callable[[], int]) -> int:
+    """Leave no copy in SQLite's free pages or log. `change` says how many rows it touched."""
     _pragma("secure_delete = ON")
-    if rows.update(**{field: ""}) and not connection.in_atomic_block:
+    if (changed := change()) and not connection.in_atomic_block:
         _pragma("wal_checkpoint(TRUNCATE)")
+    return changed
 
 
 def _pragma(text: str) -> None:
