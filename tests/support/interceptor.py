@@ -6,14 +6,15 @@ import json
 import select
 import socket
 import ssl
-import threading
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+
+from tests.support.loopback import LoopbackServer
 
 
 @dataclass
@@ -55,30 +56,21 @@ def rewritten(reply, **fields):
     return Reply(reply.status, json.dumps(json.loads(reply.body) | fields).encode())
 
 
-class Interceptor(ThreadingHTTPServer):
+class Interceptor(LoopbackServer):
     """Forwards to a port on loopback. `rules` maps a route, or "*", to a function from a Request
     to a Reply, or to None for a dropped connection. It also serves CONNECT, to that port alone."""
 
     daemon_threads = True
 
     def __init__(self, upstream, certificate=None):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.upstream, self.rules, self.requests = upstream, {}, []
         self.port = self.server_address[1]
-        self.url = f"http://127.0.0.1:{self.port}"
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate, certificate.with_suffix(".key"))
             self.socket = context.wrap_socket(self.socket, server_side=True)
             self.url = f"https://localhost:{self.port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def handle_error(self, request, client_address):
         pass  # Clients are killed, and refuse certificates, on purpose.

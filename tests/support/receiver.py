@@ -1,27 +1,19 @@
 """A SIEM or webhook on loopback."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
 
+from tests.support.loopback import LoopbackServer
 
-class Receiver(ThreadingHTTPServer):
+
+class Receiver(LoopbackServer):
     """`answer` maps a request to (status, body, headers). `taken` has those that got a 200."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.answer = lambda request: (200, '{"text": "Success", "code": 0}', {})
         self.taken = []
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def records(self):
         """Of a webhook."""
