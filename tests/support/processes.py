@@ -1,6 +1,7 @@
 """Starting the project's commands as real processes."""
 
 import os
+import resource
 import socket
 import subprocess
 import sys
@@ -29,6 +30,11 @@ def run(argv, *, check=True, **options):
     if check:
         assert done.returncode == 0, f"{argv} exited {done.returncode}\n{done.stdout}{done.stderr}"
     return done
+
+
+def capped():
+    """As `preexec_fn`, a cap on the child's memory."""
+    resource.setrlimit(resource.RLIMIT_AS, (700 << 20, 700 << 20))
 
 
 def free_port():

@@ -1,7 +1,6 @@
 """The gate always gives one answer, whatever it is sent. Commands are judged and never run."""
 
 import json
-import resource
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +15,7 @@ from agentclient.shell import effects
 from agentclient.shell.analysis import analyse
 from tests.support.packs import all_packs
 from tests.support.policy import Desk, rule
+from tests.support.processes import capped
 
 SHELL = "beforeShellExecution"
 SAMPLES = [file.read_bytes() for file in sorted((Path(__file__).parent / "payloads").iterdir())]
@@ -30,10 +30,6 @@ PIECES = [
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
     return Desk(tmp_path_factory.mktemp("desk")).enforce(all_packs())
-
-
-def capped():
-    resource.setrlimit(resource.RLIMIT_AS, (700 << 20, 700 << 20))
 
 
 @pytest.mark.parametrize("start", [b"", b'{"hook_event_name": "beforeShellExecution", "comm'])
