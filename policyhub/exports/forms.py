@@ -18,7 +18,7 @@ class DestinationForm(forms.Form):
         required=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
         help_text="Splunk's token, OTLP's bearer token, or the key that signs a webhook. "
-        "Leave it empty to keep the stored one.",
+        "When editing, leave it empty to keep it.",
     )
     streams = forms.MultipleChoiceField(
         label="Send",

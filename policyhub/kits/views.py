@@ -30,7 +30,7 @@ class KitForm(forms.Form):
 
 class UploadForm(forms.Form):
     file = forms.FileField(
-        label="Package", help_text="A deb, rpm, msi or pkg from `make packages`."
+        label="Package", help_text="A deb, rpm, msi or pkg that “make packages” built."
     )
 
 

@@ -120,7 +120,7 @@ def ago(moment: datetime | int | None, never: str = "never") -> str:
             count = round(abs(seconds) / length)
             span = f"{count} {unit}{'s' if count > 1 and unit != 'min' else ''}"
             return _time(moment, f"{span} ago" if seconds > 0 else f"in {span}")
-    return _time(moment, "just now")
+    return _time(moment, "just now" if seconds >= 0 else "now")
 
 
 @register.filter

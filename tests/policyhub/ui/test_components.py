@@ -64,6 +64,7 @@ def test_charts_of_nothing_still_render():
     ("delta", "text"),
     [
         (timedelta(seconds=-5), "just now"),
+        (timedelta(seconds=55), "now"),
         (timedelta(minutes=-5), "5 min ago"),
         (timedelta(hours=-1), "1 hour ago"),
         (timedelta(days=45), "in 45 days"),
