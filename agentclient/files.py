@@ -42,7 +42,7 @@ def write_atomic(path: str, data: bytes, *, mode: int = 0o644) -> bool:
 
     Missing folders are made. A link at `path` is replaced, not followed.
     """
-    if _holds(path, data, mode):
+    if holds(path, data, mode):
         return False
     folder, name = os.path.split(os.path.abspath(path))
     make_dirs(folder)
@@ -125,7 +125,7 @@ def _try_lock(descriptor: int) -> bool:
     return True
 
 
-def _holds(path: str, data: bytes, mode: int) -> bool:
+def holds(path: str, data: bytes, mode: int) -> bool:
     try:
         found = os.lstat(path)
         right_mode = sys.platform == "win32" or stat.S_IMODE(found.st_mode) == mode

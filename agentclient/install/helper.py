@@ -67,7 +67,8 @@ class _Errand:
         wanted = {}
         for workspace in self.order.workspaces:
             found = projects.at(workspace, self.order.home)
-            self.watch(found[0].config if found else os.path.join(workspace, ".git"))
+            watched = found[0].config if found else os.path.join(workspace, ".git")
+            self.receipt.stamps.setdefault(watched, managed.stamp(watched))
             for project in found:
                 if project.folder != os.path.realpath(self.order.home or os.devnull):
                     wanted[project.file] = project, project.entries(self.order.project)
@@ -100,14 +101,10 @@ class _Errand:
         except OSError as error:
             warning = f"{path} could not be written: {error.strerror}"
             results.append(Result(layer, path, "failed", "could not be written", warning))
-            self.receipt.stamps[path] = "try again"
-        self.watch(path)
+            self.receipt.stamps[path] = managed.STALE
+        self.receipt.stamps.setdefault(path, file.stamp())
         if survey:
             self.receipt.foreign_hooks += foreign.describe("cursor", layer, file.entries())
-
-    def watch(self, *paths: str) -> None:
-        for path in paths:
-            self.receipt.stamps.setdefault(path, managed.stamp(path))
 
 
 def _escapes_as_root(path: str, home: str) -> bool:

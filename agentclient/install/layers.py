@@ -81,10 +81,14 @@ def _memory_file(machine: Machine) -> str:
 def _install_launcher(machine: Machine, memory: Memory, outcome: Outcome) -> bool:
     """Entries must never name a launcher that is not there."""
     try:
-        outcome.changed |= launcher.install(machine)
+        # A stamp vouches for a file only if the check comes after it, so a write is checked again.
+        for _ in range(2):
+            memory.stamps |= {path: managed.stamp(path) for path in launcher.parts(machine)}
+            if not launcher.install(machine):
+                break
+            outcome.changed = True
     except (ClientError, OSError) as error:
         outcome.fail(machine, "launcher-unwritable", f"The launcher could not be written: {error}")
-    memory.stamps |= {path: managed.stamp(path) for path in launcher.parts(machine)}
     return os.path.exists(machine.launcher)
 
 
@@ -98,8 +102,8 @@ def _wire(gate: Gate, policy: Policy, memory: Memory, report: AgentReport, out: 
         out.fail(gate.machine, "system-file-unwritable", f"Could not write {cause}")
         report.layers.append(LayerReport(layer=gate.layer, state="failed"))
     else:
-        entries = gate.file.entries()
-        last, memory.written[gate.name] = memory.written.get(gate.name), fingerprint(entries)
+        last = memory.written.get(gate.name)
+        memory.written[gate.name] = fingerprint(written.entries)
         # With the same entries, only a file that had been voided or hidden needs a write.
         spoilt = written.changed and (before == last) == (before == memory.written[gate.name])
         if last and spoilt:
@@ -107,6 +111,7 @@ def _wire(gate: Gate, policy: Policy, memory: Memory, report: AgentReport, out: 
             _note_repair(gate, memory, out, change if existed else "deleted")
         out.changed |= written.changed
         out.files.append(path)
+        entries = gate.file.entries()
         out.commands[gate.name] = gate.installed_command(entries)
         out.problems += gate.repairs(written.changes)
         theirs = [*foreign.set_aside(written.changes), *entries]
@@ -114,7 +119,7 @@ def _wire(gate: Gate, policy: Policy, memory: Memory, report: AgentReport, out: 
         report.layers.append(LayerReport(layer=gate.layer, state="written", files=1))
     recent = [at for at in memory.repairs.get(gate.name, []) if abs(time.time() - at) < _DAY]
     memory.repairs[gate.name], report.repairs = recent[-1000:], len(recent)
-    memory.stamps[path] = managed.stamp(path)
+    memory.stamps[path] = gate.file.stamp()
 
 
 def _note_repair(gate: Gate, memory: Memory, outcome: Outcome, change: str) -> None:

@@ -22,6 +22,7 @@ from agentclient.install.json_hooks import WHOLE_FILE
 
 MAX_BYTES = 1024 * 1024
 SET_ASIDE_SUFFIX = ".policyhub-set-aside"
+STALE = "try again"  # a stamp that no file has
 _SETTLE_SECONDS = 0.3
 
 
@@ -40,6 +41,7 @@ class Record(msgspec.Struct, kw_only=True):
 class Written(NamedTuple):
     changed: bool
     changes: Changes
+    entries: list[Found]  # as written, whatever has happened to the file since
 
 
 class ManagedFile:
@@ -50,6 +52,7 @@ class ManagedFile:
         self._format = form
         self._public = public
         self._record_file = os.path.join(records, _digest(path)[:32] + ".json")
+        self._left: tuple[bytes, int] | None = None  # the bytes and mode of our last write
 
     @property
     def held(self) -> bool:
@@ -79,7 +82,14 @@ class ManagedFile:
         mode = mode & 0o755 | 0o644 if self._public else mode
         saved.save(self._record_file, record)
         changed = files.write_atomic(os.path.realpath(self.path), new, mode=mode)
-        return Written(changed, record.changes)
+        self._left = new, mode
+        return Written(changed, record.changes, list(self._format.entries(merged)))
+
+    def stamp(self) -> str:
+        """STALE if a tool that watches the file has already replaced what we wrote."""
+        found = stamp(self.path)  # First, so that a change after the check still shows.
+        intact = self._left is None or files.holds(os.path.realpath(self.path), *self._left)
+        return found if intact else STALE
 
     def release(self, *, keep_folders: bool = False) -> None:
         """Give back the original if nobody else changed the file, or else remove just our part."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from agentclient import files
 from agentclient.engine import store
 from agentclient.install import desks, layers, plan, selftest
 from agentclient.install.accounts import accounts
@@ -139,6 +140,36 @@ def test_meddling_is_noticed_repaired_and_reported_once(laptop, meddle, change):
     assert cursor.load(laptop.system_file) == wanted
     outcome = layers.apply(laptop.machine, policy())
     assert (outcome.tampering, outcome.agents[0].repairs) == ([], 1)
+
+
+@pytest.mark.parametrize("which", ["system", "user", "project", "launcher"])
+def test_a_tool_that_overwrites_a_file_as_soon_as_we_write_it_is_noticed(
+    laptop, monkeypatch, which
+):
+    shop = laptop.repository()
+    rules, seen = policy(*EVERY_LAYER), [("0", str(shop))]
+    file = {
+        "system": laptop.system_file,
+        "user": laptop.user_file,
+        "project": shop / ".cursor/hooks.json",
+        "launcher": Path(laptop.machine.launcher),
+    }[which]
+    write, rival = files.write_atomic, [FOREIGN]
+
+    def write_and_lose(path, *args, **options):
+        changed = write(path, *args, **options)
+        if Path(path) == file and rival:
+            file.write_text(rival.pop())
+        return changed
+
+    monkeypatch.setattr(files, "write_atomic", write_and_lose)
+    layers.apply(laptop.machine, rules, seen)
+    assert not rival
+    assert layers.disturbed(laptop.machine) == (which in ("system", "launcher"))
+    outcome = layers.apply(laptop.machine, rules, seen)
+    assert "policyhub" in file.read_text()
+    assert [each.layer for each in outcome.tampering] == [which] * (which in ("system", "user"))
+    assert not layers.disturbed(laptop.machine)
 
 
 def test_another_tool_that_adds_its_entry_is_no_tampering(laptop):
