@@ -97,8 +97,7 @@ def _command(machine: Machine) -> str:
 
 def _write_command(machine: Machine) -> None:
     if sys.platform == "win32":
-        line = f'"{sys.prefix}\\python.exe" -I -m agentclient.cli'
-        launcher.write_executable(_command(machine) + ".exe", line)
+        launcher.write_executable(_command(machine) + ".exe", "-I -m agentclient.cli")
     else:
         script = _COMMAND.format(python=shlex.quote(sys.executable))
         files.write_atomic(_command(machine), script.encode(), mode=0o755)

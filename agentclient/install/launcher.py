@@ -46,8 +46,7 @@ def install(machine: Machine) -> bool:
     if sys.platform == "win32":
         source = _beside(machine, ".py")
         changed = files.write_atomic(source, program.encode())
-        python = os.path.join(sys.prefix, "python.exe")  # The MSI's own steps run on pythonw.exe.
-        return write_executable(machine.launcher, f'"{python}" -I -S "{source}"') | changed
+        return write_executable(machine.launcher, f'-I -S "{source}"') | changed
     script = os.fsencode(_header(sys.executable) + program)
     return files.write_atomic(machine.launcher, script, mode=0o755)
 
@@ -123,13 +122,14 @@ def _beside(machine: Machine, suffix: str) -> str:
     return os.path.splitext(machine.launcher)[0] + suffix
 
 
-def write_executable(path: str, command_line: str) -> bool:
-    """Put a copy of the Windows launcher here, which runs this line with its own arguments."""
+def write_executable(path: str, options: str) -> bool:
+    """Put a copy of the Windows launcher here, which runs Python with these and its own options."""
     executable = files.read(os.path.join(sys.prefix, "launcher.exe"), _MAX_PROGRAM_BYTES)
     if executable is None:
         raise ClientError("this Python has no launcher.exe. Install the client from its MSI.")
     stem = os.path.splitext(path)[0]
-    changed = files.write_atomic(stem + ".cfg", command_line.encode("utf-16-le"))
+    python = os.path.join(sys.prefix, "python.exe")  # The MSI's own steps run on pythonw.exe.
+    changed = files.write_atomic(stem + ".cfg", f'"{python}" {options}'.encode("utf-16-le"))
     if files.read(path, _MAX_PROGRAM_BYTES) not in (None, executable):
         # A running executable can be renamed, but not replaced.
         os.replace(path, stem + ".old")

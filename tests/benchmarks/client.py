@@ -1,14 +1,13 @@
 """What the service and a worker cost while idle, and how soon a deleted file is back."""
 
 import os
-import subprocess
 import time
 from pathlib import Path
 
 from tests.benchmarks.figures import say, seconds
 from tests.support.hub import Hub
 from tests.support.laptop import Laptop
-from tests.support.processes import environment, eventually, stop
+from tests.support.processes import eventually, service
 from tests.support.programs import CHECKOUT
 
 IDLE_SECONDS = 120
@@ -28,17 +27,14 @@ def main(folder):
     with Hub(folder / "hub") as hub:
         hub.cli("policy", "publish", CHECKOUT / "policyhub/authoring/templates/starter.yaml")
         laptop.enroll(hub.enrollment())
-        service = subprocess.Popen(
-            [*laptop.argv, "run"], env=environment(), stderr=subprocess.DEVNULL
-        )
-        try:
+        with service(laptop) as process:
             time.sleep(5)
             cursor = laptop.cursor(laptop.repository())
             cursor.shell("git push --force")
             cursor.tool("Write", file_path="a.py", content="text")
-            tasks = Path(f"/proc/{service.pid}/task").glob("*/children")
+            tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
             [worker] = "".join(file.read_text() for file in tasks).split()
-            processes = {"service": (service.pid, 60), "worker": (worker, 40)}
+            processes = {"service": (process.pid, 60), "worker": (worker, 40)}
             before = {name: cpu_seconds(pid) for name, (pid, _) in processes.items()}
             time.sleep(IDLE_SECONDS)
             for name, (pid, limit) in processes.items():
@@ -51,5 +47,3 @@ def main(folder):
             laptop.system_file.unlink()
             taken = seconds(lambda: eventually(laptop.system_file.exists))
             say("a deleted system file is back after", f"{taken:.1f} s", taken < 10)
-        finally:
-            stop(service)

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 BIN = Path(sys.executable).parent
@@ -59,3 +60,17 @@ def stop(process):
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()
+
+
+@contextmanager
+def service(laptop):
+    log = laptop.root / "service.log"
+    with log.open("wb") as file:
+        process = subprocess.Popen(
+            [*laptop.argv, "run"], env=environment(), stdin=subprocess.DEVNULL, stderr=file
+        )
+    try:
+        yield process
+    finally:
+        stop(process)
+    assert process.returncode == 0 and "Traceback" not in log.read_text(), log.read_text()

@@ -1,25 +1,9 @@
 import json
-import subprocess
 import threading
 import time
-from contextlib import contextmanager
 
 from tests.support.interceptor import Reply
-from tests.support.processes import environment, eventually, stop
-
-
-@contextmanager
-def service(laptop):
-    log = laptop.root / "service.log"
-    with log.open("wb") as file:
-        process = subprocess.Popen(
-            [*laptop.argv, "run"], env=environment(), stdin=subprocess.DEVNULL, stderr=file
-        )
-    try:
-        yield process
-    finally:
-        stop(process)
-    assert process.returncode == 0 and "Traceback" not in log.read_text(), log.read_text()
+from tests.support.processes import eventually, service
 
 
 def deliver(laptop, settings):
