@@ -128,9 +128,13 @@ class _Relay:
 
     def _decide(self, payload: bytes, fault: str) -> "tuple[Gate, Reply] | tuple[None, None]":
         try:
+            import gc
+
             from agentclient.gate import Gate, Request
             from agentclient.machine import Machine
 
+            # By default the collector rescans a growing parse tree so often that cost outruns size.
+            gc.set_threshold(200_000)
             gate = Gate(Machine(*self._device))
             request = Request(self._agent, payload, self._started, self._home_hint, fault)
             return gate, gate.run_hook(self._hook, request) if self._hook else gate.answer(request)
