@@ -5,7 +5,7 @@ import signal
 from contextlib import ExitStack, suppress
 
 from tests.support.hub import Hub
-from tests.support.processes import free_port, stop
+from tests.support.processes import eventually, free_port, stop
 from tests.support.stores import Postgres, Redis
 
 
@@ -44,11 +44,15 @@ class Stack(Hub):
         """Any name that starts with "web" is one more gunicorn, at `address(name)`."""
         names = names or ("web", "worker", "beat")
         webs = [name for name in names if name.startswith("web")]
+        earlier = self.redis.listeners()
         for name in names:
             role = ["web", "--bind", self._bind(name)] if name in webs else [name]
             self.running[name] = self.spawn("run", *role)
         for name in webs:
             self.wait_for(self.running[name], self.address(name))
+        # A worker that starts without the database exits, and nothing here would start it again.
+        if "worker" in names:
+            eventually(lambda: self.redis.listeners() - earlier, "the worker")
 
     def address(self, name):
         return f"http://{self._bind(name)}"

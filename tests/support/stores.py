@@ -138,6 +138,11 @@ class Redis(_Store):
         with redis.Redis.from_url(self.url) as client:
             client.flushall()
 
+    def listeners(self):
+        """The ids of the connections that wait for a job."""
+        with redis.Redis.from_url(self.url) as client:
+            return {one["id"] for one in client.client_list() if one["cmd"] == "brpop"}
+
 
 if __name__ == "__main__":
     try:
