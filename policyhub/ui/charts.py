@@ -115,7 +115,7 @@ def _figure(
     ]
     scale = [_shown(top * step / _STEPS, unit) for step in range(_STEPS, -1, -1)]
     context = {"title": title, "series": series, "points": points, "scale": scale, "slot": _n(slot)}
-    return render_to_string("ui/parts/chart.html", context | marks)
+    return render_to_string("ui/parts/chart.html", context | {"bars": [], "paths": []} | marks)
 
 
 def _toned(series: Sequence[Series]) -> list[Series]:
