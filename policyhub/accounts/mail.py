@@ -1,27 +1,55 @@
-"""Mail to the people who can act on something."""
+"""Mail to the people who can act on something. It waits in the database until a job has sent it."""
+
+import logging
+import smtplib
+from datetime import timedelta
 
 from django.conf import settings
-from django.db import transaction
+from django.core import mail
+from django.utils import timezone
 
-from policyhub.accounts.models import User
+from policyhub.accounts.models import Mail, User
 from policyhub.accounts.roles import Permission
 from policyhub.ui.links import public_url
+
+log = logging.getLogger(__name__)
+
+FIRST_RETRY, LONGEST_WAIT = 5, 900
+_IN_ONE_RUN = 100
+# The server is up, and objects to this one mail.
+_OWN_FAULTS = (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError, ValueError)
+
+
+def queue(to: list[str], subject: str, body: str) -> None:
+    """Call it in the transaction that makes the news, so that both commit or neither."""
+    if to and settings.EMAIL_ENABLED:
+        Mail.objects.create(to=to, subject=" ".join(subject.split()), body=body)
 
 
 def notify(
     permission: Permission, subject: str, body: str, *, path: str = "", skip: User | None = None
 ) -> None:
-    """Once the transaction commits, mail all who hold the permission, with a link to `path`."""
-    if not settings.EMAIL_ENABLED:
-        return
-    # Importing Celery is slow, and most requests never need it.
-    from policyhub.accounts.tasks import send_mail
-
+    """Mail all who hold the permission, with a link to `path`."""
     to = [user.email for user in User.objects.holding(permission) if user.email and user != skip]
-    text = f"{body}\n\n{public_url()}{path}\n" if path else body
-    if to:
-        transaction.on_commit(lambda: send_mail.delay(to, subject, text), robust=True)
+    queue(to, subject, f"{body}\n\n{public_url()}{path}\n" if path else body)
 
 
 def notify_approvers(subject: str, body: str, *, path: str = "", skip: User | None = None) -> None:
     notify(Permission.APPROVE, subject, body, path=path, skip=skip)
+
+
+def send_waiting() -> None:
+    """Oldest first. A mail that fails is tried again ever more slowly, and holds up no other."""
+    for one in Mail.objects.filter(retry_at__lte=timezone.now())[:_IN_ONE_RUN]:
+        try:
+            mail.send_mail(f"[policyhub] {one.subject}", one.body, None, one.to)
+        except (OSError, ValueError) as error:
+            log.warning("A mail could not be sent, and will be tried again: %r", error)
+            wait = min(FIRST_RETRY * 2 ** min(one.attempts, 10), LONGEST_WAIT)
+            one.attempts, one.error = one.attempts + 1, str(error)[:500]
+            one.retry_at = timezone.now() + timedelta(seconds=wait)
+            one.save()
+            if not isinstance(error, _OWN_FAULTS):
+                return
+        else:
+            one.delete()

@@ -38,6 +38,8 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField("active", default=True)
     single_sign_on = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
+    # Goes up to end the person's sessions and to forget their failed sign-ins.
+    generation = models.PositiveIntegerField(default=0)
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -52,6 +54,10 @@ class User(AbstractBaseUser):
     def permissions(self) -> frozenset[Permission]:
         granted = permissions_of(self.roles) if self.is_active else frozenset()
         return granted | {Permission.RESOLVE_USERS} if granted and self.resolves_users else granted
+
+    def get_session_auth_hash(self) -> str:
+        """A session is valid for as long as this stays the same."""
+        return super().get_session_auth_hash() + str(self.generation or "")
 
 
 class Token(models.Model):
@@ -84,6 +90,35 @@ class Token(models.Model):
         """Never more than the owner has today, and never approval."""
         ceiling = frozenset(Permission) if self.role == "admin" else ROLES[self.role]
         return (ceiling & self.owner.permissions) - {Permission.APPROVE}
+
+
+class Submission(models.Model):
+    """A form that has been sent, so that sending it again does nothing."""
+
+    digest = models.CharField(max_length=64, primary_key=True)  # of all that it holds
+    time = models.DateTimeField(default=timezone.now)
+    location = models.TextField(blank=True)  # where it led; empty while it is being worked on
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Mail(models.Model):
+    """A mail that the mail server has not taken yet."""
+
+    to = models.JSONField()
+    subject = models.TextField()
+    body = models.TextField()
+    created = models.DateTimeField(default=timezone.now)
+    attempts = models.PositiveIntegerField(default=0)
+    retry_at = models.DateTimeField(default=timezone.now)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.subject
 
 
 class AuditEntry(models.Model):

@@ -1,17 +1,30 @@
+from datetime import timedelta
+
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
-from django.core import mail
+from django.utils import timezone
 
+from policyhub.accounts import mail, submissions
+from policyhub.accounts.models import Mail
 from policyhub.celery import app
 from policyhub.jobs import periodic
 
 
-# With no Redis the task runs inside a request, which retries would hold up.
-@app.task(autoretry_for=(OSError,), retry_backoff=30, max_retries=8 if settings.REDIS_URL else 0)
+@app.task
 def send_mail(to: list[str], subject: str, body: str) -> None:
-    mail.send_mail(f"[policyhub] {' '.join(subject.split())}", body, None, to)
+    """For the mails that an earlier version left in Redis."""
+    mail.queue(to, subject, body)
+
+
+@periodic(2)
+def send_waiting_mail() -> None:
+    if settings.EMAIL_ENABLED:
+        mail.send_waiting()
 
 
 @periodic(6 * 3600)
 def forget_expired_sessions() -> None:
     SessionStore.clear_expired()
+    submissions.forget_old()
+    too_old = timezone.now() - timedelta(days=settings.RETENTION_DAYS)
+    Mail.objects.filter(created__lt=too_old).delete()

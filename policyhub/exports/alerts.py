@@ -4,10 +4,10 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from policyhub.accounts import mail
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.models import User
 from policyhub.accounts.permissions import ADMINISTER
-from policyhub.accounts.tasks import send_mail
 from policyhub.exports import conditions
 from policyhub.exports.models import Alert, AlertSettings, Bulletin
 from policyhub.ui.links import public_url
@@ -54,12 +54,13 @@ def addresses() -> list[str]:
     return sorted({*admins, *preferences().recipients}) if settings.EMAIL_ENABLED else []
 
 
+@transaction.atomic
 def mail_news() -> None:
-    """All in one mail. If the mail server is down, the next run sends it."""
+    """All in one mail."""
     news = list(Bulletin.objects.filter(mailed=False).select_related("alert")[:_IN_ONE_MAIL])
     if news and (to := addresses()):
         subject = f"{news[0]}, and {len(news) - 1} more" if news[1:] else str(news[0])
-        send_mail(to, subject, "\n".join(map(_paragraph, news)))
+        mail.queue(to, subject, "\n".join(map(_paragraph, news)))
     Bulletin.objects.filter(pk__in=[bulletin.pk for bulletin in news]).update(mailed=True)
 
 
