@@ -212,6 +212,7 @@ ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_ADAPTER = "policyhub.accounts.sign_in.Accounts"
 ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
 ALLAUTH_TRUSTED_PROXY_COUNT = TRUSTED_PROXIES
+MFA_FORMS = {"activate_totp": "policyhub.accounts.sign_in.ActivateTotpForm"}
 MFA_TOTP_ISSUER = "policyhub"
 MFA_TOTP_TOLERANCE = 1
 MFA_ALLOW_UNVERIFIED_EMAIL = True

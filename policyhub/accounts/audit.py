@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,12 +15,15 @@ from django.utils import timezone
 
 from policyhub.accounts.models import AuditEntry, Token, User
 from policyhub.accounts.roles import NEEDED_FOR, Permission
-from policyhub.errors import Forbidden
+from policyhub.errors import Conflict, Forbidden
+from policyhub.ui.tickets import Version
 
 if TYPE_CHECKING:
     from django.http import HttpRequest
 
 _CHAIN_LOCK = 0x70_68_61_75_64_69_74
+# These are recorded, and leave their target as it was.
+_LOOKS = ("person.sign-in", "pseudonym.resolve")
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,7 @@ class Actor:
     user: User | None = None
     token: Token | None = None
     permissions: frozenset[Permission] = frozenset()
+    version: Version | None = None  # when they act through a form
 
     @classmethod
     def of(cls, request: HttpRequest) -> Actor:
@@ -35,11 +42,12 @@ class Actor:
         if isinstance(token, Token):
             return cls(token.owner.username, token.owner, token, token.permissions)
         user = getattr(request, "user", None)
-        return cls.person(user) if isinstance(user, User) else cls("nobody")
+        version = getattr(request, "form_version", None)
+        return cls.person(user, version) if isinstance(user, User) else cls("nobody")
 
     @classmethod
-    def person(cls, user: User) -> Actor:
-        return cls(user.username, user, None, user.permissions)
+    def person(cls, user: User, version: Version | None = None) -> Actor:
+        return cls(user.username, user, None, user.permissions, version)
 
     @classmethod
     def system(cls, name: str = "server") -> Actor:
@@ -52,9 +60,34 @@ class Actor:
     def can(self, permission: Permission) -> bool:
         return permission in self.permissions
 
-    def require(self, permission: Permission) -> None:
-        if not self.can(permission):
-            raise Forbidden(f"This needs {NEEDED_FOR[permission]}.")
+    def require(self, *any_of: Permission) -> None:
+        if not any(map(self.can, any_of)):
+            raise Forbidden(f"This needs {', or '.join(NEEDED_FOR[one] for one in any_of)}.")
+
+
+_Unwritten = list[tuple[AuditEntry, Version | None]]
+_unwritten: ContextVar[_Unwritten | None] = ContextVar("unwritten", default=None)
+
+
+@contextmanager
+def atomic() -> Iterator[None]:
+    """A transaction whose entries join the trail last, just before it commits. It may be nested.
+
+    The trail has one lock, which is held until commit. Use this wherever a row may be locked after
+    a `record`: two transactions that took the two in opposite orders would deadlock.
+    """
+    outer = _unwritten.get()
+    entries: _Unwritten = []
+    token = _unwritten.set(entries)
+    try:
+        with transaction.atomic():
+            yield
+            if outer is None:
+                _append(entries)
+            else:
+                outer.extend(entries)
+    finally:
+        _unwritten.reset(token)
 
 
 def record(
@@ -64,10 +97,13 @@ def record(
     *,
     before: object = None,
     after: object = None,
+    any_version: bool = False,
 ) -> AuditEntry:
     """Add to the trail, inside the transaction that makes the change. Actions read `noun.verb`.
 
-    The chain's lock is held until commit, so take any other lock first.
+    This is also where a stale form is refused, and its change rolled back: if the target has an
+    entry that is newer than the actor's form. `any_version` is for a change that is right whatever
+    happened meanwhile, or that checks a finer version of its own.
     """
     entry = AuditEntry(
         actor=_storable(actor.name),
@@ -79,16 +115,44 @@ def record(
     )
     if isinstance(target, models.Model):
         entry.target_type, entry.target_id = target._meta.label_lower, str(target.pk)
-    with transaction.atomic(savepoint=False):
-        if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_CHAIN_LOCK])
-        last_id, entry.previous = head()
-        entry.id = last_id + 1
-        entry.time = timezone.now()
-        entry.hash = entry.computed_hash()
-        entry.save(force_insert=True)
+    unwritten = entry, None if any_version or action in _LOOKS else actor.version
+    if (waiting := _unwritten.get()) is not None:
+        waiting.append(unwritten)
+    else:
+        with transaction.atomic(savepoint=False):
+            _append([unwritten])
     return entry
+
+
+def refuse_if_newer(version: Version | None, **about: str) -> None:
+    """Raise if the trail has an entry with these fields that is newer than a form."""
+    if version is None:
+        return
+    newer = AuditEntry.objects.filter(id__gt=version.entry, **about)
+    if last := newer.exclude(id__in=version.own).exclude(action__in=_LOOKS).first():
+        raise Conflict(
+            f"Nothing was changed, because the page was out of date: {last.actor} changed "
+            f"{last.target} at {last.time:%H:%M} UTC ({last.action}). Here it is as it is now.",
+            code="stale-form",
+        )
+
+
+def _append(entries: _Unwritten) -> None:
+    if not entries:
+        return
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_CHAIN_LOCK])
+    for entry, version in entries:
+        if entry.target_type:
+            refuse_if_newer(version, target_type=entry.target_type, target_id=entry.target_id)
+    last_id, previous = head()
+    for number, (entry, version) in enumerate(entries, last_id + 1):
+        entry.id, entry.previous, entry.time = number, previous, timezone.now()
+        entry.hash = previous = entry.computed_hash()
+        entry.save(force_insert=True)
+        if version:
+            version.own.add(number)
 
 
 def head() -> tuple[int, str]:

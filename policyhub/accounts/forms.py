@@ -5,6 +5,7 @@ from django import forms
 from policyhub.accounts import tokens
 from policyhub.accounts.models import User
 from policyhub.accounts.roles import ROLE_CHOICES, ROLES, WHAT_ROLES_DO
+from policyhub.ui.forms import EditForm
 
 
 class PersonForm(forms.Form):
@@ -19,6 +20,10 @@ class PersonForm(forms.Form):
         required=False,
         help_text="Lets them learn who is behind a finding. Each use is in the audit trail.",
     )
+
+
+class EditPersonForm(EditForm, PersonForm):
+    pass
 
 
 class NewPersonForm(PersonForm):

@@ -15,6 +15,7 @@ from policyhub.accounts.audit import Actor
 from policyhub.accounts.forms import TokenForm
 from policyhub.accounts.permissions import VIEW, requires, signed_in
 from policyhub.errors import Conflict
+from policyhub.ui import once
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.links import public_url
 from policyhub.ui.tables import page_of
@@ -55,7 +56,6 @@ def back_to_account(request: HttpRequest) -> HttpResponse:
 
 
 @requires(VIEW)
-@never_cache
 def new_token(request: HttpRequest) -> HttpResponse:
     owner = signed_in(request)
     form = TokenForm(request.POST or None, owner)
@@ -63,10 +63,15 @@ def new_token(request: HttpRequest) -> HttpResponse:
         with refusal_into(form):
             token, secret = tokens.create(Actor.of(request), owner, **form.cleaned_data)
             shell = f"export POLICYHUB_URL={public_url(request)}\nexport POLICYHUB_TOKEN={secret}"
-            shown = {"token": token, "secret": secret, "shell": shell}
-            return render(request, "accounts/token_created.html", shown)
+            return once.redirect(request, "token-made", token=token, secret=secret, shell=shell)
     page = {"title": "New API token", "submit": "Create token", "cancel": reverse("account")}
-    return render(request, "ui/form_page.html", {"form": form, **page})
+    return render(request, "ui/form_page.html", {"form": form, "lead": "", **page})
+
+
+@requires(VIEW)
+@never_cache
+def made_token(request: HttpRequest, key: str) -> HttpResponse:
+    return render(request, "accounts/token_created.html", once.take(request, key))
 
 
 @requires(VIEW)

@@ -7,6 +7,7 @@ from typing import Any
 from allauth.mfa.models import Authenticator
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 
 from policyhub.accounts import audit
 from policyhub.accounts.audit import Actor
@@ -35,9 +36,13 @@ def change(actor: Actor, user: User, fields: Mapping[str, Any]) -> User:
     # Locking everyone stops two admins from removing each other at once.
     everyone = {one.pk: one for one in User.objects.select_for_update(no_key=True).order_by("pk")}
     user = everyone[user.pk]
-    before = described(user)
+    before, had_access = described(user), bool(user.permissions)
     for name in fields.keys() & EDITABLE:
         setattr(user, name, fields[name])
+    if had_access != bool(user.permissions):
+        # What they had before must not work again once they are let back in.
+        user.generation += 1
+        user.tokens.filter(revoked=None).update(revoked=timezone.now())
     _save(user)
     if actor.user:
         if user.single_sign_on and user.roles != before["roles"]:
@@ -51,7 +56,7 @@ def change(actor: Actor, user: User, fields: Mapping[str, Any]) -> User:
 
 @transaction.atomic
 def reset_sign_in(actor: Actor, user: User) -> str:
-    """A new password and no second factor. The person's sessions end."""
+    """A new password and no second factor. The person's sessions end, and so does a lockout."""
     actor.require(Permission.ADMINISTER)
     if actor.token:
         raise Forbidden(
@@ -60,7 +65,8 @@ def reset_sign_in(actor: Actor, user: User) -> str:
     if user.single_sign_on:
         raise Conflict(f"{user} uses single sign-on, and has no password here.")
     password = _new_password(user)
-    user.save(update_fields=["password"])
+    user.generation += 1
+    user.save(update_fields=["password", "generation"])
     Authenticator.objects.filter(user=user).delete()
     audit.record(actor, "person.reset-sign-in", user)
     return password

@@ -13,9 +13,10 @@ from django.views.decorators.http import require_POST
 
 from policyhub.accounts import people, tokens
 from policyhub.accounts.audit import Actor
-from policyhub.accounts.forms import NewPersonForm, PersonForm
+from policyhub.accounts.forms import EditPersonForm, NewPersonForm
 from policyhub.accounts.models import User
 from policyhub.accounts.permissions import ADMINISTER, VIEW, requires
+from policyhub.ui import once
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.tables import page_of, sorted_by
 
@@ -38,22 +39,19 @@ def every_token(request: HttpRequest) -> HttpResponse:
 
 
 @requires(ADMINISTER)
-@never_cache
 def add(request: HttpRequest) -> HttpResponse:
     form = NewPersonForm(request.POST or None)
     if form.is_valid():
         with refusal_into(form):
             return _show_password(request, *people.add(Actor.of(request), **form.cleaned_data))
     page = {"title": "Add a person", "submit": "Add person", "cancel": reverse("people")}
-    return render(request, "ui/form_page.html", {"form": form, **page})
+    return render(request, "ui/form_page.html", {"form": form, "lead": "", **page})
 
 
 @requires(ADMINISTER)
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     person = get_object_or_404(User, pk=pk)
-    form = PersonForm(
-        request.POST if request.method == "POST" else None, initial=people.described(person)
-    )
+    form = EditPersonForm(request, people.described(person))
     if person.single_sign_on:
         for name in ("name", "email", "roles"):
             form.fields[name].disabled, form.fields[name].required = True, False
@@ -62,7 +60,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
             people.change(Actor.of(request), person, form.cleaned_data)
             messages.success(request, f"Saved {person}.")
             return redirect("people")
-    context = {"person": person, "form": form, "title": person.username}
+    context = {"person": person, "form": form, "title": person.username, "submit": "Save"}
     return render(request, "accounts/person.html", context | {"cancel": reverse("people")})
 
 
@@ -77,7 +75,6 @@ def set_active(request: HttpRequest, pk: int, active: bool) -> HttpResponse:
 
 @requires(ADMINISTER)
 @require_POST
-@never_cache
 def reset_sign_in(request: HttpRequest, pk: int) -> HttpResponse:
     person = get_object_or_404(User, pk=pk)
     password = people.reset_sign_in(Actor.of(request), person)
@@ -87,4 +84,10 @@ def reset_sign_in(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _show_password(request: HttpRequest, person: User, password: str | None) -> HttpResponse:
-    return render(request, "accounts/password.html", {"person": person, "password": password})
+    return once.redirect(request, "person-password", username=person.username, password=password)
+
+
+@requires(ADMINISTER)
+@never_cache
+def new_password(request: HttpRequest, key: str) -> HttpResponse:
+    return render(request, "accounts/password.html", once.take(request, key))

@@ -7,16 +7,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.cache import patch_cache_control
 from django.utils.functional import SimpleLazyObject
-from django_htmx.http import HttpResponseClientRefresh
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 
+from policyhub.accounts import submissions
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.models import User
 from policyhub.accounts.roles import Permission as Permission
+from policyhub.errors import Refused
+from policyhub.ui import tickets
 
 if TYPE_CHECKING:
     from rest_framework.request import Request
@@ -29,19 +32,21 @@ OPERATE = Permission.OPERATE
 ADMINISTER = Permission.ADMINISTER
 RESOLVE_USERS = Permission.RESOLVE_USERS
 
+Needed = Permission | tuple[Permission, ...]  # any one of them
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
 
 @dataclass(frozen=True)
 class Access:
-    read: Permission
-    write: Permission
+    read: Needed
+    write: Needed
 
-    def needed(self, method: str | None) -> Permission:
-        return self.read if method in SAFE_METHODS else self.write
+    def check(self, request: HttpRequest) -> None:
+        needed = self.read if request.method in SAFE_METHODS else self.write
+        Actor.of(request).require(*(needed if isinstance(needed, tuple) else [needed]))
 
 
-def requires(permission: Permission, *, write: Permission | None = None) -> Callable[[View], View]:
+def requires(permission: Needed, *, write: Needed | None = None) -> Callable[[View], View]:
     """Guard a page. `write`, if given, is what POST and the like need instead."""
     access = Access(permission, write or permission)
 
@@ -49,11 +54,12 @@ def requires(permission: Permission, *, write: Permission | None = None) -> Call
         @functools.wraps(view)
         def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
-                if request.headers.get("HX-Request"):
-                    return HttpResponseClientRefresh()
+                # Leaving the page would lose what was typed.
+                if "HX-Request" in request.headers or tickets.sent(request):
+                    raise Refused("Your session has ended.", code="signed-out", status=401)
                 return redirect_to_login(request.get_full_path())
-            Actor.of(request).require(access.needed(request.method))
-            response = view(request, *args, **kwargs)
+            access.check(request)
+            response = submissions.handle(request, lambda: view(request, *args, **kwargs))
             patch_cache_control(response, private=True, no_cache=True)
             return response
 
@@ -69,7 +75,7 @@ def public(view: View) -> View:
     return view
 
 
-def needs(permission: Permission, *, write: Permission | None = None) -> type[BasePermission]:
+def needs(permission: Needed, *, write: Needed | None = None) -> type[BasePermission]:
     """Guard an API view: `permission_classes = [needs(VIEW, write=AUTHOR)]`."""
 
     class Needs(BasePermission):
@@ -78,7 +84,7 @@ def needs(permission: Permission, *, write: Permission | None = None) -> type[Ba
         def has_permission(self, request: Request, view: APIView) -> bool:
             if not request.user.is_authenticated:
                 return False
-            Actor.of(request).require(self.access.needed(request.method))
+            self.access.check(request)
             return True
 
     return Needs
@@ -98,10 +104,14 @@ def signed_in(request: HttpRequest | Request) -> User:
 
 
 def template_context(request: HttpRequest) -> dict[str, Any]:
-    """Lets a template ask `{% if can.author %}`."""
+    """Lets a template ask `{% if can.author %}`, and gives what every frame needs."""
 
     def granted() -> dict[str, bool]:
         actor = Actor.of(request)
         return {permission.name.lower(): actor.can(permission) for permission in Permission}
 
-    return {"can": SimpleLazyObject(granted)}
+    return {
+        "can": SimpleLazyObject(granted),
+        "theme": request.COOKIES.get("theme"),
+        "totp_required": settings.REQUIRE_TOTP,
+    }

@@ -4,8 +4,12 @@ import logging
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.core import context, ratelimit
 from allauth.mfa import signals
 from allauth.mfa.models import Authenticator
+from allauth.mfa.totp.forms import ActivateTOTPForm
+from allauth.mfa.totp.internal import auth as totp
+from django import forms
 from django.conf import settings
 from django.db import transaction
 from django.dispatch import receiver
@@ -55,7 +59,31 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
 
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
         # allauth adds the Host header, so that each port named there would bring new guesses.
-        return str(credentials.get("username", "")).lower()
+        # A reset changes the key: the command that makes one cannot reach the server's cache.
+        name = str(credentials.get("username", "")).lower()
+        person = User.objects.filter(username__iexact=name).first()
+        return f"{person.generation if person else 0}:{name}"
+
+
+class ActivateTotpForm(ActivateTOTPForm):  # type: ignore[misc]
+    """Keeps one key until it is confirmed.
+
+    allauth makes a new one whenever the page loads. Under POLICYHUB_REQUIRE_TOTP every other tab
+    and link leads here, and would void the key that has just been scanned.
+    """
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self.user = kwargs.pop("user")
+        forms.Form.__init__(self, *args, **kwargs)
+        self.secret = totp.get_totp_secret()
+
+    def clean_code(self) -> str:
+        # The key is on the page, so there is nothing to guess, and a reset must end a lockout.
+        code: str = self.cleaned_data["code"]
+        if not totp.validate_totp_code(self.secret, code):
+            raise forms.ValidationError("That is not this key's code. Check your phone's clock.")
+        ratelimit.clear(context.request, action="login_failed", key=f"mfa-auth-user-{self.user.pk}")
+        return code
 
 
 @receiver([signals.authenticator_added, signals.authenticator_removed, signals.authenticator_reset])

@@ -41,10 +41,12 @@ urlpatterns = [
     path("accounts/", own_pages.account, name="account"),
     path("accounts/", include(_sign_in)),
     path("accounts/tokens/new/", own_pages.new_token, name="token-new"),
+    path("accounts/tokens/new/<slug:key>/", own_pages.made_token, name="token-made"),
     path("accounts/tokens/<int:pk>/revoke/", own_pages.revoke_token, name="token-revoke"),
     path("people/", people_pages.everyone, name="people"),
     path("people/tokens/", people_pages.every_token, name="tokens"),
     path("people/new/", people_pages.add, name="person-new"),
+    path("people/password/<slug:key>/", people_pages.new_password, name="person-password"),
     path("people/<int:pk>/", people_pages.edit, name="person"),
     path("people/<int:pk>/activate/", people_pages.set_active, {"active": True}, "person-activate"),
     path(

@@ -37,7 +37,8 @@ class Kits(APIView):
     def post(self, request: Request) -> FileResponse:
         """A kit, with a new enrolment token in it."""
         asked = validated(KitSerializer, request)
-        return packing.download(Actor.of(request), public_url(request), **asked)
+        config = packing.configure(Actor.of(request), public_url(request), **asked)
+        return packing.download(asked["mdm"], config)
 
 
 class InstallerSerializer(serializers.ModelSerializer[Installer]):
@@ -61,5 +62,7 @@ class Installers(APIView):
     @extend_schema(request=InstallerUploadSerializer, responses={201: InstallerSerializer})
     def post(self, request: Request) -> Response:
         """A deb, rpm, msi or pkg. It replaces the last one of its format."""
-        made = installers.upload(Actor.of(request), **validated(InstallerUploadSerializer, request))
+        made = installers.upload(
+            Actor.of(request), **validated(InstallerUploadSerializer, request, lenient=True)
+        )
         return Response(InstallerSerializer(made).data, status=201)

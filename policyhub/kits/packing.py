@@ -52,7 +52,7 @@ KITS = {
 
 
 @transaction.atomic
-def download(
+def configure(
     actor: Actor,
     server: str,
     *,
@@ -61,8 +61,8 @@ def download(
     days: int = enrollment.DEFAULT_DAYS,
     proxy: str = "",
     ca_file: str = "",
-) -> FileResponse:
-    """Each download makes an enrolment token of its own."""
+) -> generated.Config:
+    """The client's settings for a kit, with an enrolment token of its own."""
     kit = KITS[mdm]
     _, secret = enrollment.create_token(
         actor, name=f"{kit.label} kit", group_names=group_names, days=days
@@ -73,9 +73,13 @@ def download(
         client_config.clean(config, "Clients would refuse these settings", strict=True)
     except Failure as error:
         raise Refused(str(error)) from error
+    return config
+
+
+def download(mdm: str, config: generated.Config) -> FileResponse:
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as archive:
-        for name, content in _members(kit, config).items():
+        for name, content in _members(KITS[mdm], config).items():
             member = zipfile.ZipInfo(f"policyhub-{mdm}/{name}")
             member.external_attr = (0o100755 if name.endswith(".sh") else 0o100644) << 16
             archive.writestr(member, content)

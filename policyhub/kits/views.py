@@ -2,11 +2,13 @@ from django import forms
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.views.decorators.cache import never_cache
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import OPERATE, VIEW, requires
 from policyhub.kits import installers, packing
 from policyhub.reports.pages.enrollment import TokenForm
+from policyhub.ui import once
 from policyhub.ui.forms import refusal_into
 from policyhub.ui.links import public_url
 
@@ -41,9 +43,16 @@ def kits(request: HttpRequest) -> HttpResponseBase:
         with refusal_into(form):
             asked = dict(form.cleaned_data)
             names = [group.name for group in asked.pop("groups")]
-            return packing.download(Actor.of(request), server, group_names=names, **asked)
+            config = packing.configure(Actor.of(request), server, group_names=names, **asked)
+            return once.redirect(request, "kit-download", mdm=asked["mdm"], config=config)
     context = {"form": form, "installers": installers.listed(), "server": server}
     return render(request, "kits/kits.html", context)
+
+
+@requires(OPERATE)
+@never_cache
+def download(request: HttpRequest, key: str) -> HttpResponseBase:
+    return packing.download(**once.peek(request, key))
 
 
 @requires(OPERATE)

@@ -126,7 +126,9 @@ class Renew(APIView):
     @_answers_status(request=RenewalSerializer)
     def post(self, request: Request) -> Response:
         """Give the unchanged root or index a full lifetime, once it is signed."""
-        signatures.prepare_renewal(Actor.of(request), **validated(RenewalSerializer, request))
+        signatures.prepare_renewal(
+            Actor.of(request), **validated(RenewalSerializer, request, lenient=True)
+        )
         return _status()
 
 
@@ -141,5 +143,5 @@ class Signatures(APIView):
     @_answers_status(request=SignatureSerializer)
     def post(self, request: Request) -> Response:
         """Add one signature. With enough of them, the metadata goes live."""
-        signatures.add(Actor.of(request), **validated(SignatureSerializer, request))
+        signatures.add(Actor.of(request), **validated(SignatureSerializer, request, lenient=True))
         return _status()

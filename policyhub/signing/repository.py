@@ -11,17 +11,17 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
 from django.dispatch import Signal
 from django.utils import timezone
 from tuf.api import metadata as tuf
 
 from agentclient.policy.release import Index
 from agentclient.policy.selection import FORMAT, INDEX_TARGET, default_settings
+from policyhub.accounts import audit
 from policyhub.signing import attestation, documents, keys
 from policyhub.signing.models import KeyChange, Metadata, Pending, Repository, Target
 
-# Sent under the lock, with `index`, when a new targets.json has gone live.
+# Sent under the lock, with `index` and its `digest`, when a new targets.json has gone live.
 index_signed = Signal()
 
 
@@ -40,8 +40,12 @@ def root_sha256() -> str:
 
 @contextmanager
 def locked() -> Iterator[Repository]:
-    """One transaction, in which nobody else changes policy or keys. It may be nested."""
-    with transaction.atomic():
+    """One transaction, in which nobody else changes policy or keys. It may be nested.
+
+    Locks are taken in this order: the inventory, this one, a set, enrolment tokens, devices, and
+    the audit trail.
+    """
+    with audit.atomic():
         repository, new = Repository.objects.select_for_update().get_or_create(pk=1)
         if new:
             _create(repository)
@@ -195,7 +199,7 @@ def _go_live(targets: tuf.Metadata[tuf.Targets]) -> None:
     _store(targets)
     refresh()
     index = json.loads(Target.objects.get(pk=named[INDEX_TARGET]).text)
-    index_signed.send(Repository, index=index)
+    index_signed.send(Repository, index=index, digest=named[INDEX_TARGET])
 
 
 def _store(document: tuf.Metadata[Any]) -> str:

@@ -7,7 +7,7 @@ from django.utils import timezone
 from securesystemslib.signer import Key as PublicKey
 from tuf.api.metadata import Metadata, Root
 
-from policyhub.accounts.audit import Actor, record
+from policyhub.accounts.audit import Actor, record, refuse_if_newer
 from policyhub.accounts.permissions import ADMINISTER
 from policyhub.errors import Conflict, Refused
 from policyhub.signing import documents, keyfiles, keys, repository
@@ -35,6 +35,7 @@ def rotate(actor: Actor, roles: Mapping[str, NewKeys]) -> bool:
     """Give these roles new keys; with none, renew the root. False while signatures are awaited."""
     actor.require(ADMINISTER)
     with repository.locked():
+        refuse_if_newer(actor.version, action__startswith="keys.")
         if repository.pending("root"):
             raise Conflict(
                 "A new root is already waiting for signatures. Finish it with `policyhub sign`, "
@@ -64,6 +65,7 @@ def cancel(actor: Actor) -> None:
     """Give up the root that is waiting for signatures."""
     actor.require(ADMINISTER)
     with repository.locked():
+        refuse_if_newer(actor.version, action__startswith="keys.")
         proposed = repository.pending("root")
         if proposed is None:
             raise Conflict("No new root is waiting for signatures.")

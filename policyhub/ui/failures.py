@@ -7,18 +7,22 @@ from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 from redis import RedisError
 
 from policyhub.errors import Forbidden, Refused, TooLarge
+from policyhub.ui import unsent
 
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 15
 _TITLES = {
+    401: "You are not signed in",
     403: "You cannot do that",
     404: "Nothing is here",
     409: "Something else changed first",
+    410: "That has been shown",
     413: "That is too large",
     429: "Too many attempts",
     500: "The server failed",
@@ -36,9 +40,12 @@ def answer(request: HttpRequest, error: Refused) -> HttpResponse:
         context = {
             "title": _TITLES.get(error.status, "That did not work"),
             "error": error,
+            "messages": [],
             "theme": request.COOKIES.get("theme"),
+            "unsent": unsent.of(request),
         }
         response = HttpResponse(render_to_string("ui/error.html", context), status=error.status)
+        add_never_cache_headers(response)
     if error.status in (429, 503):
         response["Retry-After"] = str(RETRY_SECONDS)
     return response
@@ -75,7 +82,7 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def forged(request: HttpRequest, reason: str = "") -> HttpResponse:
-    detail = f"The form is out of date, or came from another site. Reload and try again. ({reason})"
+    detail = f"The form is out of date, or came from another site. ({reason})"
     return answer(request, Forbidden(detail, code="csrf"))
 
 

@@ -1,52 +1,73 @@
-"""The sidebar, and the notices that other apps put above every page."""
+"""The console's sections, and the notices that other apps put above every page."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
-# Each link is a route's name, a label and an icon.
-SECTIONS: dict[str, list[tuple[str, str, str]]] = {
-    "": [("overview", "Overview", "gauge")],
-    "Policy": [
-        ("sets", "Policy sets", "shield"),
-        ("try-it", "Try it", "terminal"),
-        ("agents", "Agents", "code"),
-        ("reviews", "Reviews", "check"),
-        ("rollouts", "Rollouts", "steps"),
-        ("exemptions", "Exemptions", "ticket"),
-    ],
-    "Fleet": [
-        ("devices", "Devices", "laptop"),
-        ("findings", "Findings", "flag"),
-        ("foreign-hooks", "Other hooks", "hook"),
-        ("groups", "Groups", "layers"),
-        ("inventory", "Inventory", "list"),
-        ("enrollment", "Enrolment", "plus"),
-        ("kits", "MDM kits", "box"),
-    ],
-    "Assurance": [
-        ("alerts", "Alerts", "bell"),
-        ("audit", "Audit trail", "clock"),
-        ("evidence", "Evidence", "file"),
-    ],
-    "Server": [
-        ("settings", "Settings", "sliders"),
-        ("keys", "Keys", "key"),
-        ("people", "People", "people"),
-        ("destinations", "Integrations", "send"),
-        ("api-docs", "API", "code"),
-    ],
-}
+# One section for each question that a person comes with: its label, its icon, and each of its
+# pages as a route's name and a label. A new page joins a section.
+SECTIONS: list[tuple[str, str, dict[str, str]]] = [
+    # Are we covered?
+    ("Overview", "gauge", {"overview": "Coverage", "alerts": "Alerts"}),
+    # What may agents do?
+    (
+        "Policy",
+        "shield",
+        {"sets": "Policy sets", "try-it": "Try it", "rollouts": "Rollouts", "agents": "Agents"},
+    ),
+    # What waits for my decision?
+    ("Reviews", "check", {"reviews": "Changes", "exemptions": "Exemptions"}),
+    # Which machines are there, and how do I add more?
+    (
+        "Devices",
+        "laptop",
+        {
+            "devices": "Devices",
+            "groups": "Groups",
+            "inventory": "Inventory",
+            "enrollment": "Enrolment",
+            "kits": "MDM kits",
+        },
+    ),
+    # What happened on them?
+    ("Findings", "flag", {"findings": "Findings", "foreign-hooks": "Other hooks"}),
+    # What can I show an auditor?
+    ("Audit", "clock", {"audit": "Audit trail", "evidence": "Evidence"}),
+    # How is the server set up?
+    (
+        "Settings",
+        "sliders",
+        {
+            "settings": "Fleet settings",
+            "people": "People",
+            "keys": "Keys",
+            "destinations": "Integrations",
+            "api-docs": "API",
+        },
+    ),
+]
+# Pages whose address lies under none of those, and the page that each belongs to.
+_BELONGS_TO = {"/new-set/": "sets", "/bundle/": "sets"}
 
 
 @dataclass(frozen=True)
 class Link:
     url: str
     label: str
-    icon: str
     current: bool
+
+
+@dataclass(frozen=True)
+class Section:
+    label: str
+    icon: str
+    pages: list[Link]
+
+    @property
+    def current(self) -> bool:
+        return any(page.current for page in self.pages)
 
 
 @dataclass(frozen=True)
@@ -71,21 +92,14 @@ def notices(request: HttpRequest) -> list[Notice]:
     return [notice for source in _notice_sources for notice in source(request)]
 
 
-def sidebar(path: str) -> list[tuple[str, list[Link]]]:
-    urls = {name: _url(name) for links in SECTIONS.values() for name, _, _ in links}
-    above = [url for url in urls.values() if url == path or (url[1:] and path.startswith(url))]
-    current = max(above, key=len, default=None)
+def sections(path: str) -> list[Section]:
+    urls = {name: reverse(name) for _, _, pages in SECTIONS for name in pages}
+    owners = {url: name for name, url in urls.items()} | _BELONGS_TO
+    above = [url for url in owners if url == path or (url[1:] and path.startswith(url))]
+    current = owners[max(above, key=len)] if above else None
     return [
-        (
-            title,
-            [Link(urls[n], text, icon, urls[n] == current) for n, text, icon in links if urls[n]],
+        Section(
+            label, icon, [Link(urls[name], text, name == current) for name, text in pages.items()]
         )
-        for title, links in SECTIONS.items()
+        for label, icon, pages in SECTIONS
     ]
-
-
-def _url(name: str) -> str:
-    try:
-        return reverse(name)
-    except NoReverseMatch:
-        return ""

@@ -5,8 +5,9 @@ _WORDS = {
     "completed published delivering resolved verified tested",
     "info": "installed candidate running record rolling-out info seen",
     "accent": "unprotected rewrite monitor simulated",
-    "warn": "behind ask pending waiting paused best-effort medium warning expiring unsigned detect",
-    "orange": "drifted high",
+    "warn": "behind ask pending waiting paused best-effort medium warning expiring unsigned detect "
+    "awaits-approval awaits-a-signature awaits-signature",
+    "orange": "drifted high in-force-until-signed offered-until-signed",
     "bad": "failing failed deny halted refused rejected revoked broken critical error firing",
     "dark": "missing",
 }

@@ -1,5 +1,7 @@
 """The console's components. Every template has them, with no `load`."""
 
+import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -8,15 +10,15 @@ from django.core.paginator import Page
 from django.template.context import RequestContext
 from django.templatetags.static import static
 from django.utils import timezone
-from django.utils.html import format_html, strip_tags
+from django.utils.html import conditional_escape, format_html, strip_tags
 from django.utils.safestring import SafeString
 
-from policyhub.ui import charts, navigation
+from policyhub.ui import charts, navigation, tickets
 from policyhub.ui.tones import tone_of
 
 register = template.Library()
 register.filter("tone", tone_of)
-register.simple_tag(navigation.sidebar)
+register.simple_tag(navigation.sections)
 register.simple_tag(navigation.notices)
 
 _SPANS = (("year", 31_536_000), ("month", 2_592_000), ("day", 86_400), ("hour", 3600), ("min", 60))
@@ -49,6 +51,12 @@ def meter(part: float, whole: float, tone: str = "good") -> str:
 @register.inclusion_tag("ui/parts/copyable.html")
 def copyable(text: str) -> Any:
     return {"text": text}
+
+
+@register.simple_tag(takes_context=True)
+def ticket(context: RequestContext) -> str:
+    """In place of `csrf_token`, in every form that changes something."""
+    return tickets.fields(context.request)
 
 
 @register.inclusion_tag("ui/parts/post_button.html")
@@ -96,6 +104,18 @@ def sort_header(context: RequestContext, column: str, label: str, style: str = "
 @register.inclusion_tag("ui/parts/pager.html", takes_context=True)
 def pager(context: RequestContext, page: "Page[Any]") -> Any:
     return {"page": page, "query": context.request.GET}
+
+
+@register.filter
+def ticks(text: str) -> str:
+    """Text between backticks as code."""
+    return SafeString(re.sub(r"`([^`]+)`", r"<code>\1</code>", conditional_escape(text)))
+
+
+@register.filter
+def get(mapping: Mapping[str, object], key: str) -> object:
+    """An entry that may be absent. Any other missing name fails the tests."""
+    return mapping.get(key, "")
 
 
 @register.filter

@@ -4,7 +4,8 @@ from policyhub.accounts.models import AuditEntry, User
 
 
 def test_an_added_person_can_sign_in_with_the_password_shown(console):
-    shown = console("admin").post("/people/new/", {"username": "second", "roles": ["approver"]})
+    form = {"username": "second", "roles": ["approver"]}
+    shown = console("admin").post("/people/new/", form, follow=True)
     assert "no-store" in shown["Cache-Control"]
     password = shown.context["password"]
     client = Client()

@@ -134,3 +134,27 @@ def test_a_required_second_factor_comes_before_every_page_and_the_api(
     assert api("auditor").get("/api/v1/people/").status_code == 200
     set_up_authenticator(client)
     assert client.get("/people/").status_code == 200
+
+
+def test_a_reset_lifts_the_lockout(client, person, actor):
+    author = person("author")
+    for _ in range(6):
+        sign_in(client, "wrong")
+    sign_in(client)
+    assert not signed_in(client)
+    sign_in(client, people.reset_sign_in(actor("admin"), author))
+    assert signed_in(client)
+
+
+def test_a_scanned_key_still_works_after_another_tab_was_sent_to_the_set_up(
+    client, person, settings
+):
+    settings.REQUIRE_TOTP = True
+    person("author")
+    sign_in(client)
+    page = client.get("/accounts/2fa/activate/", follow=True)
+    page = client.post(page.redirect_chain[-1][0], {"password": PASSWORD}, follow=True)
+    assert "Sign out" in page.text
+    client.get("/devices/", follow=True)
+    client.post("/accounts/2fa/activate/", {"code": code(page.context["form"].secret)})
+    assert signed_in(client)

@@ -80,9 +80,9 @@ def test_leaving_the_group_takes_away_roles_sessions_and_tokens(sign_in, client)
     user = User.objects.get()
     _, secret = tokens.create(Actor.person(user), user, "admin", "job")
     assert sign_in(Client(), groups=[]).status_code == 403
-    assert client.get("/people/").status_code == 403
+    assert client.get("/people/").url.startswith("/accounts/login/")
     assert (
-        Client().get("/api/v1/", headers={"Authorization": f"Bearer {secret}"}).status_code == 403
+        Client().get("/api/v1/", headers={"Authorization": f"Bearer {secret}"}).status_code == 401
     )
 
 

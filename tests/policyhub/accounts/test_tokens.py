@@ -13,7 +13,7 @@ def caller(secret):
 @pytest.fixture
 def secret(console):
     form = {"name": "ci", "role": "admin", "days": 7}
-    return console("admin").post("/accounts/tokens/new/", form).context["secret"]
+    return console("admin").post("/accounts/tokens/new/", form, follow=True).context["secret"]
 
 
 def test_a_token_acts_for_its_owner_and_cannot_approve(secret):
@@ -55,3 +55,11 @@ def test_only_an_admin_sees_or_revokes_other_peoples_tokens(secret, api):
     assert [row["owner"] for row in author.get("/api/v1/tokens/").json()["results"]] == ["author"]
     assert author.post(path).status_code == 404
     assert api("admin", "other").post(path).json()["state"] == "revoked"
+
+
+def test_reactivating_a_person_revives_neither_tokens_nor_sessions(secret, console, actor, person):
+    session = console("admin")
+    for active in (False, True):
+        people.change(actor("admin", "other"), person("admin"), {"is_active": active})
+    assert caller(secret).status_code == 401
+    assert session.get("/people/").status_code == 302

@@ -7,7 +7,7 @@ from django.template import engines
 from django.utils import timezone
 
 from policyhub.accounts.models import User
-from policyhub.ui import charts, spreadsheet, tables
+from policyhub.ui import charts, spreadsheet, tables, tickets
 
 MARKUP = '"><script>alert(1)</script>'
 
@@ -22,6 +22,7 @@ def rendered(source, request=None, **context):
         "{% badge text %}",
         "{% stat text text text text %}",
         "{% copyable text %}",
+        "{{ text|ticks }}",
         "{% post_button text text confirm=text name=text %}",
         "{% empty text %}{{ text }}{% endempty %}",
         "{% tab text text %}",
@@ -32,6 +33,7 @@ def rendered(source, request=None, **context):
 def test_components_escape_what_they_are_given(source, rf, person):
     request = rf.get("/", {"q": MARKUP})
     request.user = person("admin")
+    tickets.prepare(request, 0)
     html = rendered(source, request, text=MARKUP)
     assert "<script>alert" not in html
     assert "&lt;script&gt;alert" in html

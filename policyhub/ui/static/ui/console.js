@@ -1,9 +1,9 @@
 // The console's few behaviours, each asked for by a data attribute. Pages work without them.
 "use strict";
 
-function toast(text) {
+function toast(...parts) {
   const box = document.getElementById("toast");
-  box.textContent = text;
+  box.replaceChildren(...parts);
   box.hidden = false;
   clearTimeout(toast.timer);
   toast.timer = setTimeout(() => (box.hidden = true), 8000);
@@ -50,12 +50,29 @@ document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-copy]")) copy(target.closest("[data-copy]"));
 });
 
+// Signing in anew, in any tab, replaces the token that this page's forms were made with.
+function renewTokens() {
+  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
+  if (!token) return;
+  for (const field of document.getElementsByName("csrfmiddlewaretoken")) field.value = token;
+}
+
 document.addEventListener("submit", (event) => {
   const form = event.target;
   const question = event.submitter?.dataset.confirm || form.dataset.confirm;
-  if (!question || form.dataset.confirmed) return;
-  event.preventDefault();
-  confirmThenSubmit(form, event.submitter, question);
+  if (question && !form.dataset.confirmed) {
+    event.preventDefault();
+    confirmThenSubmit(form, event.submitter, question);
+  } else if (form.elements.ticket) {
+    // The server acts once anyway, but a second click would cut off a page that is shown once.
+    if (event.timeStamp - form.dataset.sent < 1000) event.preventDefault();
+    form.dataset.sent = event.timeStamp;
+  }
+});
+document.addEventListener("submit", renewTokens, true);
+document.addEventListener("input", ({ target }) => {
+  renewTokens();
+  if (target.form) delete target.form.dataset.sent;
 });
 
 document.addEventListener("change", ({ target }) => {
@@ -73,5 +90,9 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("htmx:sendError", () => toast("The server cannot be reached."));
 document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
   const json = xhr.getResponseHeader("Content-Type") === "application/json";
-  toast(json ? JSON.parse(xhr.responseText).detail : `The server answered ${xhr.status}.`);
+  const detail = json ? JSON.parse(xhr.responseText).detail : `The server answered ${xhr.status}.`;
+  if (xhr.status !== 401) return toast(detail);
+  const link = Object.assign(document.createElement("a"), { href: "/", target: "_blank" });
+  link.textContent = "Sign in in a new tab";
+  toast(`${detail} `, link, ", and then go on here.");
 });

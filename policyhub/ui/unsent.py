@@ -1,0 +1,42 @@
+"""A form that could not be acted on, handed back so that nothing typed is lost."""
+
+from dataclasses import dataclass
+
+from django.core.exceptions import SuspiciousOperation
+from django.http import HttpRequest, UnreadablePostError
+from django.http.multipartparser import MultiPartParserError
+from django.middleware.csrf import get_token
+
+from policyhub.ui import tickets
+
+_NOT_TYPED = (tickets.FIELD, "opened", "seen", "revision", "set", "kind")
+_SECRET = ("password", "secret")
+
+
+@dataclass(frozen=True)
+class Unsent:
+    address: str
+    fields: list[tuple[str, str]]
+    had_files: bool
+
+    @property
+    def typed(self) -> list[tuple[str, str]]:
+        return [
+            (name.replace("-", " ").replace("_", " "), value)
+            for name, value in self.fields
+            if value.strip()
+            and name not in (*_NOT_TYPED, tickets.CSRF_FIELD)
+            and not any(word in name for word in _SECRET)
+        ]
+
+
+def of(request: HttpRequest) -> Unsent | None:
+    """Only a form with a ticket: another site must not get its own offered for sending."""
+    try:
+        if tickets.sent(request) is None:
+            return None
+    except (SuspiciousOperation, MultiPartParserError, UnreadablePostError):
+        return None
+    given = dict(request.POST.lists()) | {tickets.CSRF_FIELD: [get_token(request)]}
+    fields = [(name, value) for name, values in given.items() for value in values]
+    return Unsent(request.get_full_path(), fields, bool(request.FILES))
