@@ -126,6 +126,7 @@ class CheckIn(Message, kw_only=True):
 class RequestOutcome(Message, kw_only=True):
     reference: str
     rule: str
+    other_rules: list[str] = []
     state: Literal["waiting", "granted", "refused"]
     note: str = ""
     expires: int = 0
@@ -224,6 +225,7 @@ class Receipt(Message, kw_only=True):
 class ExemptionRequest(Message, kw_only=True):
     reference: str
     rule: str
+    other_rules: list[str] = []
     reason: str
     user: str  # pseudonym
     command: str = ""  # only if the developer chose to attach it

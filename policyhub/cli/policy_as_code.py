@@ -14,6 +14,7 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 _SAID = {
     "published": "published release {release}",
     "unchanged": "unchanged (release {release})",
+    "advanced": "release {release} is unchanged, and its rollout is widened",
     "retired": "retired",
     "halted": "release {release} is unchanged, but its rollout is halted",
     "awaits-approval": "awaits approval at {url}/reviews/{change}/",
@@ -36,7 +37,10 @@ def command() -> None:
 def publish(
     paths: tuple[Path, ...], pilot: tuple[str, ...], percent: int | None, note: str, prune: bool
 ) -> None:
-    """Publish sets, all or none. Exits 3 while one awaits approval or a signature."""
+    """Publish sets, all or none. Exits 3 while one awaits approval or a signature.
+
+    For an unchanged file, --pilot and --percent widen its rollout. They never narrow or resume one.
+    """
     api = Api.from_environment()
     body: dict[str, Any] = {"files": _read(paths), "note": note, "prune": prune}
     if pilot or percent is not None:
@@ -45,6 +49,11 @@ def publish(
     for outcome in outcomes:
         name, state = outcome["name"], outcome["state"]
         click.echo(f"{name}: {_SAID.get(state, state).format(url=api.url, **outcome)}.")
+        # A server of format 1 sends neither.
+        if "delivery" in outcome and state != "awaits-approval":
+            click.echo(f"  {outcome['delivery']['summary']}")
+        for effect in outcome.get("effects", []):
+            click.echo(f"  {effect}")
         if outcome["change"]:
             _say_reach(outcome["reach"])
             for warning in outcome["warnings"]:

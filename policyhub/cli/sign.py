@@ -51,11 +51,18 @@ def command(
         signed += 1
     waiting = api.get("keys/signatures/")
     for wanted in waiting:
-        holders = ", ".join(keyid[:12] for keyid in wanted["keyids"])
-        click.echo(f"The {wanted['role']} metadata waits for other keys: {holders}.")
+        click.echo(f"The {wanted['role']} metadata {_waits_for(wanted)}.")
     if waiting:
         raise SystemExit(WAITING if signed else 1)
-    click.echo("Signed and live." if signed else "The server holds the keys, and has renewed it.")
+    done = "Signed. Devices follow at their next check-in."
+    click.echo(done if signed else "The server holds the keys, and has renewed it.")
+
+
+def _waits_for(wanted: dict[str, Any]) -> str:
+    if wanted["lacking"] and wanted["keyids"]:
+        return f"waits for other keys: {', '.join(keyid[:12] for keyid in wanted['keyids'])}"
+    other = "targets" if wanted["role"] == "root" else "root"
+    return f"has its signatures, and goes live together with the {other} metadata"
 
 
 def _signers(

@@ -1,6 +1,7 @@
 """The path of every change to the fleet's policy: proposed, perhaps reviewed, made, signed.
 
-All of it runs under the repository's lock.
+All of it runs under the repository's lock, except that an edit of a draft voids its review under
+the set's.
 """
 
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from django.utils import timezone
 
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.mail import notify_approvers
-from policyhub.policies import index
+from policyhub.policies import effects, index
 from policyhub.policies.models import Change
 
 # Does what a change says, and writes the audit row for that.
@@ -41,9 +42,10 @@ def submit(actor: Actor, change: Change, apply: Apply) -> Change:
         return same
     _open(actor, change)
     record(actor, "change.propose", change, after={"kind": change.kind, "note": change.note})
+    paragraphs = [f"{actor} proposes: {change.title}", *effects.of(change), change.note]
     notify_approvers(
         "A policy change awaits approval",
-        f"{actor} proposes: {change.title}\n\n{change.note}".strip(),
+        "\n\n".join(filter(None, paragraphs)),
         path=change.get_absolute_url(),
         skip=actor.user,
     )
@@ -61,7 +63,7 @@ def make(actor: Actor, change: Change, apply: Apply) -> Change:
     _close(actor, change, Change.State.LIVE if unsigned else Change.State.SIGNING)
     if not unsigned:
         index.publish()
-        change.refresh_from_db(fields=["state"])
+        change.refresh_from_db(fields=["state", "signed"])
     return change
 
 

@@ -1,18 +1,21 @@
-"""A set's working text. It may be invalid; only publishing insists."""
+"""A set's working text. It may be invalid; only publishing insists.
+
+A draft changes under the lock of its set's row, and never takes the signing lock.
+"""
 
 import hashlib
 import re
 
 from django.utils import timezone
 
-from policyhub.accounts.audit import Actor, record
+from policyhub.accounts import audit
+from policyhub.accounts.audit import Actor, record, refuse_if_newer
 from policyhub.accounts.permissions import AUTHOR
 from policyhub.authoring.document import decode
 from policyhub.authoring.problems import Unreadable
 from policyhub.errors import Conflict, Refused, TooLarge
 from policyhub.policies import changes
 from policyhub.policies.models import Change, PolicySet, Release
-from policyhub.signing import repository
 
 NAME = re.compile(r"(?=.{1,64}$)[a-z0-9][a-z0-9_-]*(\.[a-z0-9_-]+)*")
 
@@ -24,10 +27,10 @@ def create(actor: Actor, name: str, text: str) -> PolicySet:
             "A set's name is up to 64 lower-case letters, digits, hyphens, underscores and dots.",
             field="name",
         )
-    with repository.locked():
-        if PolicySet.objects.filter(name=name).exists():
+    with audit.atomic():
+        policy_set, is_new = PolicySet.objects.get_or_create(name=name)
+        if not is_new:
             raise Conflict(f"There is already a set named {name}.", field="name")
-        policy_set = PolicySet(name=name)
         _edit(actor, policy_set, storable(text))
         record(actor, "set.create", policy_set, after=_summary(policy_set))
         return policy_set
@@ -37,21 +40,23 @@ def save(actor: Actor, policy_set: PolicySet, text: str, revision: int) -> Polic
     """`revision` is the one that the caller started from."""
     actor.require(AUTHOR)
     text = storable(text)
-    with repository.locked():
-        policy_set = at_revision(policy_set, revision)
+    with audit.atomic():
+        policy_set = at_revision(locked(policy_set), revision)
+        # A set that was deleted and made again counts its revisions anew.
+        refuse_if_newer(actor.version, action="set.create", target_id=str(policy_set.pk))
         if text != policy_set.draft:
             before = _summary(policy_set)
             _void_review(actor, policy_set)
             _edit(actor, policy_set, text)
-            record(actor, "draft.save", policy_set, before=before, after=_summary(policy_set))
+            _record(actor, "draft.save", policy_set, before)
         return policy_set
 
 
 def discard(actor: Actor, policy_set: PolicySet, revision: int) -> PolicySet:
     """Go back to the text of the newest release."""
     actor.require(AUTHOR)
-    with repository.locked():
-        policy_set = at_revision(policy_set, revision)
+    with audit.atomic():
+        policy_set = at_revision(locked(policy_set), revision)
         release = policy_set.newest or policy_set.releases.first()
         if release is None:
             raise Conflict(f"{policy_set} has no release to go back to. Delete the set instead.")
@@ -59,13 +64,14 @@ def discard(actor: Actor, policy_set: PolicySet, revision: int) -> PolicySet:
         if policy_set.draft != release.source:
             _void_review(actor, policy_set)
         _reset(policy_set, release)
-        record(actor, "draft.discard", policy_set, before=before, after=_summary(policy_set))
+        _record(actor, "draft.discard", policy_set, before)
         return policy_set
 
 
 def delete(actor: Actor, policy_set: PolicySet) -> None:
     actor.require(AUTHOR)
-    with repository.locked():
+    with audit.atomic():
+        policy_set = locked(policy_set)
         if policy_set.releases.exists():
             raise Conflict(f"{policy_set} has been published, so its history stays. Retire it.")
         changes.void(actor, subject(policy_set), "The set was deleted.")
@@ -84,6 +90,14 @@ def follow(policy_set: PolicySet, release: Release) -> None:
     """Move the draft on to a new release, unless that would lose someone's edits."""
     if not policy_set.has_edits or policy_set.draft == release.source:
         _reset(policy_set, release)
+
+
+def locked(policy_set: PolicySet) -> PolicySet:
+    """The set as it is now. Nobody else changes it until the transaction ends."""
+    fresh = PolicySet.objects.select_for_update(no_key=True).filter(pk=policy_set.pk).first()
+    if fresh is None:
+        raise Conflict(f"Someone has deleted {policy_set}.")
+    return fresh
 
 
 def at_revision(policy_set: PolicySet, revision: int) -> PolicySet:
@@ -142,6 +156,11 @@ def _void_review(actor: Actor, policy_set: PolicySet) -> None:
     for change in changes.waiting().filter(policy_set=policy_set, kind=Change.Kind.RELEASE):
         if change.source == policy_set.draft:
             changes.drop(actor, change, Change.State.VOIDED, "The draft was edited afterwards.")
+
+
+def _record(actor: Actor, action: str, policy_set: PolicySet, before: object) -> None:
+    # A draft's forms carry its revision, or the part that they edit.
+    record(actor, action, policy_set, before=before, after=_summary(policy_set), any_version=True)
 
 
 def _summary(policy_set: PolicySet) -> dict[str, object]:

@@ -9,9 +9,9 @@ from typing import Any
 from django.utils import timezone
 
 from policyhub.accounts.audit import Actor, record
-from policyhub.accounts.permissions import AUTHOR
+from policyhub.accounts.permissions import APPROVE, AUTHOR
 from policyhub.authoring.problems import closest
-from policyhub.errors import Conflict, Refused
+from policyhub.errors import Conflict, Forbidden, Refused
 from policyhub.fleet import heartbeats
 from policyhub.fleet.models import Device
 from policyhub.policies import changes, diffs, index, rollouts
@@ -36,10 +36,10 @@ def live_ids() -> list[str]:
     return sorted(_live())
 
 
-def definition(rule: str) -> str:
-    """What an exemption would lift. Empty if no live release has that id."""
-    found = _live().get(rule)
-    return "\n".join(diffs.outline(found)) if found else ""
+def definitions(rules: list[str]) -> dict[str, str]:
+    """What an exemption from each would lift. Empty if no live release has that id."""
+    live = _live()
+    return {rule: "\n".join(diffs.outline(live[rule])) if rule in live else "" for rule in rules}
 
 
 def _live() -> dict[str, object]:
@@ -80,30 +80,47 @@ def apply(actor: Actor, change: Change) -> None:
         )
     exemption.created_by, exemption.approved_by = change.proposed_by, change.approved_by
     exemption.save()
+    change.exemption = exemption
     if exemption.device_id:
-        asked = Request.objects.filter(device=exemption.device_id, rule=exemption.rule)
-        asked.filter(state=Request.State.WAITING).update(
-            state=Request.State.GRANTED,
-            exemption=exemption,
-            decided=timezone.now(),
-            decided_by=actor.name,
-        )
-        heartbeats.forget_answers([exemption.device_id])
+        _settle_requests(actor, exemption.device_id)
     record(actor, "exemption.create", exemption, after=change.details)
+
+
+def _settle_requests(actor: Actor, device_id: int) -> None:
+    """Grant each of the device's requests from whose live rules it is now exempt."""
+    own = Exemption.objects.active().filter(device=device_id).order_by("expires")
+    lifted, live = {exemption.rule: exemption for exemption in own}, _live()
+    for request in Request.objects.filter(device=device_id, state=Request.State.WAITING):
+        rules = [rule for rule in request.rules if rule in live]
+        if rules and all(rule in lifted for rule in rules):
+            request.state, request.exemption = Request.State.GRANTED, lifted[rules[0]]
+            request.decided, request.decided_by = timezone.now(), actor.name
+            request.save()
+            request.exemptions.set(lifted[rule] for rule in rules)
+    heartbeats.forget_answers([device_id])
+
+
+def may_revoke(actor: Actor, exemption: Exemption) -> bool:
+    return actor.can(AUTHOR) or (actor.can(APPROVE) and exemption.approved_by == actor.name)
 
 
 def revoke(actor: Actor, exemption: Exemption) -> Exemption:
     """This only tightens, so it needs no review."""
-    actor.require(AUTHOR)
+    if not may_revoke(actor, exemption):
+        raise Forbidden("Only an author, an admin or whoever approved it can revoke an exemption.")
     with repository.locked():
         exemption = Exemption.objects.get(pk=exemption.pk)
+        if exemption.revoked and exemption.in_force:
+            raise Conflict("Its revocation already awaits the key holder's signature.")
         if exemption.state != "active":
             raise Conflict(f"This exemption is already {exemption.state}.")
         exemption.revoked, exemption.revoked_by = timezone.now(), actor.name
         exemption.save()
         index.publish()
+        heartbeats.forget_answers([exemption.device_id] if exemption.device_id else [])
         before, after = {"state": "active"}, {"state": "revoked"}
         record(actor, "exemption.revoke", exemption, before=before, after=after)
+        exemption.refresh_from_db()
         return exemption
 
 

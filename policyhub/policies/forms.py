@@ -8,6 +8,7 @@ from policyhub.errors import Refused
 from policyhub.fleet.models import Device, Group
 from policyhub.policies import bundles, exemptions, settings
 from policyhub.policies.stages import EVERYONE, Stage
+from policyhub.ui.forms import EditForm
 
 _SPANS = {1: "1 hour", 8: "8 hours", 24: "1 day", 168: "1 week", 720: "30 days", 2160: "90 days"}
 
@@ -72,7 +73,7 @@ class RollbackForm(forms.Form):
     undo = forms.IntegerField(required=False)
 
 
-class SettingsForm(forms.Form):
+class SettingsForm(EditForm):
     on_error = forms.ChoiceField(
         label="When the gate cannot judge an action",
         choices={"deny": "Deny it, if an enforcing rule could have applied", "allow": "Allow it"},

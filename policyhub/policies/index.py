@@ -1,5 +1,6 @@
 """The index: the one signed document that says what is live."""
 
+from datetime import datetime
 from typing import Any, cast
 
 from django.utils import timezone
@@ -14,6 +15,7 @@ from policyhub.policies.models import (
     PolicySet,
     Release,
     Rollout,
+    SignedIndex,
 )
 from policyhub.signing import repository
 
@@ -27,7 +29,13 @@ def settings() -> signed.Settings:
 
 
 def build() -> signed.Index:
-    """The index as it should be. Devices get it once it is signed."""
+    """The index as it is approved. Devices get it once it is signed."""
+    exemptions = [_entry(exemption) for exemption in Exemption.objects.active().order_by("pk")]
+    sets = approved_sets()
+    return {"format": FORMAT, "sets": sets, "settings": settings(), "exemptions": exemptions}
+
+
+def approved_sets() -> dict[str, signed.LiveSet]:
     stable = PolicySet.objects.exclude(stable=None).values("stable")
     candidates = Rollout.objects.filter(ended=None).values("release")
     sets: dict[str, signed.LiveSet] = {}
@@ -40,8 +48,7 @@ def build() -> signed.Index:
                 "number": row["number"],
                 "devices": row["devices"],
             }
-    exemptions = [_entry(exemption) for exemption in Exemption.objects.active().order_by("pk")]
-    return {"format": FORMAT, "sets": sets, "settings": settings(), "exemptions": exemptions}
+    return sets
 
 
 def publish() -> None:
@@ -50,7 +57,7 @@ def publish() -> None:
     rows = Release.objects.filter(digest__in=[digest for digest, _ in named(index)])
     files = {release_target(digest): text for digest, text in rows.values_list("digest", "text")}
     repository.publish({INDEX_TARGET: repository.index_text(index), **files})
-    _finish_changes()
+    _finish_changes(index)
 
 
 def named(index: signed.Index) -> set[tuple[str, str]]:
@@ -63,9 +70,20 @@ def named(index: signed.Index) -> set[tuple[str, str]]:
     }
 
 
-def note_signed(index: signed.Index, **_: Any) -> None:
-    """Keep the history of what was live when."""
-    now, begun = timezone.now(), named(index)
+def note_signed(index: signed.Index, digest: str, **_: Any) -> None:
+    """Keep the history of what was signed when."""
+    now = timezone.now()
+    SignedIndex(digest, signed=now, settings=index["settings"]).save()
+    _note_releases(index, now)
+    ids = [int(entry["id"]) for entry in index["exemptions"]]
+    Exemption.objects.filter(pk__in=ids, signed=None).update(signed=now)
+    gone = Exemption.objects.filter(signed__isnull=False, dropped=None).exclude(pk__in=ids)
+    gone.update(dropped=now)
+    _finish_changes(index)
+
+
+def _note_releases(index: signed.Index, now: datetime) -> None:
+    begun = named(index)
     for pk, digest, channel in Period.objects.filter(end=None).values_list(
         "pk", "release__digest", "channel"
     ):
@@ -78,12 +96,36 @@ def note_signed(index: signed.Index, **_: Any) -> None:
         Period.objects.create(release=release, channel=channel, start=now)
         if channel == "candidate":
             Rollout.objects.filter(release=release).update(watched_since=now)
-    _finish_changes()
 
 
-def _finish_changes() -> None:
-    if not repository.awaits_signature():
-        Change.objects.filter(state=Change.State.SIGNING).update(state=Change.State.LIVE)
+def _finish_changes(index: signed.Index) -> None:
+    """Once this index is the signed one, each change that waited is in it, or was overtaken."""
+    if repository.awaits_signature():
+        return
+    waiting = Change.objects.filter(state=Change.State.SIGNING)
+    for change in waiting.defer("source", "compiled"):
+        if _is_in(index, change):
+            change.state, change.signed = Change.State.LIVE, timezone.now()
+        else:
+            change.state = Change.State.VOIDED
+            why = "A later change took its place before it was signed."
+            change.closing_note = f"{change.closing_note} {why}".strip()
+        change.save(update_fields=["state", "signed", "closing_note"])
+
+
+def _is_in(index: signed.Index, change: Change) -> bool:
+    match change.kind:
+        case Change.Kind.RELEASE:
+            return Period.objects.filter(release=change.release_id, end=None).exists()
+        case Change.Kind.RETIREMENT:
+            return not Period.objects.filter(
+                release__policy_set=change.policy_set_id, channel="stable", end=None
+            ).exists()
+        case Change.Kind.EXEMPTION:
+            return Exemption.objects.in_force().filter(changes=change).exists()
+        case Change.Kind.SETTINGS:
+            return any(item in index["settings"].items() for item in change.details.items())
+    return True
 
 
 def _entry(exemption: Exemption) -> signed.Exemption:

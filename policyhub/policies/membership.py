@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, TypeAlias, cast
 
 from agentclient.policy import release as signed
-from agentclient.policy.selection import selects
+from agentclient.policy.selection import assemble, selects
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import OPERATE
 from policyhub.errors import Conflict
@@ -60,7 +60,7 @@ def delete_group(actor: Actor, group: Group) -> None:
 
 
 def loosening(moves: Moves) -> dict[int, set[str]]:
-    """How each device that would be held to less is so."""
+    """How each device would be held to less, or would send more, if it would."""
     # What is signed and what is about to be both count, as do both channels.
     indexes = (delivery.current().index, index.build())
     judged: dict[object, set[str]] = {}
@@ -90,6 +90,12 @@ def _effects(
         group = exemption.get("group")
         if group in after and group not in before:
             yield f"gains an exemption from {exemption['rule']}"
+    was, now = (
+        assemble({}, system, settings=of["settings"], groups=groups)["settings"]["telemetry"]
+        for groups in (before, after)
+    )
+    if (was, now) == ("findings", "commands"):
+        yield "starts to send its commands"
 
 
 def _move(actor: Actor, moves: Moves) -> None:
@@ -123,11 +129,26 @@ def _uses(group: str) -> Iterator[str]:
             yield "an exemption"
         if group in one["settings"]["telemetry_groups"]:
             yield "the telemetry setting"
+    for name, stage in delivery.current().stages.items():
+        if group in stage.groups:
+            yield f"the rollout of {name}"
     for rollout in Rollout.objects.filter(ended=None):
         if group in rollout.groups:
             yield f"the rollout of {rollout}"
+    for change in changes.waiting():
+        if group in _named_by(change):
+            yield f"the review of “{change}”"
     for token in EnrollmentToken.objects.filter(revoked=None):
         if group in token.groups and token.state == "active":
             yield f"the enrolment token {token}"
     if Group.objects.filter(name=group, memberships__configured=True).exists():
         yield "a client's own configuration"
+
+
+def _named_by(change: Change) -> list[str]:
+    details = change.details
+    names = [*details.get("groups", []), *details.get("telemetry_groups", []), details.get("group")]
+    if change.compiled:
+        devices = json.loads(change.compiled)["devices"]
+        names += devices["groups"] + devices["except_groups"]
+    return names + [name for move in details.get("moves", []) for name in move["add"]]

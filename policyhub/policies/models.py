@@ -24,6 +24,8 @@ class PolicySet(models.Model):
     edited_by = models.TextField(blank=True)  # empty while the draft has no edits of its own
     # The ids of everyone who wrote part of the draft. None of them may approve it.
     authors = models.JSONField(default=list, blank=True)
+    # The options of packs that the draft does not use, by pack, for when one is ticked again.
+    unused_packs = models.JSONField(default=dict, blank=True)
 
     class Meta:
         ordering = ["name"]
@@ -96,7 +98,11 @@ class Release(models.Model):
 
 
 class Rollout(models.Model):
-    """A candidate release, for pilot groups and a share of the other devices."""
+    """A candidate release, for pilot groups and a share of the other devices.
+
+    `state` is what has been decided. Devices follow the signed index, which may still name the
+    candidate after the rollout has ended: `delivery` says who is offered it.
+    """
 
     class State(models.TextChoices):
         RUNNING = "running"
@@ -117,6 +123,9 @@ class Rollout(models.Model):
     halted = models.DateTimeField(null=True, blank=True)
     halt_reason = models.TextField(blank=True)
     ended = models.DateTimeField(null=True, blank=True)
+    # Set by a halt or a rollback, which alone take a candidate away from devices that have it.
+    withdrawn = models.BooleanField(default=False)
+    changed = models.DateTimeField(default=timezone.now)  # its stage, or `withdrawn`
 
     class Meta:
         ordering = ["-id"]
@@ -134,7 +143,7 @@ class Rollout(models.Model):
 
     @property
     def stage(self) -> Stage:
-        return Stage(tuple(self.groups), self.percent)
+        return Stage.of(self.groups, self.percent)
 
 
 class Period(models.Model):
@@ -150,6 +159,17 @@ class Period(models.Model):
 
     def __str__(self) -> str:
         return f"{self.release} as {self.channel}"
+
+
+class SignedIndex(models.Model):
+    """An index that has been signed. A device reports the digest of the one that it holds."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    signed = models.DateTimeField(db_index=True)  # the last time that it replaced another
+    settings = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.digest
 
 
 class Configuration(models.Model):
@@ -196,6 +216,7 @@ class Change(models.Model):
     source = models.TextField(blank=True)
     compiled = models.TextField(blank=True)  # the release, before it has a number
     release = models.ForeignKey(Release, models.PROTECT, "changes", null=True, blank=True)
+    exemption = models.ForeignKey("Exemption", models.PROTECT, "changes", null=True, blank=True)
 
     proposed = models.DateTimeField(default=timezone.now)
     proposed_by = models.TextField()
@@ -204,6 +225,7 @@ class Change(models.Model):
     closed = models.DateTimeField(null=True, blank=True)
     closed_by = models.TextField(blank=True)
     closing_note = models.TextField(blank=True)
+    signed = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         ordering = ["-id"]
@@ -214,10 +236,18 @@ class Change(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("review", args=[self.pk])
 
+    @property
+    def stage(self) -> Stage:
+        """Whom a release was proposed for."""
+        return Stage.of(self.details["groups"], self.details["percent"])
+
 
 class Exemptions(models.QuerySet["Exemption"]):
     def active(self) -> "Exemptions":
         return self.filter(revoked=None, expires__gt=timezone.now())
+
+    def in_force(self) -> "Exemptions":
+        return self.filter(signed__isnull=False, dropped=None, expires__gt=timezone.now())
 
     def in_state(self, state: str) -> "Exemptions":
         if state == "expired":
@@ -227,6 +257,8 @@ class Exemptions(models.QuerySet["Exemption"]):
 
 class Exemption(models.Model):
     """Lifts one rule or hook for exactly one of a device, a group or a repository."""
+
+    STATES = ("active", "expired", "revoked")
 
     rule = models.CharField(max_length=300)
     device = models.ForeignKey(Device, models.PROTECT, "exemptions", null=True, blank=True)
@@ -239,6 +271,9 @@ class Exemption(models.Model):
     approved_by = models.TextField(blank=True)
     revoked = models.DateTimeField(null=True, blank=True)
     revoked_by = models.TextField(blank=True)
+    # From when, and until when, the signed index named it.
+    signed = models.DateTimeField(null=True, blank=True)
+    dropped = models.DateTimeField(null=True, blank=True)
 
     objects = Exemptions.as_manager()
 
@@ -256,9 +291,20 @@ class Exemption(models.Model):
 
     @property
     def state(self) -> str:
+        """What has been decided. `delivery.of_exemptions` says what devices have."""
         if self.revoked:
             return "revoked"
         return "active" if self.expires > timezone.now() else "expired"
+
+    @property
+    def in_force(self) -> bool:
+        """Whether the signed index lifts the rule."""
+        return bool(self.signed and not self.dropped and self.expires > timezone.now())
+
+    @property
+    def awaits_signature(self) -> bool:
+        """Whether its grant or its revocation does."""
+        return (self.state == "active") != self.in_force
 
 
 class Request(models.Model):
@@ -272,6 +318,7 @@ class Request(models.Model):
     device = models.ForeignKey(Device, models.CASCADE, "requests", db_index=False)
     reference = models.CharField(max_length=64)
     rule = models.CharField(max_length=300)
+    other_rules = models.JSONField(default=list, blank=True)  # that block the same action
     reason = models.TextField()
     user = models.CharField(max_length=64, blank=True)  # a pseudonym
     command = models.TextField(blank=True)
@@ -280,14 +327,27 @@ class Request(models.Model):
     decided = models.DateTimeField(null=True, blank=True)
     decided_by = models.TextField(blank=True)
     note = models.TextField(blank=True)  # shown to the developer
+    # A grant makes one exemption for each rule. `exemption` is the first of them.
     exemption = models.ForeignKey(Exemption, models.PROTECT, "requests", null=True, blank=True)
+    exemptions = models.ManyToManyField(Exemption, related_name="+", blank=True)
 
     class Meta:
         ordering = ["-id"]
         constraints = [models.UniqueConstraint(fields=["device", "reference"], name="one_request")]
 
     def __str__(self) -> str:
-        return f"{self.rule} on {self.device}"
+        return f"{', '.join(self.rules)} on {self.device}"
 
     def get_absolute_url(self) -> str:
         return reverse("exemption-request", args=[self.pk])
+
+    @property
+    def word(self) -> str:
+        """Its state, unless the grant has not reached the signed index."""
+        granted = self.exemptions.all() if self.state == self.State.GRANTED else []
+        waits = any(one.awaits_signature and not one.revoked for one in granted)
+        return "awaits signature" if waits else self.state
+
+    @property
+    def rules(self) -> list[str]:
+        return [self.rule, *self.other_rules]

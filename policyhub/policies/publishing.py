@@ -12,8 +12,8 @@ from policyhub import authoring
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import AUTHOR
 from policyhub.errors import Refused
-from policyhub.policies import changes, delivery, diffs, drafts, index, reach, rollouts
-from policyhub.policies.models import Change, PolicySet, Release, Rollout
+from policyhub.policies import changes, delivery, diffs, drafts, effects, index, reach, rollouts
+from policyhub.policies.models import Change, PolicySet, Release
 from policyhub.policies.stages import EVERYONE, Stage
 from policyhub.signing import documents, repository
 
@@ -49,11 +49,16 @@ class Checked:
 @dataclass(frozen=True)
 class Outcome:
     name: str
-    # published, unchanged, retired, halted, awaits-approval or awaits-signature
+    # published, unchanged, advanced, retired, halted, awaits-approval or awaits-signature
     state: str
     release: Release | None = None
     change: Change | None = None
     checked: Checked | None = None
+    effects: Sequence[str] = ()
+
+    @property
+    def status(self) -> delivery.SetStatus:
+        return delivery.current().status(self.name)
 
 
 def check(files: Sequence[tuple[str, str]]) -> list[Checked]:
@@ -92,21 +97,23 @@ def check_draft(policy_set: PolicySet) -> Checked:
     return checked
 
 
-def publish(actor: Actor, text: str, stage: Stage = EVERYONE, note: str = "") -> Outcome:
+def publish(actor: Actor, text: str, stage: Stage | None = None, note: str = "") -> Outcome:
     return publish_files(actor, [("", text)], stage, note)[0]
 
 
 def publish_files(
     actor: Actor,
     files: Sequence[tuple[str, str]],
-    stage: Stage = EVERYONE,
+    stage: Stage | None = None,
     note: str = "",
     *,
     prune: bool = False,
 ) -> list[Outcome]:
-    """All or none. With `prune`, every other live set is retired."""
+    """All or none. With `prune`, every other live set is retired.
+
+    Without `stage`, a new release goes to everyone, and a rollout in progress stays as it is.
+    """
     actor.require(AUTHOR)
-    rollouts.check(stage)
     sets = check(files)
     with repository.locked():
         outcomes = [_submit(actor, checked, stage, note) for checked in sets]
@@ -117,20 +124,19 @@ def publish_files(
 
 
 def publish_draft(
-    actor: Actor, policy_set: PolicySet, revision: int, stage: Stage = EVERYONE, note: str = ""
+    actor: Actor, policy_set: PolicySet, revision: int, stage: Stage | None = None, note: str = ""
 ) -> Outcome:
     """`revision` is the one whose diff the caller has seen."""
     actor.require(AUTHOR)
-    rollouts.check(stage)
     checked = check_draft(drafts.at_revision(policy_set, revision))
     with repository.locked():
-        drafts.at_revision(policy_set, revision)
+        drafts.at_revision(drafts.locked(policy_set), revision)
         return _submit(actor, checked, stage, note)
 
 
 def others(sets: Sequence[Checked]) -> list[PolicySet]:
     """The live sets that are not among these."""
-    names = index.build()["sets"].keys() - {checked.name for checked in sets}
+    names = index.approved_sets().keys() - {checked.name for checked in sets}
     return list(PolicySet.objects.filter(name__in=names))
 
 
@@ -140,16 +146,19 @@ def differences(old: Release | None, source: str, new: signed.Release | None) ->
     return parts or diffs.of_texts("Text only", old.source if old else "", source)
 
 
-def _submit(actor: Actor, checked: Checked, stage: Stage, note: str) -> Outcome:
-    policy_set, _ = PolicySet.objects.get_or_create(name=checked.name)
+def _submit(actor: Actor, checked: Checked, stage: Stage | None, note: str) -> Outcome:
+    rollouts.check(stage or EVERYONE)
+    policy_set = drafts.locked(PolicySet.objects.get_or_create(name=checked.name)[0])
     if checked.matches(policy_set.newest):
-        return _unchanged(policy_set, checked)
+        return _unchanged(actor, policy_set, checked, stage)
+    stage = stage or EVERYONE
+    told = effects.of_release(policy_set, checked.release, stage)
     if policy_set.base is None and not policy_set.has_edits:
         drafts.adopt(actor, policy_set, checked.source)
     change = Change(
         kind=Change.Kind.RELEASE,
         subject=drafts.subject(policy_set),
-        title=f"Publish {policy_set} to {stage}",
+        title=f"Publish {policy_set} to {stage}{'' if stage == EVERYONE else ', then everyone'}",
         note=note,
         policy_set=policy_set,
         source=checked.source,
@@ -158,17 +167,20 @@ def _submit(actor: Actor, checked: Checked, stage: Stage, note: str) -> Outcome:
         authors=policy_set.authors if policy_set.draft == checked.source else [],
     )
     change = changes.submit(actor, change, apply)
-    return Outcome(checked.name, _state(change, "published"), change.release, change, checked)
+    return Outcome(checked.name, _state(change, "published"), change.release, change, checked, told)
 
 
-def _unchanged(policy_set: PolicySet, checked: Checked) -> Outcome:
-    rollout, release = policy_set.rollout, policy_set.newest
-    in_force = {digest for digest, _ in index.named(delivery.current().index)}
-    state = "unchanged"
-    if rollout and rollout.state == Rollout.State.HALTED:
-        state = "halted"
-    elif release and release.digest not in in_force:
-        state = "awaits-signature"
+def _unchanged(
+    actor: Actor, policy_set: PolicySet, checked: Checked, stage: Stage | None
+) -> Outcome:
+    """A CI job repeats its line, so this may widen a rollout, and never narrows or resumes one."""
+    rollout, release, state = policy_set.rollout, policy_set.newest, "unchanged"
+    assert release is not None
+    if rollout and stage and not rollout.withdrawn and not rollout.stage.covers(stage):
+        rollouts.advance(actor, rollout, rollout.stage | stage)
+        state = "advanced"
+    status = delivery.current().status_of(release)
+    state = "halted" if status.halted else "awaits-signature" if status.awaits_signature else state
     return Outcome(checked.name, state, release, checked=checked)
 
 
@@ -200,7 +212,7 @@ def apply(actor: Actor, change: Change) -> None:
         note=change.note,
     )
     drafts.follow(policy_set, release)
-    rollouts.start(release, Stage(tuple(change.details["groups"]), change.details["percent"]))
+    rollouts.start(release, change.stage)
     after = {"release": number, "digest": release.digest, **change.details}
     record(actor, "set.publish", policy_set, before=change.before, after=after)
 

@@ -3,10 +3,10 @@
 import re
 from datetime import datetime
 
-from django.db import transaction
 from django.utils import timezone
 
 from agentclient.policy.messages import ExemptionRequest, RequestOutcome
+from policyhub.accounts import audit
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.mail import notify_approvers
 from policyhub.accounts.permissions import APPROVE
@@ -18,6 +18,7 @@ from policyhub.policies.models import Request
 from policyhub.signing import repository
 
 MAX_WAITING = 10
+MAX_OTHER_RULES = 20
 _LONGEST = {"reference": 64, "rule": 300, "reason": 2_000, "user": 64, "command": 16_384}
 
 
@@ -27,9 +28,15 @@ def submit(device: Device, message: ExemptionRequest) -> RequestOutcome:
     for name in ("reference", "rule", "reason"):
         if not fields[name].strip():
             raise Refused(f"A request needs a {name}.", field=name)
-    with transaction.atomic():
+    if len(message.other_rules) > MAX_OTHER_RULES:
+        raise TooLarge(f"A request may name {MAX_OTHER_RULES} further rules.")
+    others = dict.fromkeys(_text("rule", rule) for rule in message.other_rules)
+    other_rules = [rule for rule in others if rule.strip() and rule != fields["rule"]]
+    with audit.atomic():
         request, new = Request.objects.get_or_create(
-            device=device, reference=fields.pop("reference"), defaults=fields
+            device=device,
+            reference=fields.pop("reference"),
+            defaults={**fields, "other_rules": other_rules},
         )
         if new:
             _announce(request)
@@ -41,10 +48,13 @@ def grant(actor: Actor, request: Request, expires: datetime, note: str = "") -> 
     actor.require(APPROVE)
     with repository.locked():
         request = _still_waiting(request)
-        terms = exemptions.Terms(request.rule, request.reason, expires, device=request.device_id)
-        change = exemptions.as_change(terms)
-        change.approved_by = actor.name
-        changes.make_now(actor, change, exemptions.apply)
+        live = exemptions.live_ids()
+        # A rule that has since been removed blocks nothing. With none left, the first says so.
+        for rule in [rule for rule in request.rules if rule in live] or [request.rule]:
+            terms = exemptions.Terms(rule, request.reason, expires, device=request.device_id)
+            change = exemptions.as_change(terms)
+            change.approved_by = actor.name
+            changes.make_now(actor, change, exemptions.apply)
         request.refresh_from_db()
         return _decide(actor, request, Request.State.GRANTED, note)
 
@@ -64,7 +74,7 @@ def _announce(request: Request) -> None:
     # The reason and the command stay in the console: mail goes through other people's servers.
     notify_approvers(
         "A developer asks for an exemption",
-        f"Someone on {device} was blocked by {request.rule}, and asks to be exempt.",
+        f"Someone on {device} was blocked by {', '.join(request.rules)}, and asks to be exempt.",
         path=request.get_absolute_url(),
     )
 

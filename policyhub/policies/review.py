@@ -6,7 +6,7 @@ from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import ADMINISTER, APPROVE
 from policyhub.errors import Conflict, Forbidden
 from policyhub.policies import changes, exemptions, membership, publishing, rollouts, settings
-from policyhub.policies.models import Change
+from policyhub.policies.models import Change, PolicySet
 from policyhub.signing import repository
 
 _APPLY: dict[str, changes.Apply] = {
@@ -68,6 +68,8 @@ def withdraw(actor: Actor, change: Change, note: str = "") -> Change:
 
 
 def _still_waiting(change: Change) -> Change:
+    # An edit of the draft voids its review under the set's lock alone.
+    list(PolicySet.objects.select_for_update(no_key=True).filter(pk=change.policy_set_id or 0))
     change = Change.objects.get(pk=change.pk)
     if change.state != Change.State.REVIEW:
         state = change.get_state_display().lower()

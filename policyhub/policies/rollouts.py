@@ -1,17 +1,19 @@
 """Giving a release to the fleet step by step, and taking it back."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from policyhub.accounts.audit import Actor, record
+from policyhub.accounts.audit import Actor, record, refuse_if_newer
 from policyhub.accounts.permissions import AUTHOR
 from policyhub.authoring.problems import suggest
 from policyhub.errors import Conflict, Refused
 from policyhub.fleet.models import Group
-from policyhub.policies import changes, drafts, index
+from policyhub.policies import changes, delivery, drafts, index
 from policyhub.policies.models import Change, Period, PolicySet, Release, Rollout
-from policyhub.policies.stages import Stage
+from policyhub.policies.stages import EVERYONE, Stage
 from policyhub.signing import repository
 
 
@@ -32,10 +34,15 @@ def check_groups(names: Collection[str], field: str) -> None:
 
 
 def start(release: Release, stage: Stage) -> None:
-    """Under the lock. The caller publishes the index."""
+    """Under the lock. The caller publishes the index.
+
+    The index has room for one candidate, so a new one takes over the devices of the last.
+    """
     policy_set = release.policy_set
+    if (last := policy_set.rollout) and not last.withdrawn:
+        stage |= last.stage
     _end(policy_set, Rollout.State.REPLACED)
-    if stage.percent == 100:
+    if stage == EVERYONE:
         policy_set.stable = release
     else:
         Rollout.objects.create(
@@ -49,18 +56,31 @@ def start(release: Release, stage: Stage) -> None:
     policy_set.save(update_fields=["stable", "retired"])
 
 
-def advance(actor: Actor, rollout: Rollout, stage: Stage) -> Rollout:
-    """Set who gets the candidate, and resume if halted. At 100% it becomes the stable release."""
+def advance(actor: Actor, rollout: Rollout, stage: Stage, *, resume: bool = False) -> Rollout:
+    """Give the candidate to more devices. At 100% it becomes the stable release.
+
+    A halted rollout goes on only with `resume`, and may then start again with fewer devices.
+    """
     actor.require(AUTHOR)
     check(stage)
     with repository.locked():
+        # First, since "that would narrow it" makes no sense to someone who saw another stage.
+        refuse_if_newer(actor.version, target_type="policies.rollout", target_id=str(rollout.pk))
         rollout = still_open(rollout)
-        before = _summary(rollout)
-        if rollout.state == Rollout.State.HALTED:
-            rollout.state, rollout.watched_since = Rollout.State.RUNNING, timezone.now()
+        before, now = _summary(rollout), timezone.now()
+        if rollout.withdrawn and not resume:
+            raise Conflict(f"The rollout of {rollout} is halted. {rollout.halt_reason}")
+        if rollout.withdrawn:
+            rollout.state, rollout.watched_since = Rollout.State.RUNNING, now
+        elif not stage.covers(rollout.stage):
+            raise Refused(
+                f"It goes to {rollout.stage} now, so that would take it away from some devices. "
+                "Halt the rollout, and then resume it with fewer."
+            )
         rollout.groups, rollout.percent = list(stage.groups), stage.percent
-        if stage.percent == 100:
-            rollout.state, rollout.ended = Rollout.State.COMPLETED, timezone.now()
+        rollout.withdrawn, rollout.changed = False, now
+        if stage == EVERYONE:
+            rollout.state, rollout.ended = Rollout.State.COMPLETED, now
         rollout.save()
         if rollout.ended:
             PolicySet.objects.filter(pk=rollout.policy_set_id).update(stable=rollout.release)
@@ -69,27 +89,50 @@ def advance(actor: Actor, rollout: Rollout, stage: Stage) -> Rollout:
         return rollout
 
 
+def set_stage(
+    actor: Actor, rollout: Rollout, groups: Collection[str] | None, percent: int | None
+) -> Rollout:
+    """Go to exactly these devices, from any state. What is None stays as it is.
+
+    Going to fewer devices is a halt and a resumption, and is recorded as both.
+    """
+    with repository.locked():
+        rollout = still_open(rollout)
+        stage = Stage.of(
+            rollout.groups if groups is None else groups,
+            rollout.percent if percent is None else percent,
+        )
+        if not stage.covers(rollout.stage):
+            halt(actor, rollout, f"{actor} narrowed it to {stage}.")
+        return advance(actor, rollout, stage, resume=True)
+
+
 def halt(actor: Actor, rollout: Rollout, reason: str) -> Rollout:
     """Devices return to stable at their next check-in. The index is untouched: no key is needed."""
     actor.require(AUTHOR)
     with repository.locked():
-        rollout = still_open(rollout)
-        if rollout.state == Rollout.State.RUNNING:
+        rollout = in_progress(rollout)
+        if not rollout.withdrawn:
             before = _summary(rollout)
-            rollout.state, rollout.halted = Rollout.State.HALTED, timezone.now()
-            rollout.halt_reason = reason or f"{actor} halted it."
+            rollout.state = rollout.state if rollout.ended else Rollout.State.HALTED
+            rollout.halted, rollout.halt_reason = timezone.now(), reason or f"{actor} halted it."
             rollout.save()
+            # Until it is signed, its devices have the candidate that it took over from.
+            earlier = rollout.policy_set.rollouts.filter(pk__lte=rollout.pk)
+            _withdraw(earlier.exclude(state=Rollout.State.COMPLETED))
+            rollout.refresh_from_db()
             after = _summary(rollout) | {"reason": rollout.halt_reason}
-            record(actor, "rollout.halt", rollout, before=before, after=after)
+            record(actor, "rollout.halt", rollout, before=before, after=after, any_version=True)
         return rollout
 
 
 def earlier_releases(policy_set: PolicySet) -> list[Release]:
-    """Those that everyone once had, and that came before the stable one. Newest first."""
+    """Those that everyone was once offered, and that came before the stable one. Newest first."""
     if policy_set.stable is None:
         return []
-    was_stable = Period.objects.filter(channel="stable").values("release")
-    earlier = policy_set.releases.filter(pk__in=was_stable, number__lt=policy_set.stable.number)
+    for_everyone = Q(channel="stable") | Q(release__rollout__state=Rollout.State.COMPLETED)
+    offered = Period.objects.filter(for_everyone).values("release")
+    earlier = policy_set.releases.filter(pk__in=offered, number__lt=policy_set.stable.number)
     return list(earlier.defer("source", "text"))
 
 
@@ -111,10 +154,10 @@ def roll_back(
     """
     actor.require(AUTHOR)
     with repository.locked():
-        policy_set = PolicySet.objects.get(pk=policy_set.pk)
+        policy_set = drafts.locked(policy_set)
         newest = policy_set.newest
         if newest is None:
-            raise Conflict(f"{policy_set} is not live, so there is nothing to roll back.")
+            raise Conflict(f"{policy_set} has no approved release to roll back.")
         if undo not in (None, newest.number):
             raise Conflict(f"The newest release is now {newest}, so nothing was rolled back.")
         release = _rollback_target(policy_set, number)
@@ -146,16 +189,21 @@ def _rollback_target(policy_set: PolicySet, number: int | None) -> Release | Non
 
 
 def _apply_rollback(actor: Actor, change: Change) -> None:
-    _take_off(actor, change, Rollout.State.ROLLED_BACK, "set.roll-back")
+    rollouts = Rollout.objects.filter(policy_set=change.policy_set)
+    number = change.release.number if change.release else 0
+    _withdraw(rollouts.filter(release__number__gt=number))
+    rollouts.filter(release__number=number).update(withdrawn=False, changed=timezone.now())
+    # A rollback names the release that it undoes, so nothing else can make it stale.
+    _take_off(replace(actor, version=None), change, Rollout.State.ROLLED_BACK, "set.roll-back")
 
 
 def retire(actor: Actor, policy_set: PolicySet, note: str = "") -> Change:
     """Take the set off every device. Publishing it again brings it back."""
     actor.require(AUTHOR)
     with repository.locked():
-        policy_set = PolicySet.objects.get(pk=policy_set.pk)
+        policy_set = drafts.locked(policy_set)
         if policy_set.newest is None:
-            raise Conflict(f"{policy_set} is not live, so there is nothing to retire.")
+            raise Conflict(f"{policy_set} has no approved release, so there is nothing to retire.")
         change = Change(
             kind=Change.Kind.RETIREMENT,
             subject=drafts.subject(policy_set),
@@ -185,6 +233,22 @@ def _take_off(actor: Actor, change: Change, state: Rollout.State, action: str) -
 
 def _end(policy_set: PolicySet, state: Rollout.State) -> None:
     policy_set.rollouts.filter(ended=None).update(state=state, ended=timezone.now())
+
+
+def _withdraw(rollouts: QuerySet[Rollout]) -> None:
+    rollouts.filter(withdrawn=False).update(withdrawn=True, changed=timezone.now())
+
+
+def all_in_progress() -> QuerySet[Rollout]:
+    """Those that are open, or are replaced and still offered until the signature."""
+    sets = delivery.current().sets.values()
+    offered = [one.digest for status in sets for one in status.releases if one.is_offered]
+    replaced = Q(state=Rollout.State.REPLACED, release__digest__in=offered)
+    return Rollout.objects.filter(Q(ended=None) | replaced)
+
+
+def in_progress(rollout: Rollout) -> Rollout:
+    return all_in_progress().filter(pk=rollout.pk).first() or still_open(rollout)
 
 
 def still_open(rollout: Rollout) -> Rollout:

@@ -1,5 +1,6 @@
 """The fleet-wide settings, and whether changes need approval."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -13,7 +14,7 @@ from policyhub.authoring.problems import suggest
 from policyhub.errors import Refused
 from policyhub.policies import changes, index, rollouts
 from policyhub.policies.models import Change
-from policyhub.signing import repository
+from policyhub.signing import documents, repository
 
 AGENTS = {"claude": "Claude Code", "codex": "Codex CLI", "gemini": "Gemini CLI"}
 MAX_LINGER_MS = 1_000
@@ -40,7 +41,7 @@ def propose(actor: Actor, values: Mapping[str, Any], note: str = "") -> Change |
         rollouts.check_groups(differing.get("telemetry_groups", []), "telemetry_groups")
         change = Change(
             kind=Change.Kind.SETTINGS,
-            subject="settings",
+            subject=f"settings:{documents.digest(json.dumps(differing, sort_keys=True))}",
             title=f"Change the setting{'s' * (len(differing) > 1)} {', '.join(differing)}",
             note=note,
             details=differing,
@@ -54,6 +55,10 @@ def apply(actor: Actor, change: Change) -> None:
     configuration = index.configuration()
     configuration.settings |= change.details
     configuration.save()
+    for other in changes.waiting().filter(kind=Change.Kind.SETTINGS).exclude(pk=change.pk):
+        if shared := sorted(other.details.keys() & change.details.keys()):
+            why = f"Another change of {', '.join(shared)} was made first. Propose it again."
+            changes.drop(actor, other, Change.State.VOIDED, why)
     record(actor, "settings.change", configuration, before=change.before, after=change.details)
 
 

@@ -18,7 +18,14 @@ class Stage:
 
     @classmethod
     def of(cls, groups: Collection[str], percent: int) -> "Stage":
-        return cls(tuple(sorted(set(groups))), percent)
+        return cls(tuple(sorted(set(groups))) if percent != 100 else (), percent)
+
+    def __or__(self, other: "Stage") -> "Stage":
+        """The smallest stage that has the devices of both."""
+        return Stage.of({*self.groups, *other.groups}, max(self.percent, other.percent))
+
+    def covers(self, other: "Stage") -> bool:
+        return self | other == self | self
 
     def includes(self, set_name: str, device_id: str, groups: Collection[str]) -> bool:
         piloting = any(group in groups for group in self.groups)
@@ -33,3 +40,4 @@ class Stage:
 
 
 EVERYONE = Stage(percent=100)
+NOBODY = Stage()

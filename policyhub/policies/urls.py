@@ -1,6 +1,6 @@
 from django.urls import path
 
-from policyhub.accounts.permissions import APPROVE, needs
+from policyhub.accounts.permissions import APPROVE, AUTHOR, needs
 from policyhub.policies.api.bundles import Bundles
 from policyhub.policies.api.changes import Changes
 from policyhub.policies.api.exemptions import Exemptions, Requests
@@ -19,6 +19,7 @@ urlpatterns = [
     path("sets/<str:name>/delete/", sets.delete, name="set-delete"),
     path("sets/<str:name>/discard/", sets.discard, name="set-discard"),
     path("bundle/", sets.bundle, name="bundle"),
+    path("bundle/<slug:key>/", sets.download_bundle, name="bundle-download"),
     path("reviews/", reviews.reviews, name="reviews"),
     path("reviews/<int:pk>/", reviews.detail, name="review"),
     path("reviews/<int:pk>/approve/", reviews.approve, name="review-approve"),
@@ -34,6 +35,7 @@ urlpatterns = [
 ]
 
 _APPROVERS = {"permission_classes": [needs(APPROVE)]}
+_REVOKERS = {"permission_classes": [needs((AUTHOR, APPROVE))]}
 api_urlpatterns = [
     path("publish/", Publish.as_view()),
     path("diff/", Diff.as_view()),
@@ -42,6 +44,7 @@ api_urlpatterns = [
     path("sets/<str:name>/", Sets.as_view({"get": "retrieve", "delete": "destroy"})),
     path("sets/<str:name>/draft/", Sets.as_view({"get": "draft", "put": "save_draft"})),
     path("sets/<str:name>/draft/discard/", Sets.as_view({"post": "discard"})),
+    path("sets/<str:name>/holdings/", Sets.as_view({"get": "holdings"}, pagination_class=None)),
     path("sets/<str:name>/diff/", Sets.as_view({"get": "diff"})),
     path("sets/<str:name>/publish/", Sets.as_view({"post": "publish"})),
     path("sets/<str:name>/rollback/", Sets.as_view({"post": "roll_back"})),
@@ -57,7 +60,7 @@ api_urlpatterns = [
     path("settings/approvals/", Approvals.as_view()),
     path("exemptions/", Exemptions.as_view({"get": "list", "post": "create"})),
     path("exemptions/<int:pk>/", Exemptions.as_view({"get": "retrieve"})),
-    path("exemptions/<int:pk>/revoke/", Exemptions.as_view({"post": "revoke"})),
+    path("exemptions/<int:pk>/revoke/", Exemptions.as_view({"post": "revoke"}, **_REVOKERS)),
     path("exemption-requests/", Requests.as_view({"get": "list"})),
     path("exemption-requests/<int:pk>/", Requests.as_view({"get": "retrieve"})),
     path("exemption-requests/<int:pk>/grant/", Requests.as_view({"post": "grant"})),

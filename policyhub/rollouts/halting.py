@@ -3,7 +3,7 @@
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.mail import notify
 from policyhub.accounts.permissions import AUTHOR
-from policyhub.policies import rollouts
+from policyhub.policies import delivery, rollouts
 from policyhub.policies.models import Rollout
 from policyhub.rollouts import health
 from policyhub.signing import repository
@@ -37,7 +37,7 @@ def reason(measured: health.Health) -> str:
 
 
 def watch() -> None:
-    for rollout in Rollout.objects.filter(state=Rollout.State.RUNNING):
+    for rollout in rollouts.all_in_progress().filter(withdrawn=False):
         if why := reason(health.of(rollout)):
             _halt(rollout, why)
 
@@ -46,11 +46,11 @@ def _halt(rollout: Rollout, why: str) -> None:
     with repository.locked():
         # Someone may have ended it, or halted and resumed it, while it was measured.
         as_measured = {"state": rollout.state, "watched_since": rollout.watched_since}
-        if Rollout.objects.filter(pk=rollout.pk, **as_measured).exists():
+        if Rollout.objects.filter(pk=rollout.pk, withdrawn=False, **as_measured).exists():
             rollouts.halt(Actor.system("rollout watch"), rollout, why)
             notify(
                 AUTHOR,
                 f"The rollout of {rollout} halted",
-                f"{why} Devices return to stable at their next check-in.",
+                f"{why} {delivery.current().status(rollout.policy_set.name).summary}",
                 path=rollout.get_absolute_url(),
             )

@@ -8,7 +8,9 @@ from django.utils import timezone
 
 from agentclient.policy.selection import selects
 from policyhub.fleet.models import Device
+from policyhub.policies import delivery
 from policyhub.policies.models import Release, Rollout
+from policyhub.policies.stages import NOBODY
 from policyhub.telemetry.models import Event, Kind
 
 # Given long enough every device meets some error, so only the recent past counts.
@@ -60,7 +62,8 @@ def of(rollout: Rollout) -> Health:
 
 
 def _add_devices(health: Health, rollout: Rollout) -> None:
-    name, stage = rollout.policy_set.name, rollout.stage
+    is_signed = delivery.current().status_of(rollout.release).signed
+    name, stage = rollout.policy_set.name, rollout.stage if is_signed else NOBODY
     rows = Device.objects.active().values_list("pk", "os", "groups", "releases")
     for pk, os, groups, held in rows.iterator():
         side = health.candidate if stage.includes(name, str(pk), groups) else health.stable

@@ -8,10 +8,9 @@ from django.views.decorators.http import require_POST
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, requires
 from policyhub.fleet.models import Device
-from policyhub.policies import overview, rollouts
+from policyhub.policies import delivery, overview, rollouts
 from policyhub.policies.forms import StageForm
 from policyhub.policies.models import Rollout
-from policyhub.policies.views.outcomes import NEXT_CHECK_IN
 from policyhub.rollouts import halting, health
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.tables import page_of
@@ -21,9 +20,12 @@ _STEPS = (10, 25, 50, 100)
 
 @requires(VIEW)
 def listing(request: HttpRequest) -> HttpResponse:
+    view, going = delivery.current(), rollouts.all_in_progress().values("pk")
+    page = page_of(request, overview.rollouts().exclude(pk__in=going), size=30)
     context = {
-        "open": overview.rollouts().filter(ended=None),
-        "page": page_of(request, overview.rollouts().exclude(ended=None), size=30),
+        "open": [(one, view.word_for(one)) for one in overview.rollouts().filter(pk__in=going)],
+        "over": [(one, view.word_for(one)) for one in page],
+        "page": page,
     }
     return render(request, "rollouts/rollouts.html", context)
 
@@ -37,12 +39,27 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     form = StageForm(request.POST or None, initial=initial)
     if form.is_valid():
         with refusal_into(form):
-            rollout = rollouts.advance(Actor.of(request), rollout, form.stage())
-            messages.success(request, f"{rollout} now goes to {rollout.stage}. {NEXT_CHECK_IN}")
+            resume = "resume" in request.POST
+            rollouts.advance(Actor.of(request), rollout, form.stage(), resume=resume)
+            messages.success(request, _summary(rollout))
             return redirect(rollout)
-    context = {"rollout": rollout, "set": rollout.policy_set, "form": form, "halting": halting}
-    measured = {} if rollout.ended else _measured(request, health.of(rollout))
-    return render(request, "rollouts/rollout.html", context | measured)
+    view, going = delivery.current(), rollouts.all_in_progress().filter(pk=pk).exists()
+    context = {
+        "rollout": rollout,
+        "set": rollout.policy_set,
+        "word": view.word_for(rollout),
+        "status": view.status(rollout.policy_set.name),
+        "going": going,
+        "form": form,
+        "halting": halting,
+    }
+    measured = going and view.status_of(rollout.release).signed
+    context |= _measured(request, health.of(rollout)) if measured else {"health": None}
+    return render(request, "rollouts/rollout.html", context)
+
+
+def _summary(rollout: Rollout) -> str:
+    return delivery.current().status(rollout.policy_set.name).summary
 
 
 def _measured(request: HttpRequest, measured: health.Health) -> dict[str, Any]:
@@ -58,13 +75,21 @@ def _measured(request: HttpRequest, measured: health.Health) -> dict[str, Any]:
     rows = [
         (devices[pk], pk in side.adopted, pk in side.errors, side.blocks.get(pk, 0)) for pk in page
     ]
-    return {"health": measured, "sides": sides, "side": name, "page": page, "rows": rows}
+    return {
+        "health": measured,
+        "sides": sides,
+        "side": name,
+        "show": show,
+        "page": page,
+        "rows": rows,
+    }
 
 
 @requires(AUTHOR)
 @require_POST
 def halt(request: HttpRequest, pk: int) -> HttpResponse:
     rollout = get_object_or_404(Rollout, pk=pk)
-    with flash(request, "Halted. Devices return to stable at their next check-in."):
+    with flash(request):
         rollouts.halt(Actor.of(request), rollout, "")
+        messages.success(request, f"Halted. {_summary(rollout)}")
     return redirect(rollout)

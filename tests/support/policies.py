@@ -2,7 +2,6 @@
 
 from policyhub.accounts.audit import Actor
 from policyhub.policies import publishing
-from policyhub.policies.stages import EVERYONE
 
 
 def set_text(name="base", program="rm", more=""):
@@ -13,6 +12,6 @@ def set_text(name="base", program="rm", more=""):
     )
 
 
-def publish(*args, by=None, stage=EVERYONE, **options):
+def publish(*args, by=None, stage=None, **options):
     """The Outcome of publishing `set_text(...)`."""
     return publishing.publish(by or Actor.system("test"), set_text(*args, **options), stage)

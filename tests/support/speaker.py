@@ -12,6 +12,7 @@ from django.test import Client
 from django.utils import timezone
 
 from agentclient.policy import messages as m
+from agentclient.policy import selection
 from policyhub.accounts.audit import Actor
 from policyhub.fleet import enrollment
 from policyhub.fleet.models import Device
@@ -48,6 +49,7 @@ class Speaker:
             hardware_uuid=uuid,
         )
         self.report = m.Report(identity=self.identity, client_version="1.0")
+        self.index, self._versions, self._index_digest = None, {}, ""
         self.credential, self.counter, self.seq, self.hash = "", 0, 0, ""
         token = token or enrollment.create_token(Actor.system("test"), group_names=groups)[1]
         request = m.Enrollment(token=token, identity=self.identity, client_version="1.0")
@@ -94,6 +96,23 @@ class Speaker:
         ]
         self.check_in(**{"releases": held, "agents": self.report.agents or [agent()]} | changes)
         return self
+
+    def pull(self):
+        """Take and report what a check-in gives, as a client does. Returns numbers by set."""
+        answer = self.check_in(self._versions)
+        self._versions |= versions_in(answer)
+        if targets := answer.metadata.get("targets.json"):
+            named = json.loads(targets)["signed"]["targets"][selection.INDEX_TARGET]
+            self._index_digest = named["hashes"]["sha256"]
+            self.index = self.get(f"targets/{self._index_digest}").json()
+        due = selection.select(self.index, self.identity.os, answer.groups, answer.channels)
+        for pointer in due.values():
+            assert self.get(f"targets/{pointer['digest']}").status_code == 200
+        held = [
+            m.HeldRelease(name=n, number=p["number"], digest=p["digest"]) for n, p in due.items()
+        ]
+        self.check_in(self._versions, releases=held, index=self._index_digest, agents=[agent()])
+        return {name: pointer["number"] for name, pointer in due.items()}
 
     def chain(self, *events):
         links = []

@@ -8,7 +8,7 @@ from tuf.ngclient import FetcherInterface, Updater
 
 from policyhub.signing import keyfiles, repository, signatures
 from policyhub.signing.models import Metadata, Target
-from policyhub.signing.rotation import NewKey
+from policyhub.signing.rotation import NewKey, NewKeys, rotate
 
 
 class Verifier(FetcherInterface):
@@ -34,6 +34,15 @@ class Verifier(FetcherInterface):
         data = Target.objects.get(pk=info.hashes["sha256"]).text.encode()
         assert hashlib.sha256(data).hexdigest() == info.hashes["sha256"]
         return json.loads(data)
+
+
+def go_offline(folder, admin):
+    """Hand the root and targets keys to a holder, who is returned."""
+    holder = Holder(folder / "holder.pem")
+    rotate(admin, dict.fromkeys(["root", "targets"], NewKeys([holder.key])))
+    holder.sign(admin)
+    assert signatures.offline() and not signatures.wanted()
+    return holder
 
 
 class Holder:

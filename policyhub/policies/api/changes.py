@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import VIEW, needs
-from policyhub.policies import describe, review
+from policyhub.policies import describe, effects, review
 from policyhub.policies.api.common import NoteInput, PartSerializer, ReachSerializer
 from policyhub.policies.models import Change
 from policyhub.ui.rest import validated
@@ -24,15 +24,21 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
         fields = [
             *("id", "kind", "title", "note", "state", "set", "release", "details"),
             *("proposed", "proposed_by", "approved_by", "closed", "closed_by", "closing_note"),
+            *("signed", "exemption"),
         ]
 
 
 class FullChangeSerializer(ChangeSerializer):
     parts = serializers.SerializerMethodField()
     reach = serializers.SerializerMethodField()
+    effects = serializers.SerializerMethodField()
 
     class Meta(ChangeSerializer.Meta):
-        fields = [*ChangeSerializer.Meta.fields, "source", "parts", "reach"]
+        fields = [*ChangeSerializer.Meta.fields, "source", "parts", "reach", "effects"]
+
+    def get_effects(self, change: Change) -> list[str]:
+        """What an approval brings about beyond the diff."""
+        return effects.of(change)
 
     @extend_schema_field(PartSerializer(many=True))
     def get_parts(self, change: Change) -> list[dict[str, Any]]:
@@ -73,5 +79,6 @@ class Changes(viewsets.ReadOnlyModelViewSet[Change]):
         return self._decide(request, review.withdraw)
 
     def _decide(self, request: Request, act: Callable[[Actor, Change, str], Change]) -> Response:
-        note = validated(NoteInput, request)["note"]
+        lenient = act is not review.approve
+        note = validated(NoteInput, request, echoes=FullChangeSerializer, lenient=lenient)["note"]
         return Response(ChangeSerializer(act(Actor.of(request), self.get_object(), note)).data)

@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from policyhub.policies.stages import EVERYONE, Stage
+from policyhub.policies.stages import Stage
 
 
 class NoteInput(serializers.Serializer[Any]):
@@ -40,6 +40,22 @@ class ReachSerializer(serializers.Serializer[Any]):
     unknown_groups = serializers.ListField(child=serializers.CharField())
 
 
-def stage_from(data: dict[str, Any]) -> Stage:
+class ReleaseDeliverySerializer(serializers.Serializer[Any]):
+    release = serializers.IntegerField(source="number")
+    digest = serializers.CharField()
+    approved_for = StageSerializer()
+    signed = serializers.BooleanField(help_text="Whether the signed index names it.")
+    offered_to = StageSerializer(help_text="At 100%, all who are not offered a newer release.")
+
+
+class DeliverySerializer(serializers.Serializer[Any]):
+    """What check-ins give of a set, and what is approved but awaits the signature."""
+
+    summary = serializers.CharField()
+    awaits_signature = serializers.BooleanField()
+    releases = ReleaseDeliverySerializer(many=True)
+
+
+def stage_from(data: dict[str, Any]) -> Stage | None:
     given = data.get("rollout")
-    return EVERYONE if given is None else Stage.of(given["groups"], given["percent"])
+    return None if given is None else Stage.of(given["groups"], given["percent"])

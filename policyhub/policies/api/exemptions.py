@@ -14,11 +14,13 @@ from policyhub.policies.api.common import NoteInput
 from policyhub.policies.models import Change, Exemption
 from policyhub.ui.rest import validated
 
-STATES = ["active", "expired", "revoked"]
+STATES = list(Exemption.STATES)
 
 
 class ExemptionSerializer(serializers.ModelSerializer[Exemption]):
-    state = serializers.ChoiceField(STATES)
+    state = serializers.ChoiceField(STATES, help_text="What has been decided.")
+    in_force = serializers.BooleanField(help_text="Whether the signed index lifts the rule.")
+    awaits_signature = serializers.BooleanField(help_text="Its grant or its revocation does.")
 
     class Meta:
         model = Exemption
@@ -27,9 +29,11 @@ class ExemptionSerializer(serializers.ModelSerializer[Exemption]):
 
 class NewExemptionSerializer(serializers.Serializer[Any]):
     rule = serializers.CharField(max_length=300, help_text="A live rule's or hook's full id.")
-    device = serializers.IntegerField(min_value=1, max_value=2**62, required=False)
-    group = serializers.CharField(max_length=100, required=False)
-    repo = serializers.CharField(max_length=290, required=False, help_text="As host/path.")
+    device = serializers.IntegerField(min_value=1, max_value=2**62, required=False, allow_null=True)
+    group = serializers.CharField(max_length=100, required=False, allow_blank=True)
+    repo = serializers.CharField(
+        max_length=290, required=False, allow_blank=True, help_text="As host/path."
+    )
     reason = serializers.CharField(max_length=2000, help_text="Stays on the server.")
     expires = serializers.DateTimeField(help_text="Within a year.")
 
@@ -73,7 +77,7 @@ class Exemptions(viewsets.ReadOnlyModelViewSet[Exemption]):
 
     @extend_schema(request=None)
     def revoke(self, request: Request, pk: int) -> Response:
-        """End it early. That needs no approval."""
+        """End it early, as an author or as whoever approved it. That needs no approval."""
         revoked = exemptions.revoke(Actor.of(request), self.get_object())
         return Response(ExemptionSerializer(revoked).data)
 
@@ -96,6 +100,6 @@ class Requests(viewsets.ReadOnlyModelViewSet[models.Request]):
     @extend_schema(request=NoteInput)
     def refuse(self, request: Request, pk: int) -> Response:
         """The developer sees the note."""
-        data = validated(NoteInput, request)
+        data = validated(NoteInput, request, lenient=True)
         refused = requests.refuse(Actor.of(request), self.get_object(), **data)
         return Response(ExemptionRequestSerializer(refused).data)

@@ -11,6 +11,7 @@ from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, needs
 from policyhub.policies import publishing
 from policyhub.policies.api.common import (
+    DeliverySerializer,
     NoteInput,
     PartSerializer,
     ReachSerializer,
@@ -21,7 +22,10 @@ from policyhub.policies.models import PolicySet
 from policyhub.ui.rest import validated
 
 MAX_FILES = 500
-STATES = ["published", "unchanged", "retired", "halted", "awaits-approval", "awaits-signature"]
+STATES = [
+    *("published", "unchanged", "advanced", "retired", "halted"),
+    *("awaits-approval", "awaits-signature"),
+]
 
 
 class PolicyFileSerializer(serializers.Serializer[Any]):
@@ -34,7 +38,11 @@ class PolicyFilesSerializer(serializers.Serializer[Any]):
 
 
 class PublishSerializer(PolicyFilesSerializer, NoteInput):
-    rollout = StageSerializer(required=False, help_text="Without it, everyone gets the releases.")
+    rollout = StageSerializer(
+        required=False,
+        help_text="Without it, everyone gets a new release. For an unchanged file, it can only "
+        "widen a running rollout.",
+    )
     prune = serializers.BooleanField(default=False, help_text="Retire every other live set.")
 
 
@@ -48,6 +56,8 @@ class OutcomeSerializer(serializers.Serializer[Any]):
     warnings = serializers.ListField(
         child=serializers.CharField(), source="checked.warnings", default=list
     )
+    effects = serializers.ListField(child=serializers.CharField(), help_text="Beyond the diff.")
+    delivery = DeliverySerializer(source="status")
 
 
 class SetDiffSerializer(serializers.Serializer[Any]):
@@ -83,7 +93,7 @@ class Diff(APIView):
     )
     def post(self, request: Request) -> Response:
         """What publishing these files would change. Nothing is stored."""
-        sets = publishing.check(_files(validated(PolicyFilesSerializer, request)))
+        sets = publishing.check(_files(validated(PolicyFilesSerializer, request, lenient=True)))
         absent: dict[str, Any] = {
             "state": "only-on-server",
             "release": None,

@@ -1,18 +1,20 @@
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, needs
-from policyhub.policies import drafts, overview, publishing, rollouts
+from policyhub.policies import delivery, drafts, overview, publishing, rollouts
 from policyhub.policies.api.changes import ChangeSerializer
-from policyhub.policies.api.common import NoteInput, StageSerializer, stage_from
+from policyhub.policies.api.common import DeliverySerializer, NoteInput, StageSerializer, stage_from
 from policyhub.policies.api.publishing import OutcomeSerializer, SetDiffSerializer, compared
+from policyhub.policies.delivery import View
 from policyhub.policies.models import Period, PolicySet, Release
 from policyhub.ui.rest import validated
 
@@ -26,10 +28,22 @@ class SetSerializer(serializers.ModelSerializer[PolicySet]):
     candidate = serializers.SerializerMethodField()
     in_review = serializers.SerializerMethodField()
     has_edits = serializers.BooleanField()
+    delivery = serializers.SerializerMethodField()
 
     class Meta:
         model = PolicySet
-        fields = ["name", "stable", "candidate", "retired", "revision", "has_edits", "in_review"]
+        fields = [
+            *("name", "stable", "candidate", "retired", "revision", "has_edits", "in_review"),
+            "delivery",
+        ]
+
+    @extend_schema_field(DeliverySerializer)
+    def get_delivery(self, policy_set: PolicySet) -> dict[str, Any]:
+        return DeliverySerializer(self._view.status(policy_set.name)).data
+
+    @cached_property
+    def _view(self) -> View:
+        return delivery.current()
 
     def get_candidate(self, policy_set: Any) -> int | None:
         return next((rollout.release.number for rollout in policy_set.open_rollouts), None)
@@ -91,6 +105,13 @@ class FullReleaseSerializer(ReleaseSerializer):
         fields = [*ReleaseSerializer.Meta.fields, "source", "document"]
 
 
+class HoldingSerializer(serializers.Serializer[Any]):
+    release = serializers.IntegerField(source="status.number")
+    digest = serializers.CharField(source="status.digest")
+    offered = serializers.IntegerField(help_text="Devices whose next check-in gives it.")
+    held = serializers.IntegerField(help_text="Devices that last reported holding it.")
+
+
 class Sets(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[PolicySet]):
     """Policy sets, each with a draft and numbered releases."""
 
@@ -102,7 +123,9 @@ class Sets(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericVie
     @extend_schema(request=NewSetSerializer, responses={201: DraftSerializer})
     def create(self, request: Request) -> Response:
         """Start a set as a draft. Nothing reaches devices until it is published."""
-        made = drafts.create(Actor.of(request), **validated(NewSetSerializer, request))
+        made = drafts.create(
+            Actor.of(request), **validated(NewSetSerializer, request, lenient=True)
+        )
         return Response(DraftSerializer(made).data, status=201)
 
     def destroy(self, request: Request, name: str) -> Response:
@@ -118,16 +141,22 @@ class Sets(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericVie
     @extend_schema(request=DraftSerializer, responses=DraftSerializer)
     def save_draft(self, request: Request, name: str) -> Response:
         """Answers 409 if someone else has saved since `revision`."""
-        data = validated(DraftSerializer, request)
+        data = validated(DraftSerializer, request, lenient=True)
         saved = drafts.save(Actor.of(request), self.get_object(), data["draft"], data["revision"])
         return Response(DraftSerializer(saved).data)
 
     @extend_schema(request=RevisionSerializer, responses=DraftSerializer)
     def discard(self, request: Request, name: str) -> Response:
         """Put the newest release's text back in the draft."""
-        revision = validated(RevisionSerializer, request)["revision"]
+        revision = validated(RevisionSerializer, request, lenient=True)["revision"]
         reset = drafts.discard(Actor.of(request), self.get_object(), revision)
         return Response(DraftSerializer(reset).data)
+
+    @extend_schema(responses=HoldingSerializer(many=True))
+    def holdings(self, request: Request, name: str) -> Response:
+        """How many devices are offered each release, and how many hold it."""
+        counts = delivery.of_releases(self.get_object().name)
+        return Response(HoldingSerializer(counts, many=True).data)
 
     @extend_schema(responses=SetDiffSerializer)
     def diff(self, request: Request, name: str) -> Response:
@@ -137,7 +166,7 @@ class Sets(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericVie
     @extend_schema(request=PublishDraftSerializer, responses=OutcomeSerializer)
     def publish(self, request: Request, name: str) -> Response:
         """Publish the draft or, with approvals on, send it for review."""
-        data = validated(PublishDraftSerializer, request)
+        data = validated(PublishDraftSerializer, request, echoes=DraftSerializer)
         outcome = publishing.publish_draft(
             Actor.of(request), self.get_object(), data["revision"], stage_from(data), data["note"]
         )

@@ -8,11 +8,12 @@ from rest_framework.views import APIView
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import ADMINISTER, VIEW, needs
-from policyhub.policies import changes, index, settings
+from policyhub.errors import Refused
+from policyhub.policies import changes, delivery, index, settings
 from policyhub.policies.api.changes import ChangeSerializer
 from policyhub.policies.api.common import NoteInput
 from policyhub.policies.models import Change
-from policyhub.ui.rest import validated
+from policyhub.ui.rest import refuse_unknown_fields, validated
 
 
 def _names(**options: Any) -> serializers.ListField:
@@ -39,11 +40,13 @@ class ApprovalsSerializer(NoteInput):
 
 class SettingsStateSerializer(SettingsSerializer):
     approvals = serializers.BooleanField(help_text="Whether changes need a second person.")
+    unsigned = _names(help_text="Those whose value here is approved, and not yet signed.")
     change = ChangeSerializer(allow_null=True, help_text="The one that this request proposed.")
 
 
 def _state(change: Change | None = None) -> Response:
     state = {**index.settings(), "approvals": changes.approvals_on(), "change": change}
+    state["unsigned"] = delivery.unsigned_settings()
     waits = change is not None and change.state != Change.State.LIVE
     return Response(SettingsStateSerializer(state).data, status=202 if waits else 200)
 
@@ -63,9 +66,11 @@ class Settings(APIView):
     def patch(self, request: Request) -> Response:
         """Change the given settings. Answers 202 while that awaits approval or a signature."""
         form = SettingsUpdateSerializer(data=request.data, partial=True)
+        refuse_unknown_fields(form, request, SettingsStateSerializer)
         form.is_valid(raise_exception=True)
-        # A misspelt name must be refused, not passed over.
-        values = dict.fromkeys(request.data) | dict(form.validated_data)
+        if request.data.get("approvals") not in (None, changes.approvals_on()):
+            raise Refused("Turn approvals on or off at settings/approvals/.", field="approvals")
+        values = dict(form.validated_data)
         note = values.pop("note", None) or ""
         return _state(settings.propose(Actor.of(request), values, note))
 
@@ -76,7 +81,7 @@ class Approvals(APIView):
     @extend_schema(request=ApprovalsSerializer, responses=_ANSWERS)
     def put(self, request: Request) -> Response:
         """Turn approvals on, or propose to turn them off."""
-        data = validated(ApprovalsSerializer, request)
+        data = validated(ApprovalsSerializer, request, echoes=SettingsStateSerializer)
         return _state(
             settings.require_approvals(Actor.of(request), data["approvals"], data["note"])
         )

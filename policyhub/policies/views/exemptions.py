@@ -1,3 +1,4 @@
+from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -6,10 +7,10 @@ from django.views.decorators.http import require_POST
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import APPROVE, AUTHOR, VIEW, requires
-from policyhub.policies import changes, exemptions, requests
+from policyhub.policies import changes, delivery, diffs, exemptions, requests
 from policyhub.policies.forms import ExemptionForm, GrantForm
 from policyhub.policies.models import Change, Exemption, Request
-from policyhub.policies.views.outcomes import NEXT_CHECK_IN, after
+from policyhub.policies.views.outcomes import after
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.tables import page_of, sorted_by
 
@@ -20,14 +21,22 @@ _SEARCHED = ("rule", "group", "repo", "reason", "device__name")
 def listing(request: HttpRequest) -> HttpResponse:
     state, words = request.GET.get("state", "active"), request.GET.get("q", "").strip()
     found = Q(*((f"{field}__icontains", words) for field in _SEARCHED), _connector=Q.OR)
-    rows = Exemption.objects.in_state(state).filter(found if words else Q())
+    rows = Exemption.objects.in_state(state)
+    if state == "active":
+        rows |= Exemption.objects.in_force()  # revoked, and not yet signed
+    rows = rows.filter(found if words else Q()).select_related("device")
     columns = {"rule": "rule", "expires": "expires"}
     waiting = Request.objects.filter(state=Request.State.WAITING).select_related("device")
+    page, actor = page_of(request, sorted_by(request, rows, columns, "expires")), Actor.of(request)
     context = {
         "state": state,
-        "page": page_of(
-            request, sorted_by(request, rows.select_related("device"), columns, "expires")
-        ),
+        "states": Exemption.STATES,
+        "words": words,
+        "page": page,
+        "rows": [
+            (status.exemption, status, exemptions.may_revoke(actor, status.exemption))
+            for status in delivery.of_exemptions(page)
+        ],
         "waiting": waiting.reverse()[:20],
         "in_review": changes.waiting().filter(kind=Change.Kind.EXEMPTION).count(),
     }
@@ -40,7 +49,7 @@ def new(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusal_into(form):
             change = exemptions.propose(Actor.of(request), form.terms())
-            return after(request, change, f"Exempted. {NEXT_CHECK_IN}", reverse("exemptions"))
+            return after(request, change, "Exempted.", reverse("exemptions"))
     context = {
         "title": "New exemption",
         "lead": "Lift one rule for a device, group or repository. It ends on time, offline too.",
@@ -52,17 +61,20 @@ def new(request: HttpRequest) -> HttpResponse:
     return render(request, "policies/exemption_new.html", context)
 
 
-@requires(AUTHOR)
+@requires((AUTHOR, APPROVE))
 @require_POST
 def revoke(request: HttpRequest, pk: int) -> HttpResponse:
-    with flash(request, "Revoked."):
-        exemptions.revoke(Actor.of(request), get_object_or_404(Exemption, pk=pk))
+    with flash(request):
+        if exemptions.revoke(Actor.of(request), get_object_or_404(Exemption, pk=pk)).in_force:
+            messages.warning(request, delivery.UNSIGNED)
+        else:
+            messages.success(request, f"Revoked. {delivery.OFFERED}")
     return redirect("exemptions")
 
 
 @requires(VIEW)
 def request_listing(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, Request.objects.select_related("device"))
+    page = page_of(request, Request.objects.select_related("device").prefetch_related("exemptions"))
     return render(request, "policies/requests.html", {"page": page})
 
 
@@ -78,5 +90,11 @@ def request_detail(request: HttpRequest, pk: int) -> HttpResponse:
             else:
                 requests.refuse(actor, asked, note)
             return redirect(asked)
-    context = {"asked": asked, "form": form, "definition": exemptions.definition(asked.rule)}
+    context = {
+        "asked": asked,
+        "form": form,
+        "command": "\n".join(map(diffs.visible, asked.command.split("\n"))),
+        "definitions": exemptions.definitions(asked.rules),
+        "granted": delivery.of_exemptions(asked.exemptions.order_by("pk")),
+    }
     return render(request, "policies/request.html", context)

@@ -2,20 +2,23 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from policyhub.policies import delivery
 from policyhub.policies.models import Change
 
-NEXT_CHECK_IN = "Devices follow at their next check-in."
 
-
-def after(request: HttpRequest, change: Change | None, done: str, where: str) -> HttpResponse:
-    """Say what became of a change, and go to its page if it still needs someone."""
+def tell(request: HttpRequest, change: Change | None, done: str) -> None:
+    """Say what became of a change. `done` is said only once that is so."""
     if change is None:
         messages.info(request, "Nothing changed: that is how it is already.")
     elif change.state == Change.State.REVIEW:
         messages.success(request, "Sent for review. Nothing changes until someone else approves.")
-        return redirect(change)
     elif change.state == Change.State.SIGNING:
-        messages.info(request, "Devices get this once the key holder has run `policyhub sign`.")
+        messages.warning(request, delivery.current().summary_of(change))
     else:
-        messages.success(request, done)
-    return redirect(where)
+        messages.success(request, f"{done} {delivery.current().summary_of(change)}".strip())
+
+
+def after(request: HttpRequest, change: Change | None, done: str, where: str) -> HttpResponse:
+    """`tell`, and go to the change's page if it still needs an approver."""
+    tell(request, change, done)
+    return redirect(change if change and change.state == Change.State.REVIEW else where)

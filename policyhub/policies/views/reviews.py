@@ -5,10 +5,11 @@ from django.views.decorators.http import require_POST
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import APPROVE, VIEW, requires
 from policyhub.errors import Refused
-from policyhub.policies import changes, describe, diffs, review
+from policyhub.policies import changes, delivery, describe, diffs, effects, review
 from policyhub.policies.forms import NoteForm
-from policyhub.policies.models import Change, Request
+from policyhub.policies.models import Change, Request, Rollout
 from policyhub.policies.views.outcomes import after
+from policyhub.signing import signatures
 from policyhub.ui.forms import flash
 from policyhub.ui.tables import page_of
 
@@ -27,8 +28,16 @@ def reviews(request: HttpRequest) -> HttpResponse:
 @requires(VIEW)
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     change, actor = get_object_or_404(Change, pk=pk), Actor.of(request)
+    view, rollout = delivery.current(), Rollout.objects.filter(release=change.release).first()
     context = {
         "change": change,
+        "effects": effects.of(change),
+        "summary": view.summary_of(change),
+        "offline": signatures.offline(),
+        "counts": delivery.of_releases(change.policy_set.name) if change.policy_set else [],
+        "exemption": change.exemption and delivery.of_exemptions([change.exemption])[0],
+        "rollout": rollout,
+        "rollout_word": rollout and view.word_for(rollout),
         "base": describe.base(change),
         "parts": describe.parts(change),
         "reach": describe.reach_of(change),
@@ -46,7 +55,7 @@ def approve(request: HttpRequest, pk: int) -> HttpResponse:
     change = get_object_or_404(Change, pk=pk)
     with flash(request):
         change = review.approve(Actor.of(request), change, _note(request))
-        return after(request, change, "Approved and published.", change.get_absolute_url())
+        return after(request, change, "Approved.", change.get_absolute_url())
     return redirect(change)
 
 

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -12,16 +13,21 @@ from policyhub.errors import Refused
 from policyhub.policies import (
     bundles,
     changes,
+    delivery,
     diffs,
     drafts,
+    effects,
     overview,
     publishing,
     reach,
+    rolled_back,
     rollouts,
 )
 from policyhub.policies.forms import BundleForm, PublishForm, RevisionForm, RollbackForm
-from policyhub.policies.models import PolicySet
-from policyhub.policies.views.outcomes import NEXT_CHECK_IN, after
+from policyhub.policies.models import PolicySet, Release
+from policyhub.policies.views.outcomes import after
+from policyhub.signing import signatures
+from policyhub.ui import once
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.tables import page_of
 
@@ -29,25 +35,53 @@ from policyhub.ui.tables import page_of
 @requires(VIEW)
 def sets(request: HttpRequest) -> HttpResponse:
     rows = overview.sets().filter(name__icontains=request.GET.get("q", "").strip())
-    context = {"page": page_of(request, rows, size=100), "approvals": changes.approvals_on()}
+    page, view = page_of(request, rows, size=100), delivery.current()
+    statuses = [view.status(one.name) for one in page]
+    mains = [status.main.digest if status.main else "" for status in statuses]
+    releases = Release.objects.defer("source", "text").in_bulk(mains, field_name="digest")
+    context = {
+        "page": page,
+        "rows": list(zip(page, statuses, map(releases.get, mains), strict=True)),
+        "approvals": changes.approvals_on(),
+    }
     return render(request, "policies/sets.html", context)
 
 
 @requires(VIEW)
 def detail(request: HttpRequest, name: str) -> HttpResponse:
     policy_set = get_object_or_404(PolicySet, name=name)
-    stable = policy_set.stable
+    view = delivery.current()
+    status = view.status(name)
+    main = policy_set.releases.get(digest=status.main.digest) if status.main else None
+    page = page_of(request, policy_set.releases.defer("source", "text"), size=20)
     context = {
         "set": policy_set,
         "rollout": policy_set.rollout,
         "newest": policy_set.newest,
-        "reach": reach.of(stable.document) if stable else None,
+        "status": status,
+        "counts": delivery.of_releases(name),
+        "main": main,
+        "reach": reach.of(main.document) if main else None,
+        "undone": rolled_back.still_in(policy_set),
+        "retiring": _retiring(),
         "in_review": changes.waiting().filter(policy_set=policy_set).first(),
         "fallback": rollouts.fallback(policy_set),
         "earlier": rollouts.earlier_releases(policy_set),
-        "page": page_of(request, policy_set.releases.defer("source", "text"), size=20),
+        "page": page,
+        "rows": [(one, status.of(one.number, one.digest)) for one in page],
     }
     return render(request, "policies/set.html", context)
+
+
+def _retiring() -> str:
+    """The question before a set is retired."""
+    waits = ["someone else has approved"] * changes.approvals_on()
+    waits += ["the key holder has signed"] * signatures.offline()
+    once_done = f"Once {' and '.join(waits)}, each" if waits else "Each"
+    return (
+        f"Retire this set? {once_done} device drops its rules and hooks at its next check-in. One "
+        "that is offline or shut out keeps them. Publishing the set again brings it back."
+    )
 
 
 @requires(VIEW)
@@ -58,6 +92,8 @@ def release(request: HttpRequest, name: str, number: int) -> HttpResponse:
     context = {
         "set": policy_set,
         "release": shown,
+        "status": delivery.current().status_of(shown),
+        "counts": [one for one in delivery.of_releases(name) if one.status.number == number],
         "previous": previous,
         "parts": publishing.differences(previous, shown.source, shown.document),
         "source": "\n".join(map(diffs.visible, shown.source.split("\n"))),
@@ -78,9 +114,16 @@ def publish(request: HttpRequest, name: str) -> HttpResponse:
                 Actor.of(request), policy_set, revision, form.stage(), note
             )
             where = (policy_set.rollout or policy_set).get_absolute_url()
-            done = f"Published {outcome.release}. {NEXT_CHECK_IN}"
-            return after(request, outcome.change, done, where)
-    context = {"set": policy_set, "form": form, "approvals": changes.approvals_on()}
+            if outcome.state == "advanced":
+                messages.success(request, outcome.status.summary)
+                return redirect(where)
+            return after(request, outcome.change, f"Published {outcome.release}.", where)
+    context = {
+        "set": policy_set,
+        "form": form,
+        "approvals": changes.approvals_on(),
+        "offline": signatures.offline(),
+    }
     return render(request, "policies/publish.html", context | _preview(policy_set))
 
 
@@ -91,7 +134,9 @@ def _preview(policy_set: PolicySet) -> dict[str, Any]:
         return {"refusal": error.detail.splitlines()}
     newest = policy_set.newest
     return {
+        "refusal": None,
         "checked": checked,
+        "effects": effects.of_release(policy_set, checked.release),
         "newest": newest,
         "unchanged": checked.matches(newest),
         "overtaken": newest and policy_set.has_edits and policy_set.base != newest,
@@ -109,8 +154,7 @@ def roll_back(request: HttpRequest, name: str) -> HttpResponse:
             to, undo = form.cleaned_data["to"], form.cleaned_data["undo"]
             change = rollouts.roll_back(Actor.of(request), policy_set, to, undo=undo)
             now = f"to {change.release}" if change.release else f"{policy_set}"
-            done = f"Rolled back {now}. {NEXT_CHECK_IN}"
-            return after(request, change, done, policy_set.get_absolute_url())
+            return after(request, change, f"Rolled back {now}.", policy_set.get_absolute_url())
     return redirect(policy_set)
 
 
@@ -120,8 +164,7 @@ def retire(request: HttpRequest, name: str) -> HttpResponse:
     policy_set = get_object_or_404(PolicySet, name=name)
     with flash(request):
         change = rollouts.retire(Actor.of(request), policy_set)
-        done = f"Retired {policy_set}. {NEXT_CHECK_IN}"
-        return after(request, change, done, policy_set.get_absolute_url())
+        return after(request, change, f"Retired {policy_set}.", policy_set.get_absolute_url())
     return redirect(policy_set)
 
 
@@ -149,9 +192,7 @@ def bundle(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusal_into(form):
             content = bundles.export(Actor.of(request), **form.cleaned_data)
-            disposition = content_disposition_header(True, "policy-bundle.json")
-            headers = {"Content-Type": "application/json", "Content-Disposition": disposition}
-            return HttpResponse(content, headers=headers)
+            return once.redirect(request, "bundle-download", content=content)
     context = {
         "title": "Offline bundle",
         "lead": "The signed policy as one file, for a machine with no network. "
@@ -161,3 +202,10 @@ def bundle(request: HttpRequest) -> HttpResponse:
         "cancel": reverse("sets"),
     }
     return render(request, "ui/form_page.html", context)
+
+
+@requires(OPERATE)
+def download_bundle(request: HttpRequest, key: str) -> HttpResponse:
+    disposition = content_disposition_header(True, "policy-bundle.json")
+    headers = {"Content-Type": "application/json", "Content-Disposition": disposition}
+    return HttpResponse(once.peek(request, key)["content"], headers=headers)

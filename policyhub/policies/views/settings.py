@@ -6,28 +6,30 @@ from django.views.decorators.http import require_POST
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.models import User
 from policyhub.accounts.permissions import ADMINISTER, APPROVE, VIEW, requires
-from policyhub.policies import changes, index, settings
+from policyhub.policies import changes, delivery, index, settings
 from policyhub.policies.forms import SettingsForm
-from policyhub.policies.views.outcomes import NEXT_CHECK_IN, after
+from policyhub.policies.models import Change
+from policyhub.policies.views.outcomes import after
 from policyhub.ui.forms import refusal_into
 
 
 @requires(VIEW, write=ADMINISTER)
 def page(request: HttpRequest) -> HttpResponse:
-    live = index.settings()
-    initial = {**live, "extra_events": ", ".join(live["extra_events"])}
-    form = SettingsForm(request.POST or None, initial=initial)
+    approved = index.settings()
+    form = SettingsForm(request, {**approved, "extra_events": ", ".join(approved["extra_events"])})
     if form.is_valid():
         with refusal_into(form):
             values = dict(form.cleaned_data)
             note = values.pop("note")
             change = settings.propose(Actor.of(request), values, note)
-            return after(request, change, f"Saved. {NEXT_CHECK_IN}", request.path)
+            return after(request, change, "Saved.", request.path)
     context = {
         "form": form,
         "approvals": changes.approvals_on(),
         "approvers": User.objects.holding(APPROVE),
-        "waiting": changes.waiting().filter(subject__in=["settings", "approvals"]),
+        "waiting": changes.waiting().filter(kind__in=[Change.Kind.SETTINGS, Change.Kind.APPROVALS]),
+        "unsigned": delivery.unsigned_settings(),
+        "counts": delivery.of_settings(),
     }
     return render(request, "policies/settings.html", context)
 

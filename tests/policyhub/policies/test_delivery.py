@@ -64,9 +64,3 @@ def test_a_sync_that_a_publish_overtakes_can_finish():
     assert delivery.target(digest, "1", "linux", []) and delivery.target(index, "1", "linux", [])
     Target.objects.exclude(dropped=None).update(dropped=timezone.now() - timedelta(hours=1))
     assert delivery.target(digest, "1", "linux", []) is None
-
-
-def test_a_monitoring_release_does_not_count_as_enforcing():
-    enforcing = publish().release.digest
-    publish("watch", more="mode: monitor")
-    assert delivery.current().enforcing == delivery.current().with_rules == {enforcing}

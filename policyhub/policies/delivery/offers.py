@@ -1,22 +1,23 @@
-"""What devices are told. It is worked out once per change and process, not once per check-in."""
+"""What check-ins give. It is worked out once per change and process, not once per check-in."""
 
 import hashlib
 import json
-import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db import connection
-from django.db.models import Max, Q
+from django.db.models import Max
 from django.utils import timezone
 
 from agentclient.policy import release as signed
 from agentclient.policy import selection
 from agentclient.policy.messages import RequestOutcome
+from policyhub.fleet.models import Device
 from policyhub.policies import index as indexes
-from policyhub.policies.models import Period, PolicySet, Release, Request, Rollout
-from policyhub.policies.stages import EVERYONE, Stage
+from policyhub.policies.delivery import statuses
+from policyhub.policies.models import Change, Period, Release, Request, Rollout
+from policyhub.policies.stages import Stage
 from policyhub.signing import documents, renewal, repository
 from policyhub.signing.models import Metadata, Target
 
@@ -25,18 +26,17 @@ _SHOWN_REQUESTS = 20
 
 @dataclass(frozen=True)
 class View:
-    """The signed state at one moment. In offline-signing mode it lags behind what is published."""
+    """The signed state at one moment. With offline signing it lags behind what is approved."""
 
     stamp: str  # changes whenever any answer could
     revision: str  # the same, except for re-signing
-    changed: datetime  # when the index last named other releases
+    changed: datetime  # when a device was last offered another release
     roots: tuple[str, ...]
     others: Mapping[str, tuple[int, str]]  # each other role's version and text
     index: signed.Index
     index_digest: str
     stages: Mapping[str, Stage]  # by set name, for the candidates that are being given out
-    enforcing: frozenset[str]  # digests of the releases that enforce a rule or write a hook
-    with_rules: frozenset[str]  # those of them that hold on every agent
+    sets: Mapping[str, statuses.SetStatus]
     _texts: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -69,15 +69,42 @@ class View:
     ) -> dict[str, signed.Pointer]:
         return selection.select(self.index, os, groups, self.channels(device_id, groups))
 
-    def exemptions(self, device_id: str, groups: Collection[str]) -> list[signed.Exemption]:
-        """The unexpired ones for this device or its groups."""
-        now = time.time()
-        return [
-            exemption
-            for exemption in self.index["exemptions"]
-            if exemption["expires"] > now
-            and (exemption.get("device") == device_id or exemption.get("group") in groups)
-        ]
+    def release(
+        self, name: str, device_id: str, os: signed.OS, groups: Collection[str]
+    ) -> signed.Pointer | None:
+        """As `releases`, for one set."""
+        if name not in self.index["sets"]:
+            return None
+        one_set = self.index | {"sets": {name: self.index["sets"][name]}}
+        return selection.select(one_set, os, groups, self.channels(device_id, groups)).get(name)
+
+    def offered_to(self, device: Device) -> dict[str, signed.Pointer]:
+        """The releases that its next check-in gives it, by set name."""
+        if device.is_shut_out:
+            return {}
+        return self.releases(str(device.pk), device.system, device.groups)
+
+    def status(self, name: str) -> statuses.SetStatus:
+        return self.sets.get(name, statuses.SetStatus())
+
+    def status_of(self, release: Release) -> statuses.ReleaseStatus:
+        return self.status(release.policy_set.name).of(release.number, release.digest)
+
+    def word_for(self, rollout: Rollout) -> str:
+        """A rollout's state, unless devices are not yet offered what that state says."""
+        status, state = self.status_of(rollout.release), rollout.get_state_display().lower()
+        if status.word == statuses.AWAITS_SIGNATURE:
+            return status.word
+        stays = status.is_leaving and rollout.state != Rollout.State.COMPLETED
+        return "offered until signed" if stays else state
+
+    def summary_of(self, change: Change) -> str:
+        """What check-ins give, now that this change is made."""
+        if change.policy_set:
+            return self.status(change.policy_set.name).summary
+        if change.state == Change.State.SIGNING:
+            return statuses.UNSIGNED
+        return "" if change.kind == Change.Kind.APPROVALS else statuses.OFFERED
 
     def policy(self, device_id: str, os: signed.OS, groups: Collection[str]) -> signed.Policy:
         digests = [pointer["digest"] for pointer in self.releases(device_id, os, groups).values()]
@@ -97,26 +124,28 @@ class View:
 
     def requests(self, device_id: str) -> list[RequestOutcome]:
         """The device's latest requests. This alone reads the database."""
-        rows = Request.objects.filter(device=int(device_id)).prefetch_related("exemption")
+        rows = Request.objects.filter(device=int(device_id)).prefetch_related("exemptions")
         return [self.outcome(request) for request in rows[:_SHOWN_REQUESTS]]
 
     def outcome(self, request: Request) -> RequestOutcome:
         told = RequestOutcome(
-            reference=request.reference, rule=request.rule, state="waiting", note=request.note
+            reference=request.reference,
+            rule=request.rule,
+            other_rules=request.other_rules,
+            state="waiting",
+            note=request.note,
         )
-        exemption = request.exemption
+        granted = list(request.exemptions.all())
         if request.state == Request.State.REFUSED:
             told.state = "refused"
-        elif exemption and exemption.revoked:
+        elif any(one.revoked and not one.in_force for one in granted):
             told.state, told.note = "refused", "It was granted, and later revoked."
-        elif exemption and exemption.state == "active" and not self._names(exemption.pk):
+        elif request.word == statuses.AWAITS_SIGNATURE:
             told.note = "It is granted, and waits for the key holder's signature."
-        elif exemption:
-            told.state, told.expires = "granted", int(exemption.expires.timestamp())
+        elif granted:
+            told.state = "granted"
+            told.expires = int(min(one.expires for one in granted).timestamp())
         return told
-
-    def _names(self, exemption_id: int) -> bool:
-        return any(entry["id"] == str(exemption_id) for entry in self.index["exemptions"])
 
 
 _cached: View | None = None
@@ -172,11 +201,16 @@ def _read(stamp: str) -> View:
     digest = documents.named(documents.load(others["targets"][1]))[selection.INDEX_TARGET]
     text = Target.objects.get(pk=digest).text
     index: signed.Index = json.loads(text)
-    stages = _stages(index)
-    live = Release.objects.filter(digest__in=[named for named, _ in indexes.named(index)])
-    enforcing = live.filter(Q(rule_count__gt=0) | Q(hook_count__gt=0), mode="enforce")
-    rule_counts = dict(enforcing.values_list("digest", "rule_count"))
-    moments = Period.objects.aggregate(start=Max("start"), end=Max("end")).values()
+    approved, by_digest = indexes.approved_sets(), _stages(index)
+    stages = {
+        name: by_digest[live["candidate"]["digest"]]
+        for name, live in index["sets"].items()
+        if live["candidate"] and live["candidate"]["digest"] in by_digest
+    }
+    moments = [
+        *Period.objects.aggregate(Max("start"), Max("end")).values(),
+        *Rollout.objects.aggregate(Max("changed")).values(),
+    ]
     return View(
         stamp=stamp,
         revision=hashlib.sha256(f"{digest}{sorted(stages.items())}".encode()).hexdigest()[:32],
@@ -186,23 +220,24 @@ def _read(stamp: str) -> View:
         index=index,
         index_digest=digest,
         stages=stages,
-        enforcing=frozenset(rule_counts),
-        with_rules=frozenset(named for named, count in rule_counts.items() if count),
+        sets={
+            name: statuses.of_set(approved.get(name), index["sets"].get(name), by_digest)
+            for name in {*approved, *index["sets"]}
+        },
         _texts={digest: text},
     )
 
 
 def _stages(index: signed.Index) -> dict[str, Stage]:
-    """The server's word, so a halt needs no signature. Nor does finishing a signed rollout."""
-    running = Rollout.objects.filter(state=Rollout.State.RUNNING)
-    by_digest = {
-        digest: Stage(tuple(groups), percent)
-        for digest, groups, percent in running.values_list("release__digest", "groups", "percent")
-    }
-    for digest in PolicySet.objects.values_list("stable__digest", flat=True):
-        by_digest[digest] = EVERYONE
+    """Whom each approved or signed candidate is for, by digest.
+
+    A candidate keeps its last stage for as long as the signed index names it, whatever has been
+    decided since. Stages are the server's word, so halting and widening need no signature.
+    """
+    named = [digest for digest, channel in indexes.named(index) if channel == "candidate"]
+    rollouts = Rollout.objects.filter(withdrawn=False)
+    rows = rollouts.filter(ended=None) | rollouts.filter(release__digest__in=named)
     return {
-        name: by_digest[live["candidate"]["digest"]]
-        for name, live in index["sets"].items()
-        if live["candidate"] and live["candidate"]["digest"] in by_digest
+        digest: Stage.of(groups, percent)
+        for digest, groups, percent in rows.values_list("release__digest", "groups", "percent")
     }

@@ -1,0 +1,40 @@
+"""The one account of what reaches devices. Check-in, pages, API, mails and evidence all ask here.
+
+A change takes four steps, and each can lag behind the one before:
+
+- approved: it has been decided, by a second person if approvals are on;
+- signed: the signed index names it, which with offline signing waits for the key holder;
+- offered: a device's check-in gives it, which for a candidate depends on its rollout;
+- held: the device reports having it.
+"""
+
+from policyhub.policies.delivery.holdings import (
+    Counts,
+    ExemptionStatus,
+    ReleaseCounts,
+    exemptions_of,
+    of_exemptions,
+    of_releases,
+    of_settings,
+    unsigned_settings,
+)
+from policyhub.policies.delivery.offers import View, current, target
+from policyhub.policies.delivery.statuses import OFFERED, UNSIGNED, ReleaseStatus, SetStatus
+
+__all__ = [
+    "OFFERED",
+    "UNSIGNED",
+    "Counts",
+    "ExemptionStatus",
+    "ReleaseCounts",
+    "ReleaseStatus",
+    "SetStatus",
+    "View",
+    "current",
+    "exemptions_of",
+    "of_exemptions",
+    "of_releases",
+    "of_settings",
+    "target",
+    "unsigned_settings",
+]

@@ -1,0 +1,118 @@
+"""How many devices are offered a change, and how many say that they hold it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, cast
+
+from django.db.models import Count, OuterRef, Q, Subquery
+from django.utils import timezone
+
+from agentclient.policy.release import OS
+from policyhub.fleet.models import Device
+from policyhub.policies import index
+from policyhub.policies.delivery import offers
+from policyhub.policies.delivery.statuses import AWAITS_SIGNATURE, ReleaseStatus
+from policyhub.policies.models import Exemption, Release, SignedIndex
+from policyhub.policies.stages import EVERYONE
+
+_INDEX_SIGNED = Subquery(SignedIndex.objects.filter(pk=OuterRef("index")).values("signed"))
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A revoked device is offered nothing, and holds what it last reported."""
+
+    offered: int
+    held: int
+
+
+@dataclass(frozen=True)
+class ReleaseCounts(Counts):
+    status: ReleaseStatus
+
+
+@dataclass(frozen=True)
+class ExemptionStatus(Counts):
+    exemption: Exemption
+
+    @property
+    def word(self) -> str:
+        state = self.exemption.state
+        if not self.exemption.awaits_signature:
+            return state
+        return AWAITS_SIGNATURE if state == "active" else "in force until signed"
+
+
+def of_releases(name: str) -> list[ReleaseCounts]:
+    """Each release of a set that is approved, offered or still held, newest first."""
+    view, offered, held = offers.current(), Counter[str](), Counter[str]()
+    # Devices that are alike are counted together, unless a percentage tells them apart.
+    by_id = view.stages.get(name, EVERYONE).percent not in (0, 100)
+    rows = Device.objects.counted().order_by()
+    columns = rows.values_list("pk" if by_id else "os", "standing", "os", "groups", "releases")
+    for pk, standing, os, groups, releases, count in columns.annotate(n=Count("pk")).iterator():
+        held[releases.get(name)] += count
+        due = standing == "active" and view.release(name, str(pk), cast(OS, os), groups)
+        offered[due["digest"] if due else ""] += count
+    status = view.status(name)
+    digests = {*held, *(one.digest for one in status.releases)}
+    known = Release.objects.filter(policy_set__name=name, digest__in=digests)
+    return [
+        ReleaseCounts(offered[digest], held[digest], status.of(number, digest))
+        for number, digest in known.values_list("number", "digest")
+    ]
+
+
+def of_exemptions(exemptions: Iterable[Exemption]) -> list[ExemptionStatus]:
+    """In the given order, in a fixed number of queries."""
+    exemptions = list(exemptions)
+    devices = Device.objects.counted().order_by().annotate(signed=_INDEX_SIGNED)
+    named = devices.filter(pk__in=[one.device_id for one in exemptions if one.device_id])
+    singles = {pk: row for pk, *row in named.values_list("pk", "standing", "signed")}
+    wider = devices if any(not one.device_id for one in exemptions) else devices.none()
+    alike = list(wider.values_list("groups", "standing", "signed").annotate(n=Count("pk")))
+    found = []
+    for one in exemptions:
+        reached: list[list[Any]]  # a standing, when its index was signed, and how many are so
+        if one.device_id:
+            reached = [[*singles[one.device_id], 1]] if one.device_id in singles else []
+        else:
+            reached = [row for groups, *row in alike if one.repo or one.group in groups]
+        offered = sum(n for standing, _, n in reached if standing == "active" and one.in_force)
+        held = sum(n for _, signed, n in reached if _holds(one, signed))
+        found.append(ExemptionStatus(offered, held, one))
+    return found
+
+
+def exemptions_of(device: Device) -> list[ExemptionStatus]:
+    """Those for a device or its groups that it is offered, holds or is about to get."""
+    signed = SignedIndex.objects.filter(pk=device.index).values_list("signed", flat=True).first()
+    own = Exemption.objects.filter(Q(device=device) | Q(group__in=device.groups))
+    statuses = (
+        ExemptionStatus(one.in_force and not device.is_shut_out, _holds(one, signed), one)
+        for one in own.filter(expires__gt=timezone.now())
+    )
+    return [one for one in statuses if one.offered or one.held or not one.exemption.revoked]
+
+
+def of_settings() -> Counts:
+    """For the settings of the signed index."""
+    same = SignedIndex.objects.filter(settings=offers.current().index["settings"])
+    devices = Device.objects.counted()
+    return Counts(devices.active().count(), devices.filter(index__in=same.values("pk")).count())
+
+
+def unsigned_settings() -> list[str]:
+    """The names of those whose approved value is not the signed one."""
+    signed = offers.current().index["settings"].items()
+    return [name for name, value in index.settings().items() if (name, value) not in signed]
+
+
+def _holds(exemption: Exemption, index_signed: datetime | None) -> bool:
+    """Whether an index that was signed at this time names it. Its expiry holds offline."""
+    if index_signed is None or exemption.signed is None or exemption.expires <= timezone.now():
+        return False
+    dropped = exemption.dropped
+    return exemption.signed <= index_signed and (dropped is None or index_signed < dropped)

@@ -1,0 +1,110 @@
+"""Whom each release is approved for, and whom it is offered to. Pure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from agentclient.policy import release as signed
+from policyhub.policies.stages import EVERYONE, NOBODY, Stage
+
+AWAITS_SIGNATURE = "awaits signature"
+OFFERED = "Devices follow at their next check-in."
+UNSIGNED = "This awaits the key holder's signature. Until then, nothing changes on devices."
+
+
+@dataclass(frozen=True)
+class ReleaseStatus:
+    """A stable release is for everyone who is not offered the candidate."""
+
+    number: int
+    digest: str
+    approved_for: Stage = NOBODY
+    signed: bool = False
+    offered_to: Stage = NOBODY
+    halted: bool = False
+
+    @property
+    def awaits_signature(self) -> bool:
+        """Whether the signature would change who is offered it."""
+        return self.approved_for != self.offered_to
+
+    @property
+    def is_offered(self) -> bool:
+        return self.offered_to != NOBODY
+
+    @property
+    def is_leaving(self) -> bool:
+        return self.awaits_signature and self.approved_for == NOBODY
+
+    @property
+    def word(self) -> str:
+        """Empty for a release that is neither offered nor meant to be."""
+        if self.is_offered:
+            return "live" if self.offered_to == EVERYONE else "rolling out"
+        return AWAITS_SIGNATURE if self.awaits_signature else "halted" if self.halted else ""
+
+
+@dataclass(frozen=True)
+class SetStatus:
+    releases: tuple[ReleaseStatus, ...] = ()  # those that have a `word`, newest first
+
+    def of(self, number: int, digest: str) -> ReleaseStatus:
+        found = (one for one in self.releases if one.digest == digest)
+        return next(found, ReleaseStatus(number, digest))
+
+    @property
+    def awaits_signature(self) -> bool:
+        return any(one.awaits_signature for one in self.releases)
+
+    @property
+    def main(self) -> ReleaseStatus | None:
+        """The one that describes the set: the oldest that is offered, or else the newest."""
+        offered = [one for one in self.releases if one.is_offered]
+        return offered[-1] if offered else next(iter(self.releases), None)
+
+    @property
+    def summary(self) -> str:
+        """What check-ins give now, and what the signature will change."""
+        now = _in_words([(one.number, one.offered_to) for one in self.releases])
+        if not self.awaits_signature:
+            return f"At their next check-in, {now}."
+        then = _in_words([(one.number, one.approved_for) for one in self.releases])
+        return f"This awaits the key holder's signature. Until then, {now}. After it, {then}."
+
+
+def of_set(
+    approved: signed.LiveSet | None, live: signed.LiveSet | None, stages: Mapping[str, Stage]
+) -> SetStatus:
+    """From the set's entries in the approved and the signed index. `stages` is by digest."""
+    meant, offered = _audiences(approved, stages), _audiences(live, stages)
+    statuses = (
+        ReleaseStatus(
+            *release,
+            approved_for=meant.get(release, NOBODY),
+            signed=release in offered,
+            offered_to=offered.get(release, NOBODY),
+            halted=meant.get(release) == NOBODY,
+        )
+        for release in sorted({*meant, *offered}, reverse=True)
+    )
+    return SetStatus(tuple(one for one in statuses if one.word))
+
+
+def _audiences(
+    entry: signed.LiveSet | None, stages: Mapping[str, Stage]
+) -> dict[tuple[int, str], Stage]:
+    found = {}
+    if entry and (candidate := entry["candidate"]):
+        found[candidate["number"], candidate["digest"]] = stages.get(candidate["digest"], NOBODY)
+    if entry and (stable := entry["stable"]):
+        rest = NOBODY if EVERYONE in found.values() else EVERYONE
+        found[stable["number"], stable["digest"]] = rest
+    return found
+
+
+def _in_words(audiences: list[tuple[int, Stage]]) -> str:
+    given = [(number, stage) for number, stage in audiences if stage != NOBODY]
+    phrases = [
+        f"#{number} goes to {'the rest' if place else stage}"
+        for place, (number, stage) in enumerate(given)
+    ]
+    return ", and ".join(phrases) or "no device gets this set"

@@ -1,0 +1,43 @@
+"""What a change brings about that its diff does not show."""
+
+import json
+
+from agentclient.policy import release as signed
+from policyhub.policies import rolled_back
+from policyhub.policies.models import Change, PolicySet
+from policyhub.policies.stages import EVERYONE, Stage
+
+
+def of(change: Change) -> list[str]:
+    """Sentences for the reviewer."""
+    if change.kind == Change.Kind.GROUPS:
+        return [f"A device {effect}." for effect in change.details["effects"]]
+    if change.kind != Change.Kind.RELEASE or change.state != Change.State.REVIEW:
+        return []
+    assert change.policy_set is not None
+    document: signed.Release = json.loads(change.compiled)
+    found = of_release(change.policy_set, document, change.stage)
+    if change.stage != EVERYONE:
+        found.insert(
+            0,
+            f"You approve this release for everyone. It starts with {change.stage}, and any "
+            "author can then take it to 100% with no further approval.",
+        )
+    return found
+
+
+def of_release(
+    policy_set: PolicySet, document: signed.Release, stage: Stage | None = None
+) -> list[str]:
+    """For a release that is about to be made. Without `stage`, that is still to be chosen."""
+    found = []
+    rollout = policy_set.rollout
+    if rollout and not rollout.withdrawn and not (stage and stage.covers(rollout.stage)):
+        found.append(
+            f"This takes over from #{rollout.release.number}, so it goes at least to "
+            f"{rollout.stage}: those would otherwise fall back to an older release. To start "
+            "with fewer, halt that rollout first."
+        )
+    if undone := rolled_back.still_in(policy_set, document):
+        found.append(f"This brings back what was rolled back with #{undone.number}: {undone}.")
+    return found

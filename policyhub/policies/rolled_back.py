@@ -1,0 +1,43 @@
+"""Whether a text still holds what a rollback took off the fleet."""
+
+from dataclasses import dataclass
+
+from agentclient.policy import release as signed
+from policyhub import authoring
+from policyhub.policies import diffs
+from policyhub.policies.models import Change, PolicySet
+
+_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Undone:
+    number: int  # of the release that was rolled back
+    parts: list[str]  # titled as in a diff, such as "Rule base/no-rm"
+
+    @property
+    def rules(self) -> list[str]:
+        """Their ids within the set."""
+        return [part.partition("/")[2] for part in self.parts if part.startswith("Rule ")]
+
+    def __str__(self) -> str:
+        more = len(self.parts) - _NAMED
+        return ", ".join(self.parts[:_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def still_in(policy_set: PolicySet, document: signed.Release | None = None) -> Undone | None:
+    """The changes of a rolled-back release that `document` has too, until the next release.
+
+    Without `document`, those that the draft has.
+    """
+    last = policy_set.changes.filter(kind=Change.Kind.ROLLBACK).defer("source", "compiled").first()
+    if last is None or policy_set.releases.filter(published__gt=last.proposed).exists():
+        return None
+    document = document or authoring.check(policy_set.draft).release
+    if document is None:
+        return None
+    bad = policy_set.releases.get(number=last.details["from"])
+    good = last.release.document if last.release else None
+    changed_since = {part.title for part in diffs.of_releases(bad.document, document)}
+    kept = [p.title for p in diffs.of_releases(good, bad.document) if p.title not in changed_since]
+    return Undone(bad.number, kept) if kept else None

@@ -1,0 +1,52 @@
+"""The order of locks. SQLite has one writer at a time, so these bite on PostgreSQL."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from policyhub.accounts import audit
+from policyhub.fleet.models import Device
+from policyhub.policies import drafts, membership
+from policyhub.policies.models import PolicySet, Release
+from tests.support.policies import publish, set_text
+from tests.support.speaker import Speaker
+
+
+@pytest.mark.django_db(transaction=True)
+def test_publishing_and_regrouping_while_devices_enrol_never_deadlocks(actor):
+    publish()
+    author, operator, first = actor("author"), actor("operator"), Speaker()
+    done = threading.Event()
+
+    def enrol():
+        while not done.is_set():
+            Speaker(groups=["web"]).check_in(groups=[f"own-{Device.objects.count()}"])
+
+    def change():
+        for n in range(21):
+            publish(program=f"p{n}", by=author)
+            membership.propose(operator, {first.id: (["web"] * (n % 2), ["web"] * (1 - n % 2))})
+
+    def on_own_connection(work):
+        try:
+            work()
+        finally:
+            done.set()
+            connection.close()
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(on_own_connection, [enrol, enrol, change]))
+    assert Release.objects.count() == 22 and Device.objects.count() > 2
+    assert audit.verify().intact
+
+
+def test_saving_a_draft_leaves_the_signing_lock_alone(actor):
+    publish()
+    author, policy_set = actor("author"), PolicySet.objects.get()
+    with CaptureQueriesContext(connection) as queries:
+        drafts.save(author, policy_set, set_text(program="dd"), policy_set.revision)
+    assert [query for query in queries if "signing_repository" in query["sql"]] == []
+    assert PolicySet.objects.get().has_edits
