@@ -7,11 +7,12 @@ from typing import Any
 
 import msgspec
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import connection
 from django.utils import timezone
 
 from agentclient.policy.messages import CheckInAnswer, Enrolled, Report, RequestOutcome
 from agentclient.policy.release import Channel
+from policyhub.accounts import audit
 from policyhub.deviceapi import credentials, wire
 from policyhub.errors import Refused
 from policyhub.fleet import enrollment, reporting, timeline, twins
@@ -72,7 +73,10 @@ def check_in(credential: str, body: bytes) -> CheckInAnswer:
         # it made of the new index, and the sweep finds any that never does.
         kept.channels = view.channels(str(row[2]), kept.groups)
     elif kept is None or kept.revision != view.revision:
-        kept, reissued = _reckon(credential, message, fingerprint, view, now)
+        kept, reissued, moved = _reckon(credential, message, fingerprint, view, now)
+        if moved:
+            # Outside the device's transaction, since a change of groups takes the signing lock.
+            matching.link(moved)
     return CheckInAnswer(
         next_check_in=settings.CHECK_IN_SECONDS,
         server_time=int(now.timestamp()),
@@ -106,10 +110,11 @@ def _beat(credential: str, fingerprint: str, counter: int, now: datetime) -> tup
     return rows[0] if rows else None
 
 
-@transaction.atomic
+@audit.atomic()
 def _reckon(
     credential: str, message: CheckIn, fingerprint: str, view: delivery.View, now: datetime
-) -> tuple[Kept, Enrolled | None]:
+) -> tuple[Kept, Enrolled | None, Device | None]:
+    """The answer, a clone's new credential, and the device if the inventory must join it anew."""
     locked = Device.objects.select_related("heartbeat").select_for_update(no_key=True)
     device = credentials.holder(credential, locked)
     report = wire.storable(wire.decode(message.report, Report))
@@ -128,8 +133,7 @@ def _reckon(
     last_heard, device.heartbeat.time = device.heartbeat.time, now
     reviewing.review([device], view, now, fields=reporting.FIELDS)
     timeline.extend(device, last_heard, now)
-    if reissued or identity != _as_inventory_sees(device):
-        matching.link(device)
+    moved = reissued or identity != _as_inventory_sees(device)
 
     name = str(device.pk)
     kept = Kept(
@@ -143,7 +147,7 @@ def _reckon(
         answer=msgspec.json.encode(kept).decode(),
         answer_expires=int(min(expires, (device.review_at or now).timestamp())),
     )
-    return kept, reissued
+    return kept, reissued, device if moved else None
 
 
 def _as_inventory_sees(device: Device) -> tuple[str, ...]:

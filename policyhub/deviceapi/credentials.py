@@ -5,7 +5,7 @@ from django.http import HttpRequest
 
 from policyhub.errors import Refused
 from policyhub.fleet import heartbeats
-from policyhub.fleet.models import Device, Standing
+from policyhub.fleet.models import Device
 
 
 def presented(request: HttpRequest) -> str:
@@ -23,7 +23,7 @@ def holder(credential: str, devices: QuerySet[Device] | None = None) -> Device:
     except Device.DoesNotExist:
         detail = "This server does not know the device. Enrol it again."
         raise _refusal("unknown-credential", detail) from None
-    if device.standing in (Standing.REVOKED, Standing.RETIRED):
+    if device.is_shut_out:
         detail = f"This device was {device.standing}. Ask an operator to reinstate it."
         raise _refusal(device.standing, detail)
     return device

@@ -4,7 +4,7 @@ import functools
 import logging
 from collections.abc import Callable
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, UnreadablePostError
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
@@ -17,6 +17,7 @@ from agentclient.policy.messages import (
     ExemptionRequest,
     Refusal,
 )
+from policyhub.accounts import audit
 from policyhub.accounts.permissions import public
 from policyhub.deviceapi import checkins, credentials, openapi, overload, wire
 from policyhub.errors import Refused
@@ -72,10 +73,10 @@ def _refuse(refusal: Refused, method: str) -> HttpResponse:
 def enroll(request: HttpRequest) -> HttpResponse:
     message = wire.storable(wire.decode(wire.body(request), Enrollment))
     view = delivery.current()
-    with transaction.atomic():
+    with audit.atomic():
         device, credential = enrollment.enroll(message)
         reviewing.review([device], view, timezone.now())
-        matching.link(device)
+    matching.link(device)
     return wire.answer(checkins.welcome(device, credential, view))
 
 

@@ -74,7 +74,7 @@ def revoke_token(actor: Actor, token: EnrollmentToken) -> None:
         )
 
 
-@transaction.atomic
+@audit.atomic()
 def enroll(request: Enrollment) -> tuple[Device, str]:
     """A new record, and its credential."""
     tokens = EnrollmentToken.objects.select_for_update(no_key=True)
@@ -98,7 +98,7 @@ def enroll(request: Enrollment) -> tuple[Device, str]:
     return device, credential
 
 
-@transaction.atomic
+@audit.atomic()
 def split_clone(original: Device, machine: Identity) -> tuple[Device, str]:
     """A record of its own for a machine that came with another's credential."""
     if original.clones.count() >= MAX_CLONES:

@@ -67,7 +67,7 @@ def described(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 @transaction.atomic
 def approve(actor: Actor, digest: str, note: str = "") -> HookApproval:
-    actor.require(Permission.ADMINISTER)
+    actor.require(Permission.APPROVE, Permission.ADMINISTER)
     hook = ForeignHook.objects.filter(digest=digest).first()
     if hook is None:
         raise Refused("No device has reported a hook with that digest.", field="digest")
@@ -82,7 +82,7 @@ def approve(actor: Actor, digest: str, note: str = "") -> HookApproval:
 
 @transaction.atomic
 def withdraw(actor: Actor, approval: HookApproval) -> None:
-    actor.require(Permission.ADMINISTER)
+    actor.require(Permission.APPROVE, Permission.ADMINISTER)
     before = {"approved_by": approval.approved_by, "note": approval.note}
     audit.record(actor, "foreign-hook.withdraw", approval, before=before)
     approval.delete()

@@ -21,6 +21,9 @@ from policyhub.fleet.models import Device, Group, Membership
 
 _NAME = re.compile(r"[^\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,100}")
 _CHUNK = 500
+# How many groups clients' configurations may bring about: one device's, and the whole fleet's.
+MAX_NAMED_BY_DEVICE = 50
+MAX_NAMED_BY_FLEET = 1_000
 
 
 def is_name(name: str) -> bool:
@@ -90,12 +93,35 @@ def apply(changes: Mapping[int, tuple[Collection[str], Collection[str]]]) -> Non
 
 def configure(device: Device, names: Iterable[str]) -> None:
     """Follow the client's configuration. The caller holds the device's row."""
-    wanted = ensure(filter(is_name, names))
+    names = set(filter(is_name, names))
+    _make_for(device, names)
+    wanted = Group.objects.in_bulk(names, field_name="name")
     device.memberships.filter(configured=True).delete()
     Membership.objects.bulk_create(
         [Membership(device=device, group=group, configured=True) for group in wanted.values()]
     )
     device.groups = _copy_to_devices([device.pk])[device.pk]
+
+
+def lacking(device: Device, configured_names: Iterable[str]) -> list[str]:
+    """The groups of its configuration that it is not in, since it could not make them."""
+    return [name for name in configured_names if is_name(name) and name not in device.groups]
+
+
+def _make_for(device: Device, names: set[str]) -> None:
+    new = sorted(names - set(Group.objects.filter(name__in=names).values_list("name", flat=True)))
+    if not new:
+        return
+    named = Group.objects.exclude(named_by=None)
+    room = min(
+        MAX_NAMED_BY_DEVICE - named.filter(named_by=device.pk).count(),
+        MAX_NAMED_BY_FLEET - named.count(),
+    )
+    for name in new[: max(room, 0)]:
+        group, is_new = Group.objects.get_or_create(name=name, defaults={"named_by": device.pk})
+        if is_new:
+            actor = Actor.system(f"device {device.pk}")
+            audit.record(actor, "group.create", group, after={"named_by": device.name})
 
 
 def _copy_to_devices(ids: list[int]) -> dict[int, list[str]]:

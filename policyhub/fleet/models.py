@@ -17,6 +17,8 @@ class Group(models.Model):
     name = models.CharField(max_length=100, unique=True)
     description = models.CharField(max_length=300, blank=True)
     created = models.DateTimeField(default=timezone.now)
+    # The id of the device whose configuration first named it, if no person made it.
+    named_by = models.BigIntegerField(null=True, blank=True)
 
     class Meta:
         ordering = ["name"]
@@ -64,6 +66,7 @@ class Standing(models.TextChoices):
 
 
 COUNTED = (Standing.ACTIVE, Standing.REVOKED)
+SHUT_OUT = (Standing.REVOKED, Standing.RETIRED)
 
 
 class Devices(models.QuerySet["Device"]):
@@ -105,6 +108,7 @@ class Device(models.Model):
     features = models.JSONField(default=list, blank=True)
     scope = models.CharField(max_length=10, default="system")
     releases = models.JSONField(default=dict, blank=True)  # digests held, by set name
+    index = models.CharField(max_length=64, blank=True, db_index=True)  # the digest held
     agent_found = models.BooleanField(default=False)
     uncovered_wsl = models.BooleanField(default=False)
     paused_until = models.DateTimeField(null=True, blank=True)
@@ -141,6 +145,11 @@ class Device(models.Model):
     @property
     def is_counted(self) -> bool:
         return self.standing in COUNTED
+
+    @property
+    def is_shut_out(self) -> bool:
+        """Whether its check-ins are refused."""
+        return self.standing in SHUT_OUT
 
     @property
     def system(self) -> OS:

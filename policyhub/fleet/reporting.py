@@ -1,6 +1,7 @@
 """Keeping what a device says about itself."""
 
 import msgspec
+from msgspec.structs import replace
 
 from agentclient.policy.messages import Identity, Report
 from policyhub.fleet import enrollment, groups, identity
@@ -10,7 +11,7 @@ from policyhub.fleet.models import Device, ForeignHook
 # What `store` sets on a device.
 FIELDS = (
     *("name", "os", "os_version", "serial", "hardware_uuid", "serial_key", "uuid_key"),
-    *("report_json", "client_version", "features", "scope", "releases"),
+    *("report_json", "client_version", "features", "scope", "releases", "index"),
     *("uncovered_wsl", "paused_until"),
 )
 
@@ -26,15 +27,27 @@ def is_other_hardware(device: Device, machine: Identity) -> bool:
 
 def store(device: Device, report: Report) -> None:
     """Bring the device's fields and related rows in line. The caller holds its row and saves it."""
-    previous = device.report
+    previous, report = device.report, _as_left(report)
+    if (
+        previous is None
+        or report.groups != previous.groups
+        or groups.lacking(device, report.groups)
+    ):
+        groups.configure(device, report.groups)
     if report == previous:
         return
-    if previous is None or report.groups != previous.groups:
-        groups.configure(device, report.groups)
     if report.foreign_hooks != (previous.foreign_hooks if previous else []):
         device.foreign_hooks.all().delete()
         ForeignHook.objects.bulk_create(foreign_hooks(device, report))
     copy_fields(device, report)
+
+
+def _as_left(report: Report) -> Report:
+    """A client's last report describes it just before it removed its policy and its hooks."""
+    if not report.uninstalled:
+        return report
+    agents = [replace(agent, layers=[], self_test="skipped") for agent in report.agents]
+    return replace(report, releases=[], index="", agents=agents, paused_until=0)
 
 
 def copy_fields(device: Device, report: Report) -> None:
@@ -43,6 +56,7 @@ def copy_fields(device: Device, report: Report) -> None:
     device.client_version, device.features = report.client_version, report.features
     device.scope = report.scope
     device.releases = {held.name: held.digest for held in report.releases}
+    device.index = report.index[:64]
     device.uncovered_wsl = bool(report.uncovered_wsl)
     device.paused_until = moment(report.paused_until)
 

@@ -1,11 +1,17 @@
-"""What a device said it held, over time. Where it was silent, nothing is claimed."""
+"""What a device said it held, over time. Where it was silent, nothing is claimed.
+
+A time in which it was shut out is the server's own word. Its cause is the device's standing, and
+it names no releases, since the device could not report any.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.db.models import Case, DateTimeField, F, QuerySet, Value, When
 
-from policyhub.fleet.models import Device, Period
+from policyhub.fleet.models import SHUT_OUT, Device, Period
+from policyhub.fleet.states import CAUSES
 
 # A night's sleep between two reports of the same policy leaves no doubt worth a row.
 BRIDGED_SILENCE = timedelta(hours=24)
@@ -31,10 +37,33 @@ def extend(device: Device, last_heard: datetime, now: datetime) -> None:
     Period.objects.create(device=device, start=now, **said)
 
 
+def note_standing(device: Device, now: datetime) -> None:
+    """Note that an operator has shut the device out, or let it in again."""
+    if current := device.periods.filter(end=None).first():
+        heard = device.heartbeat.time
+        is_known = current.cause in SHUT_OUT or now - heard <= _online()
+        current.end = now if is_known else max(heard, current.start)
+        current.save(update_fields=["end"])
+    if device.is_shut_out:
+        state = CAUSES["revoked"].state if device.is_counted else device.standing
+        Period.objects.create(device=device, start=now, state=state, cause=device.standing)
+
+
+def with_last(periods: QuerySet[Period], now: datetime) -> QuerySet[Period]:
+    """Each with `last`, the latest moment that it is known to have held."""
+    last = Case(
+        When(end__isnull=False, then=F("end")),
+        When(cause__in=SHUT_OUT, then=Value(now)),
+        default=F("device__heartbeat__time"),
+        output_field=DateTimeField(),
+    )
+    return periods.annotate(last=last)
+
+
 def between(device: Device, start: datetime, end: datetime) -> list[Stretch]:
     """Stretches that cover the whole span with no hole, oldest first."""
     heard = device.heartbeat.time
-    open_until = end if end - heard <= _online() else heard
+    open_until = end if device.is_shut_out or end - heard <= _online() else heard
     stretches = []
     reached = start
     for period in device.periods.filter(start__lt=end).exclude(end__lt=start).order_by("start"):

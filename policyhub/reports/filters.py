@@ -73,6 +73,7 @@ class DeviceFilter(Query):
     agent = _text("An agent that counts on the device, such as cursor.")
     version = _text("The client's version.")
     flag = _one_of(FLAGS)
+    release = _text("The digest of a release that it holds.")
     hook = _text("The digest of someone else's hook.")
     token = serializers.IntegerField(
         required=False, min_value=1, max_value=2**62, help_text="An enrolment token's id."

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from django.utils import timezone
 
 from policyhub.fleet import timeline
-from policyhub.fleet.models import Device
+from policyhub.fleet.models import SHUT_OUT, Device
 from policyhub.fleet.states import CAUSES
 from policyhub.reports import releases
 from policyhub.reports.releases import Held
@@ -21,6 +21,7 @@ class Entry:
     state: str
     reason: str
     releases: list[Held]
+    reported: bool = False  # whether the device said so, and `releases` is what it held
 
 
 def of(device: Device, day: date | None = None) -> list[Entry]:
@@ -33,12 +34,17 @@ def of(device: Device, day: date | None = None) -> list[Entry]:
         start, end = midnight, min(midnight + timedelta(days=1), end)
     stretches = timeline.between(device, start, end)[::-1]
     held = releases.describe(one.period.releases if one.period else {} for one in stretches)
-    return [
-        Entry(one.start, one.end, one.period.state, CAUSES[one.period.cause].title, named)
-        if one.period
-        else Entry(one.start, one.end, "unknown", _why_unknown(device, one), [])
-        for one, named in zip(stretches, held, strict=True)
-    ]
+    return [_entry(device, one, named) for one, named in zip(stretches, held, strict=True)]
+
+
+def _entry(device: Device, stretch: timeline.Stretch, held: list[Held]) -> Entry:
+    span, period = (stretch.start, stretch.end), stretch.period
+    if period is None:
+        return Entry(*span, "unknown", _why_unknown(device, stretch), [])
+    if period.cause in SHUT_OUT:
+        why = f"{period.cause.capitalize()}, so the server took no reports and gave no policy"
+        return Entry(*span, period.state, why, [])
+    return Entry(*span, period.state, CAUSES[period.cause].title, held, reported=True)
 
 
 def _why_unknown(device: Device, stretch: timeline.Stretch) -> str:

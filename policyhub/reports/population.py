@@ -6,12 +6,25 @@ from datetime import UTC, date, datetime
 from itertools import islice
 from typing import Any
 
-from django.db.models import Case, DateTimeField, Exists, F, OuterRef, Q, QuerySet, Value, When
+from django.db.models import (
+    Case,
+    DateTimeField,
+    Exists,
+    F,
+    OuterRef,
+    Q,
+    QuerySet,
+    TextField,
+    Value,
+    When,
+)
+from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Coalesce
 
 from policyhub.fleet.models import AgentState, Device, ForeignHook, Membership
 from policyhub.fleet.states import CAUSES, COVERED, STATES, Cause
 from policyhub.inventory.models import Asset
+from policyhub.policies.models import Release
 from policyhub.reports import coverage, flags
 from policyhub.reports.filters import Params
 
@@ -137,6 +150,11 @@ def _devices(params: Params) -> QuerySet[Device]:
         related.append(Membership.objects.filter(group__name=params["group"]))
     if "hook" in params:
         related.append(ForeignHook.objects.filter(digest=params["hook"]))
+    if "release" in params:
+        held = Release.objects.filter(digest=params["release"])
+        name = held.values_list("policy_set__name", flat=True).first()
+        digests = devices.alias(digest=Cast(KeyTextTransform(name or "", "releases"), TextField()))
+        devices = digests.filter(digest=params["release"])
     if "flag" in params:
         devices = devices.filter(flags.FLAGS[params["flag"]].condition())
     return devices.filter(*(Exists(rows.filter(device=OuterRef("pk"))) for rows in related))

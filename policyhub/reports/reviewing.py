@@ -81,7 +81,8 @@ def _is_current(
 def judge(device: Device, view: delivery.View, now: datetime) -> Assessment:
     """Set the device's FIELDS, without saving them."""
     revoked = device.standing == Standing.REVOKED
-    if revoked or _is_current(view, device.pk, device.system, device.groups, device.releases):
+    is_gone = revoked or (device.report is not None and device.report.uninstalled)
+    if is_gone or _is_current(view, device.pk, device.system, device.groups, device.releases):
         device.outdated_since = None
     else:
         device.outdated_since = device.outdated_since or now

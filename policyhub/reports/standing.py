@@ -1,12 +1,11 @@
 """Retiring, revoking and reinstating a device."""
 
-from django.db import transaction
 from django.utils import timezone
 
 from policyhub.accounts import audit
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.roles import Permission
-from policyhub.fleet import heartbeats, twins
+from policyhub.fleet import heartbeats, timeline, twins
 from policyhub.fleet.models import Device, Standing
 from policyhub.inventory import matching
 from policyhub.policies import delivery
@@ -15,10 +14,17 @@ from policyhub.reports import reviewing
 ACTIONS = {"retire": Standing.RETIRED, "revoke": Standing.REVOKED, "reinstate": Standing.ACTIVE}
 
 
-@transaction.atomic
 def change(actor: Actor, device: Device, action: str, reason: str = "") -> Device:
     """A retired or revoked device is shut out. Only a revoked one still counts in coverage."""
     actor.require(Permission.OPERATE)
+    device = _change(actor, device, action, reason)
+    # Outside the device's transaction, since a change of groups takes the signing lock.
+    matching.link(device)
+    return device
+
+
+@audit.atomic()
+def _change(actor: Actor, device: Device, action: str, reason: str) -> Device:
     locked = Device.objects.select_related("heartbeat").select_for_update(no_key=True)
     device = locked.get(heartbeat__pk=device.pk, heartbeat__isnull=False)
     before, after = device.standing, ACTIONS[action]
@@ -30,9 +36,10 @@ def change(actor: Actor, device: Device, action: str, reason: str = "") -> Devic
     device.standing, device.duplicate = after, False
     if after == Standing.ACTIVE:
         twins.revive(device)
-    reviewing.review([device], delivery.current(), timezone.now(), ["standing", "duplicate"])
+    now = timezone.now()
+    reviewing.review([device], delivery.current(), now, ["standing", "duplicate"])
+    timeline.note_standing(device, now)
     heartbeats.forget_answers([device.pk])
-    matching.link(device)
     audit.record(
         actor,
         f"device.{action}",

@@ -50,6 +50,7 @@ urlpatterns = [
     path("groups/<int:pk>/delete/", groups.delete_group, name="group-delete"),
     path("enrollment/", enrollment.tokens, name="enrollment"),
     path("enrollment/new/", enrollment.new_token, name="enrollment-new"),
+    path("enrollment/new/<slug:key>/", enrollment.made_token, name="enrollment-made"),
     path("enrollment/<int:pk>/revoke/", enrollment.revoke_token, name="enrollment-revoke"),
 ]
 

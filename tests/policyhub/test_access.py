@@ -21,7 +21,9 @@ OWN = r"accounts/.*|tokens/.*|try/.*|(check|import|diff|docs)/|(reviews|changes)
 SIGNING = r"|keys/(renew|signatures)/"
 MAY_CHANGE = {
     "auditor": OWN,
-    "approver": OWN + r"|(reviews|changes)/1/(approve|reject)/|exemption(s/|-)requests/1/.*",
+    "approver": OWN
+    + r"|(reviews|changes)/1/(approve|reject)/|exemption(s/|-)requests/1/.*"
+    + r"|exemptions/1/revoke/|(other-hooks/|hook-)approvals/.*",
     "author": OWN
     + SIGNING
     + r"|new-set/.*|sets/.*|publish/|rollouts/.*|exemptions/(new/|1/revoke/)?",

@@ -11,9 +11,11 @@ from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import OPERATE, RESOLVE_USERS, VIEW, needs
 from policyhub.fleet.enrollment import MAX_GROUPS
 from policyhub.fleet.models import Device
+from policyhub.policies import delivery
 from policyhub.reports import history, members, population, pseudonyms, releases, standing
 from policyhub.reports.api.shapes import shape
 from policyhub.reports.filters import Day, DeviceFilter
+from policyhub.ui.rest import validated
 
 DeviceRow = shape(population.Row, "DeviceRow")
 
@@ -25,6 +27,9 @@ class DeviceSerializer(DeviceRow):  # type: ignore[valid-type,misc]
     superseded_by = serializers.IntegerField(allow_null=True)
     cloned_from = serializers.IntegerField(allow_null=True)
     releases = shape(releases.Held)(many=True)
+    offered = serializers.DictField(
+        child=serializers.IntegerField(), help_text="The release that a check-in gives, by set."
+    )
     report = shape(Report)(allow_null=True, help_text="As the device last sent it.")
 
 
@@ -68,12 +73,6 @@ class ResolvedSerializer(serializers.Serializer[Any]):
     account = serializers.CharField(allow_null=True)
 
 
-def sent(request: Request, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
-    body = serializer(data=request.data)
-    body.is_valid(raise_exception=True)
-    return dict(body.validated_data)
-
-
 _STANDING = extend_schema(request=ReasonSerializer, responses=DeviceSerializer)
 
 
@@ -104,7 +103,7 @@ class Devices(viewsets.GenericViewSet[Device]):
     @_STANDING
     @action(detail=True, methods=["post"])
     def retire(self, request: Request, pk: str) -> Response:
-        """Shut it out, and stop counting it."""
+        """Shut it out, and stop counting it. An inventory that lists it counts it as missing."""
         return self._change(request, "retire")
 
     @_STANDING
@@ -124,20 +123,20 @@ class Devices(viewsets.GenericViewSet[Device]):
     def groups(self, request: Request, pk: str) -> Response:
         """Add it to groups or remove it. What loosens its policy goes through review."""
         ids = [self.get_object().pk]
-        change = members.move(Actor.of(request), ids, **sent(request, MoveSerializer))
+        change = members.move(Actor.of(request), ids, **validated(MoveSerializer, request))
         return MovedSerializer.answer(change)
 
     @extend_schema(request=ResolveSerializer, responses=ResolvedSerializer)
     @action(detail=True, methods=["post"], permission_classes=[needs(RESOLVE_USERS)])
     def resolve(self, request: Request, pk: str) -> Response:
         """The account behind one of its pseudonyms. Every attempt is audited."""
-        asked = sent(request, ResolveSerializer)
+        asked = validated(ResolveSerializer, request, lenient=True)
         return Response(
             {"account": pseudonyms.resolve(Actor.of(request), self.get_object(), **asked)}
         )
 
     def _change(self, request: Request, what: str) -> Response:
-        reason = sent(request, ReasonSerializer)["reason"]
+        reason = validated(ReasonSerializer, request, lenient=what == "revoke")["reason"]
         return _in_full(standing.change(Actor.of(request), self.get_object(), what, reason))
 
 
@@ -149,6 +148,9 @@ def _in_full(device: Device) -> Response:
         "superseded_by": device.superseded_by_id,
         "cloned_from": device.cloned_from_id,
         "releases": releases.describe([device.releases])[0],
+        "offered": {
+            name: it["number"] for name, it in delivery.current().offered_to(device).items()
+        },
         "report": device.report,
     }
     return Response(DeviceSerializer(vars(population.row_of(device)) | more).data)

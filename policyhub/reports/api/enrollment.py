@@ -11,8 +11,8 @@ from policyhub.accounts.permissions import OPERATE, VIEW, needs
 from policyhub.fleet import enrollment
 from policyhub.fleet.models import EnrollmentToken
 from policyhub.reports import configuration
-from policyhub.reports.api.devices import sent
 from policyhub.ui.links import public_url
+from policyhub.ui.rest import validated
 
 
 class EnrollmentTokenSerializer(serializers.ModelSerializer[EnrollmentToken]):
@@ -66,7 +66,7 @@ class EnrollmentTokens(
         request=NewEnrollmentTokenSerializer, responses={201: MadeEnrollmentTokenSerializer}
     )
     def create(self, request: Request) -> Response:
-        asked = sent(request, NewEnrollmentTokenSerializer)
+        asked = validated(NewEnrollmentTokenSerializer, request)
         token, secret = enrollment.create_token(Actor.of(request), **asked)
         config = configuration.for_token(public_url(request), secret)
         return Response({**EnrollmentTokenSerializer(token).data, "config": config}, status=201)

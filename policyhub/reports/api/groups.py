@@ -13,7 +13,8 @@ from policyhub.fleet import groups
 from policyhub.fleet.models import Device, Group
 from policyhub.policies import membership
 from policyhub.reports import members
-from policyhub.reports.api.devices import MovedSerializer, sent
+from policyhub.reports.api.devices import MovedSerializer
+from policyhub.ui.rest import validated
 
 
 class GroupSerializer(serializers.ModelSerializer[Group]):
@@ -45,14 +46,18 @@ class Groups(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericV
 
     @extend_schema(responses={201: GroupSerializer})
     def create(self, request: Request) -> Response:
-        group = groups.create(Actor.of(request), **sent(request, GroupSerializer))
+        group = groups.create(
+            Actor.of(request), **validated(GroupSerializer, request, lenient=True)
+        )
         return Response(GroupSerializer(group).data, status=201)
 
     @extend_schema(request=DescriptionSerializer)
     def update(self, request: Request, pk: str) -> Response:
         """Change its description. Signed policy names groups, so they cannot be renamed."""
         group = self.get_object()
-        groups.describe(Actor.of(request), group, **sent(request, DescriptionSerializer))
+        groups.describe(
+            Actor.of(request), group, **validated(DescriptionSerializer, request, lenient=True)
+        )
         return Response(GroupSerializer(group).data)
 
     def destroy(self, request: Request, pk: str) -> Response:
@@ -64,7 +69,7 @@ class Groups(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericV
     @action(detail=True, methods=["post"], url_path="members")
     def move(self, request: Request, pk: str) -> Response:
         """Add or remove many devices. What loosens their policy goes through review."""
-        name, asked = self.get_object().name, sent(request, MembersSerializer)
+        name, asked = self.get_object().name, validated(MembersSerializer, request)
         ids = set(Device.objects.filter(pk__in=asked["devices"]).values_list("pk", flat=True))
         if unknown := set(asked["devices"]) - ids:
             raise Refused(f"No device has the id {min(unknown)}.", field="devices")

@@ -6,11 +6,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from policyhub.accounts.audit import Actor
-from policyhub.accounts.permissions import ADMINISTER, VIEW, needs
+from policyhub.accounts.permissions import ADMINISTER, APPROVE, VIEW, needs
 from policyhub.fleet import foreign_hooks
 from policyhub.fleet.models import ForeignHook, HookApproval
-from policyhub.reports.api.devices import sent
 from policyhub.reports.filters import HookFilter
+from policyhub.ui.rest import validated
 
 
 class HookApprovalSerializer(serializers.ModelSerializer[HookApproval]):
@@ -50,16 +50,18 @@ class ForeignHooks(viewsets.GenericViewSet[ForeignHook]):
 
 
 class HookApprovals(mixins.ListModelMixin, viewsets.GenericViewSet[HookApproval]):
-    """The digests of other people's hooks that an admin has looked at and accepts."""
+    """The digests of other people's hooks that an approver or admin has looked at and accepts."""
 
-    permission_classes = [needs(VIEW, write=ADMINISTER)]
+    permission_classes = [needs(VIEW, write=(APPROVE, ADMINISTER))]
     queryset = HookApproval.objects.order_by("-id")
     serializer_class = HookApprovalSerializer
     lookup_value_regex = "[0-9]{1,18}"
 
     @extend_schema(responses={201: HookApprovalSerializer})
     def create(self, request: Request) -> Response:
-        approval = foreign_hooks.approve(Actor.of(request), **sent(request, HookApprovalSerializer))
+        approval = foreign_hooks.approve(
+            Actor.of(request), **validated(HookApprovalSerializer, request)
+        )
         return Response(HookApprovalSerializer(approval).data, status=201)
 
     def destroy(self, request: Request, pk: str) -> Response:

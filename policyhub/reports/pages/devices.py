@@ -56,7 +56,7 @@ def _frame(pk: int) -> tuple[Device, dict[str, object]]:
 def device(request: HttpRequest, pk: int) -> HttpResponse:
     found, context = _frame(pk)
     view, report = delivery.current(), found.report
-    due = view.releases(str(pk), found.system, found.groups)
+    due = view.offered_to(found)
     held = {one.set: one for one in releases.describe([found.releases])[0]}
     causes = {agent.agent: CAUSES[agent.cause] for agent in found.agents.all()}
     fixed = groups.configured([pk])[pk]
@@ -67,8 +67,9 @@ def device(request: HttpRequest, pk: int) -> HttpResponse:
         "policy": [(name, held.get(name), due.get(name)) for name in sorted({*held, *due})],
         "agents": [(agent, causes.get(agent.name)) for agent in (report.agents if report else [])],
         "groups": [(name, name in fixed) for name in found.groups],
+        "lacking": groups.lacking(found, report.groups if report else []),
         "other_groups": Group.objects.exclude(name__in=found.groups),
-        "exemptions": view.exemptions(str(pk), found.groups),
+        "exemptions": delivery.exemptions_of(found),
         "hooks": found.foreign_hooks.annotate(
             approved=Exists(HookApproval.objects.filter(digest=OuterRef("digest"))),
             flagged=foreign_hooks.flagged(),

@@ -12,6 +12,7 @@ from policyhub.accounts.permissions import OPERATE, VIEW, requires
 from policyhub.fleet import enrollment
 from policyhub.fleet.models import EnrollmentToken, Group
 from policyhub.reports import configuration
+from policyhub.ui import once
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.links import public_url
 from policyhub.ui.tables import page_of
@@ -50,7 +51,6 @@ def tokens(request: HttpRequest) -> HttpResponse:
 
 
 @requires(OPERATE)
-@never_cache
 def new_token(request: HttpRequest) -> HttpResponse:
     form = TokenForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
@@ -59,8 +59,7 @@ def new_token(request: HttpRequest) -> HttpResponse:
             names = [group.name for group in asked.pop("groups")]
             token, secret = enrollment.create_token(Actor.of(request), group_names=names, **asked)
             config = json.dumps(configuration.for_token(public_url(request), secret), indent=2)
-            made = {"token": token, "config": config, "is_local": "http://" in config}
-            return render(request, "reports/enrollment_made.html", made)
+            return once.redirect(request, "enrollment-made", token=str(token), config=config)
     context = {
         "title": "New enrolment token",
         "lead": "It lets machines enrol, and nothing else. Assume that their users can read it.",
@@ -69,6 +68,14 @@ def new_token(request: HttpRequest) -> HttpResponse:
         "cancel": reverse("enrollment"),
     }
     return render(request, "ui/form_page.html", context)
+
+
+@requires(OPERATE)
+@never_cache
+def made_token(request: HttpRequest, key: str) -> HttpResponse:
+    made = once.take(request, key)
+    context = made | {"is_local": "http://" in made["config"]}
+    return render(request, "reports/enrollment_made.html", context)
 
 
 @requires(OPERATE)

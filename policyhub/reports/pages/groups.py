@@ -15,19 +15,19 @@ from policyhub.reports import coverage, members
 from policyhub.reports.filters import Search
 from policyhub.reports.pages.bars import bar
 from policyhub.reports.pages.overview import Split
-from policyhub.ui.forms import flash, refusal_into
+from policyhub.ui.forms import EditForm, flash, refusal_into
 from policyhub.ui.tables import page_of
 
 
-class DescriptionForm(forms.Form):
+class DescriptionForm(EditForm):
     description = forms.CharField(max_length=300, required=False)
 
 
-class GroupForm(DescriptionForm):
+class GroupForm(forms.Form):
     name = forms.CharField(
         max_length=100, help_text="Policy sets select devices by this name. It cannot be changed."
     )
-    field_order = ["name"]
+    description = DescriptionForm.base_fields["description"]
 
 
 class MembersForm(forms.Form):
@@ -41,7 +41,7 @@ def report_move(request: HttpRequest, change: Change | None) -> None:
     if change is not None and change.state == Change.State.REVIEW:
         messages.warning(request, "This loosens a device's policy, so it waits under Reviews.")
     else:
-        messages.success(request, "Saved. Devices follow at their next check-in.")
+        messages.success(request, f"Saved. {delivery.OFFERED}")
 
 
 def _split(summary: coverage.Summary, group: Group) -> Split:
@@ -62,7 +62,13 @@ def new_group(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusal_into(form):
             return redirect("group", groups.create(Actor.of(request), **form.cleaned_data).pk)
-    context = {"title": "New group", "form": form, "submit": "Create", "cancel": reverse("groups")}
+    context = {
+        "title": "New group",
+        "lead": "",
+        "form": form,
+        "submit": "Create",
+        "cancel": reverse("groups"),
+    }
     return render(request, "ui/form_page.html", context)
 
 
@@ -71,7 +77,7 @@ def group(request: HttpRequest, pk: int) -> HttpResponse:
     found, actor = get_object_or_404(Group, pk=pk), Actor.of(request)
     action = request.POST.get("action")
     moving = MembersForm(request.POST if action in ("add", "remove") else None)
-    about = DescriptionForm(request.POST if action == "describe" else None, initial=vars(found))
+    about = DescriptionForm(request, {"description": found.description}, sent=action == "describe")
     if moving.is_valid():
         with refusal_into(moving):
             add, remove = ([found.name], []) if action == "add" else ([], [found.name])

@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from policyhub.accounts.audit import Actor
-from policyhub.accounts.permissions import ADMINISTER, VIEW, requires
+from policyhub.accounts.permissions import ADMINISTER, APPROVE, VIEW, requires
 from policyhub.errors import Refused
 from policyhub.fleet import foreign_hooks
 from policyhub.fleet.models import HookApproval
@@ -38,7 +38,7 @@ def hooks(request: HttpRequest) -> HttpResponseBase:
     return render(request, "reports/hooks.html", context | bar(request, params, menus, ""))
 
 
-@requires(ADMINISTER)
+@requires((APPROVE, ADMINISTER))
 @require_POST
 def approve(request: HttpRequest) -> HttpResponse:
     form = ApprovalForm(request.POST)
@@ -49,7 +49,7 @@ def approve(request: HttpRequest) -> HttpResponse:
     return redirect("foreign-hooks")
 
 
-@requires(ADMINISTER)
+@requires((APPROVE, ADMINISTER))
 @require_POST
 def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
     with flash(request, "The approval is withdrawn."):

@@ -104,6 +104,7 @@ def _live(
             for name, pointer in due.items()
             if fate != "behind"
         ],
+        index=view.index_digest if fate != "behind" else "",
         problems=[m.Problem(code="release-refused", detail=refusal, failing=True)]
         * (fate == "refused"),
         foreign_hooks=_other_hooks(random),

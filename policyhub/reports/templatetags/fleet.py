@@ -1,9 +1,7 @@
-from itertools import zip_longest
 from typing import Any
 
 from django import template
 from django.template.context import RequestContext
-from django.utils.html import format_html, format_html_join
 
 from policyhub.fleet.assessment import moment
 from policyhub.fleet.models import OS_NAMES
@@ -39,18 +37,6 @@ def outcome_badge(outcome: str) -> Any:
 @register.filter
 def count_of(counts: dict[str, int], key: str) -> int:
     return counts.get(key, 0)
-
-
-@register.filter
-def ticks(text: str) -> str:
-    """Text between backticks as code."""
-    parts = text.split("`")
-    pairs = zip_longest(parts[::2], parts[1::2])
-    return format_html_join(
-        "",
-        "{}{}",
-        ((prose, format_html("<code>{}</code>", code) if code else "") for prose, code in pairs),
-    )
 
 
 @register.simple_tag(takes_context=True)
