@@ -20,6 +20,7 @@ class PacksForm(PartForm):
         return {word(use.get("name")): use | {"on": True} for use in uses}
 
     def build(self) -> None:
+        self.part = self.unused_packs | self.part
         for pack in map(packs.load, packs.names()):
             self.group()
             self.add((pack.name, "on"), pack.title, pack.description, Tick())
@@ -33,6 +34,9 @@ class PacksForm(PartForm):
             self.add((pack.name, "skip"), "Leave out", "", Ticks(rules))
 
     def store(self, draft: dict[str, Any], part: dict[str, Any]) -> None:
-        ticked = [{"name": name} | use for name, use in part.items() if use.pop("on", None)]
+        self.unused_packs = {name: use for name, use in part.items() if use and not use.get("on")}
+        in_use = self.part_at(draft, ())
+        in_order = {name: part.get(name, {}) for name in (*in_use, *part)}
+        ticked = [{"name": name} | use for name, use in in_order.items() if use.pop("on", None)]
         uses = [use if len(use) > 1 else use["name"] for use in ticked]
         super().store(draft, {"packs": uses} if uses else {})

@@ -13,7 +13,7 @@ from django.http import QueryDict
 from policyhub.authoring import places
 from policyhub.authoring.problems import Path
 from policyhub.authoring.shapes import Shape
-from policyhub.editor.forms.fields import Value, for_shape
+from policyhub.editor.forms.fields import Value, for_shape, word
 
 
 @dataclass
@@ -32,6 +32,11 @@ def fingerprint(part: Any) -> str:
     return hashlib.sha256(json.dumps(part, sort_keys=True).encode()).hexdigest()[:32]
 
 
+def identity(part: dict[str, Any]) -> str:
+    """A rule's id or a script's name. Empty for an entry that is known by its content alone."""
+    return word(part.get("id", part.get("name")))
+
+
 class PartForm(forms.Form):
     """Writes only the fields that were changed, so that the others stay as they were typed."""
 
@@ -43,17 +48,24 @@ class PartForm(forms.Form):
 
     # The part as the person saw it. Others may edit the rest of the draft meanwhile.
     seen = forms.CharField(widget=forms.HiddenInput, required=False)
+    was = forms.CharField(widget=forms.HiddenInput, required=False)  # its id or name then
 
     def __init__(
-        self, post: QueryDict | None, draft: dict[str, Any], path: Path | None, kind: str = ""
+        self,
+        post: QueryDict | None,
+        draft: dict[str, Any],
+        path: Path | None,
+        kind: str = "",
+        unused_packs: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(post, use_required_attribute=False)
         self.draft = draft
+        self.unused_packs = unused_packs or {}
         self.path = path  # None for a new entry
         self.part = {} if path is None else self.part_at(draft, path)
         known = [name for name in self.kinds if name in self.part] or [kind]
         self.kind = known[0] if known[0] in self.kinds else next(iter(self.kinds), "")
-        self.initial["seen"] = fingerprint(self.part)
+        self.initial.update(seen=fingerprint(self.part), was=identity(self.part))
         self.groups: list[Group] = []
         self._paths: dict[str, Path] = {}
         self.build()
@@ -90,7 +102,7 @@ class PartForm(forms.Form):
         control = control or (for_shape(shape) if shape else Value())
         text = re.sub(r"^(With|At|For) [^:]*(: prompt`)?: (.)", lambda m: m[3].upper(), text)
         control.label, control.required = label, required
-        control.help_text = f"{text} {control.hint}".replace("`", "").strip()
+        control.help_text = f"{text} {control.hint}".strip()
         control.initial = control.shown(places.get(self.part, path))
         name = "-".join(map(str, path))
         self.fields[name], self._paths[name] = control, path

@@ -15,7 +15,7 @@ from policyhub.authoring import Report, editing
 from policyhub.editor import workbench
 from policyhub.editor.outline import Outline, grade_counts
 from policyhub.errors import Refused
-from policyhub.policies import diffs, drafts
+from policyhub.policies import diffs, drafts, rolled_back
 from policyhub.policies.models import PolicySet
 from policyhub.ui.forms import refusal_into
 
@@ -29,7 +29,16 @@ class TextForm(forms.Form):
 
 def frame(policy_set: PolicySet, report: Report) -> dict[str, Any]:
     """What every page of the editor shows."""
-    return {"set": policy_set, "report": report, "grade_counts": grade_counts(report.grades)}
+    return {
+        "set": policy_set,
+        "report": report,
+        "grade_counts": grade_counts(report.grades),
+        "undone": report.release and rolled_back.still_in(policy_set, report.release),
+        # What the check of a form adds.
+        "stale": False,
+        "typos": [],
+        "rule_grades": [],
+    }
 
 
 def is_live_check(request: HttpRequest) -> bool:
@@ -41,7 +50,7 @@ def is_live_check(request: HttpRequest) -> bool:
 def contents(request: HttpRequest, name: str) -> HttpResponse:
     policy_set = get_object_or_404(PolicySet, name=name)
     report = workbench.check(policy_set.draft, name)
-    context = frame(policy_set, report)
+    context = frame(policy_set, report) | {"outline": None}
     with suppress(Refused):  # the report says why the text cannot be read
         outline = Outline(name, editing.data_of(policy_set.draft), report)
         rules = Paginator(outline.rows("rules"), _RULES_PER_PAGE).get_page(request.GET.get("page"))
@@ -72,6 +81,7 @@ def text(request: HttpRequest, name: str) -> HttpResponse:
     context |= {
         "form": form,
         "text": typed,
+        "conflict": None,
         "revision": form.data.get("revision", policy_set.revision),
     }
     if stale:

@@ -13,11 +13,13 @@ from policyhub.authoring import editing, places, writing
 from policyhub.authoring.problems import Path
 from policyhub.editor import workbench
 from policyhub.editor.forms import SECTIONS
-from policyhub.editor.forms.part import PartForm, fingerprint
+from policyhub.editor.forms.part import PartForm, fingerprint, identity
 from policyhub.editor.views.draft import frame, is_live_check
 from policyhub.errors import Refused
 from policyhub.policies.models import PolicySet
 from policyhub.ui.forms import refusal_into
+
+_LAYOUT = ("groups", "noun", "lead", "part", "path", "kind", "kinds")
 
 
 @requires(VIEW, write=AUTHOR)
@@ -29,24 +31,36 @@ def edit(request: HttpRequest, name: str, section: str, number: int | None = Non
     path = _locate(request, form_class, draft, number)
     kind = request.POST.get("kind") or request.GET.get("kind", "")
     post = request.POST.copy() if request.method == "POST" else None
-    form = form_class(post, draft, path, kind)
+    form = form_class(post, draft, path, kind, policy_set.unused_packs)
     stale = post is not None and post.get("seen") != form.initial["seen"]
     if is_live_check(request):
-        context = _checked(policy_set, form) | {"stale": stale}
-        return render(request, "editor/parts/check.html", context)
+        checked = _checked(policy_set, form) | {"stale": stale}
+        return render(request, "editor/parts/check.html", checked)
     if post is not None and stale:
-        post["seen"] = form.initial["seen"]  # now that they are shown it, they may replace it
+        # Now that they are shown it, they may replace it.
+        post["seen"], post["was"] = form.initial["seen"], form.initial["was"]
     elif post is not None and _saved(request, policy_set, form):
         return redirect("editor", name)
-    theirs = writing.document(form.part) if stale else None
-    context = _checked(policy_set, form) | {"form": form, "conflict": stale, "theirs": theirs}
-    return render(request, "editor/part.html", context | {"section": section})
+    context = _checked(policy_set, form) | {
+        "form": form,
+        # In a template, `form.groups` would be the field of that name.
+        "layout": {key: getattr(form, key) for key in _LAYOUT},
+        "name": form.initial["was"],
+        "conflict": stale,
+        "theirs": writing.document(form.part) if stale else None,
+        "section": section,
+    }
+    return render(request, "editor/part.html", context)
 
 
 def _locate(
     request: HttpRequest, form_class: type[PartForm], draft: dict[str, Any], number: int | None
 ) -> Path | None:
-    """Someone else may have moved the entry since the form was opened. None is a new entry."""
+    """The entry that the form is for. None for a new one, and for one that is gone.
+
+    Others may have moved, changed or removed it since the form was opened, so a position alone
+    never finds it.
+    """
     entries = form_class.entries(draft)
     if form_class.owns or number is None:
         return () if form_class.owns else None
@@ -55,9 +69,11 @@ def _locate(
         if not numbered:
             raise Http404
         return numbered[0]
-    seen = request.POST.get("seen")
-    same = (it for it in numbered + entries if fingerprint(form_class.part_at(draft, it)) == seen)
-    return next(same, numbered[0] if numbered else None)
+    parts = [(path, form_class.part_at(draft, path)) for path in numbered + entries]
+    seen, was = request.POST.get("seen"), request.POST.get("was")
+    unchanged = [path for path, part in parts if fingerprint(part) == seen]
+    changed = [path for path, part in parts if was and identity(part) == was]
+    return next(iter(unchanged + changed), None)
 
 
 def _saved(request: HttpRequest, policy_set: PolicySet, form: PartForm) -> bool:
@@ -68,6 +84,7 @@ def _saved(request: HttpRequest, policy_set: PolicySet, form: PartForm) -> bool:
             return True
         if valid:
             _change(request, policy_set, form.write, "Saved")
+            PolicySet.objects.filter(pk=policy_set.pk).update(unused_packs=form.unused_packs)
             return True
     return False
 
