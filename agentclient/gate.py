@@ -8,14 +8,12 @@ from __future__ import annotations
 import time
 
 from agentclient import lightjson
-from agentclient.agents import answers, registry
-from agentclient.agents.protocol import PROMPT_KINDS, SELF_TEST, TOOL_KINDS, UNKNOWN, Answer
-from agentclient.agents.reading import read_call
+from agentclient.agents import registry
+from agentclient.agents.protocol import SELF_TEST, Answer
 from agentclient.engine import context, pause, store
-from agentclient.engine.decide import could_stop, decide
 from agentclient.engine.disk import DiskPlace
 from agentclient.engine.homes import home_of
-from agentclient.errors import LimitError
+from agentclient.judging import judge, read_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +21,7 @@ if TYPE_CHECKING:
 
     from agentclient.agents.protocol import Agent, Call
     from agentclient.engine.compiled import Compiled
-    from agentclient.engine.verdict import Verdict
+    from agentclient.judging import Judgement
     from agentclient.ledger import records
     from agentclient.machine import Machine
     from agentclient.supervision.journal import Journal
@@ -48,14 +46,13 @@ class Request:
 class Reply:
     """What to print, and what to record once it is out."""
 
-    __slots__ = ("journal", "linger_ms", "output", "place", "records", "verdict")
+    __slots__ = ("journal", "linger_ms", "output", "place", "records")
 
     def __init__(self) -> None:
         self.output = b"{}\n"
         self.linger_ms = 0
         self.records: list[records.Record] = []
         self.place: DiskPlace | None = None
-        self.verdict: Verdict | None = None
         self.journal: Journal | None = None
 
 
@@ -76,18 +73,24 @@ class Gate:
     def answer(self, request: Request) -> Reply:
         """Raises KeyError for an agent that this client does not know, and nothing else."""
         agent, policy, reply = registry.load(request.agent), self.policy(), Reply()
-        call = read_call(agent, request.payload, self.machine.os, request.fault)
-        if SELF_TEST in call.payload:
-            answer = self._self_test(call, policy)
-        elif policy is None:
-            answer = Answer()
-        else:
-            record = _record(call)
-            reply.records.append(record)
-            paused = pause.current(self.machine)
-            answer = Answer() if paused else self._guarded(policy, call, request, record, reply)
+
+        def locate(call: Call) -> DiskPlace:
+            reply.place = place_of(self.machine, call, request.home_hint)
+            return reply.place
+
+        in_force = None if pause.current(self.machine) else policy
+        judgement = judge(in_force, agent, request.payload, self.machine.os, locate, request.fault)
+        if SELF_TEST in judgement.call.payload:
+            from agentclient.agents import selftest
+
+            nonce = str(judgement.call.payload[SELF_TEST])
+            judgement.answer = selftest.answer(nonce, judgement.fault, has_policy=bool(policy))
+        elif policy is not None:
+            self._supervise(policy, judgement, reply)
+            record = _record(judgement, reply.place)
             record["ms"] = round((time.monotonic() - request.started) * 1000, 1)
-        return _finish(reply, agent, agent.write(call, answer), answer.is_silent, policy)
+            reply.records.insert(0, record)
+        return _finish(reply, agent, judgement.output(), judgement.answer.is_silent, policy)
 
     def run_hook(self, hook_id: str, request: Request) -> Reply:
         """Run a signed `script` or `run` hook. One that is no longer there has no objection."""
@@ -97,7 +100,7 @@ class Gate:
         call = read_call(agent, request.payload, self.machine.os, request.fault)
         fields = silence = agent.write(call, Answer())
         if policy and hook_id in policy.data["hooks"] and not pause.current(self.machine):
-            place = self._place(call, request)
+            place = place_of(self.machine, call, request.home_hint)
             fields, reply.records = hooks.run(self.machine, policy, hook_id, call, place)
         return _finish(reply, agent, fields, fields == silence, policy)
 
@@ -116,124 +119,65 @@ class Gate:
             except OSError:  # Supervision then misses a move.
                 return
 
-    def _place(self, call: Call, request: Request) -> DiskPlace:
-        roots = call.roots[:_MAX_ROOTS]
-        home = home_of(self.machine, roots[0] if roots else call.cwd, request.home_hint)
-        return DiskPlace(self.machine, home, call.cwd, roots)
-
-    def _self_test(self, call: Call, policy: Compiled | None) -> Answer:
-        from agentclient.agents import selftest
-
-        if policy is not None:
-            decide(policy, call.action, DiskPlace(self.machine, ""))
-        return selftest.answer(str(call.payload[SELF_TEST]), has_policy=policy is not None)
-
-    def _guarded(
-        self, policy: Compiled, call: Call, request: Request, record: records.Call, reply: Reply
-    ) -> Answer:
+    def _supervise(self, policy: Compiled, judgement: Judgement, reply: Reply) -> None:
+        """Let supervision see the call, and put what it has to say before the policy's advice."""
+        call, answer = judgement.call, judgement.answer
+        is_watched = call.conversation and call.point.moment in ("prompt", "after", "stop")
+        is_allowed = answer.permission != "deny" and not judgement.fault
+        if not (is_watched and is_allowed and reply.place and _supervises(policy)):
+            return
         try:
-            reply.place = place = self._place(call, request)
-            record["workspaces"] = [root for root in place.roots if place.local(root)]
-            if call.fault:
-                return _on_error(policy, call, call.fault, reply.place, record)
-            answer = _judge(policy, call, place, record, reply)
-        except LimitError as error:
-            return _on_error(policy, call, str(error), reply.place, record)
-        except Exception as error:
-            # Only its type: the text of an error can quote the payload.
-            fault = f"an internal error ({type(error).__name__})"
-            return _on_error(policy, call, fault, None, record)
-        try:
-            self._advise(policy, call, place, answer, reply)
-        except Exception as error:  # Advice never decides a permission, even by failing.
-            record["error"] = f"no advice could be given ({type(error).__name__})"
-        return answer
-
-    def _advise(
-        self, policy: Compiled, call: Call, place: DiskPlace, answer: Answer, reply: Reply
-    ) -> None:
-        point = call.point
-        # A follow-up is itself a turn that ends in a stop, so only the first stop may get one.
-        is_last_word = point.moment == "stop" and (call.loop_count or call.interrupted)
-        can_speak = bool(point.context) and answer.permission != "deny" and not is_last_word
-        texts = []
-        is_watched = call.conversation and point.moment in ("prompt", "after", "stop")
-        if is_watched and answer.permission != "deny" and _supervises(policy):
             from agentclient.supervision.watching import Watch
 
-            watch = Watch(self.machine, policy, call, place)
+            watch = Watch(self.machine, policy, call, reply.place)
             reply.journal = watch.journal
             reply.records += watch.records
-            texts += [watch.text] if can_speak else []
-        for at in point.carries if can_speak else ():
-            texts += context.advice(policy, at, call.action, place)
-        answer.context = context.bounded(texts)
+            if judgement.can_advise:
+                answer.context = context.bounded([watch.text, *judgement.advice])
+        except Exception as error:  # Advice never decides a permission, even by failing.
+            judgement.trouble = f"no advice could be given ({type(error).__name__})"
+
+
+def place_of(machine: Machine, call: Call, home_hint: str) -> DiskPlace:
+    """Where on this device the call happens."""
+    roots = call.roots[:_MAX_ROOTS]
+    home = home_of(machine, roots[0] if roots else call.cwd, home_hint)
+    return DiskPlace(machine, home, call.cwd, roots)
 
 
 def _supervises(policy: Compiled) -> bool:
     return any("supervision" in origin for origin in policy.origins)
 
 
-def _record(call: Call) -> records.Call:
+def _record(judgement: Judgement, place: DiskPlace | None) -> records.Call:
+    call, answer = judgement.call, judgement.answer
     record: records.Call = {"kind": "call", "agent": call.agent, "point": call.point.event}
     if call.conversation:
         record["conversation"] = call.conversation[:_MAX_ID]
     if call.tokens:
         record["tokens"] = call.tokens
-    return record
-
-
-def _judge(
-    policy: Compiled, call: Call, place: DiskPlace, record: records.Call, reply: Reply
-) -> Answer:
-    if not call.point.judges:
-        return Answer()
-    reply.verdict = verdict = decide(policy, call.action, place)
-    identity = answers.identity(call, verdict.command)
-    answer = answers.answer_to(call, verdict, answers.reference(identity))
-    _describe(record, call, identity, answer)
-    if hit := verdict.finding:
-        denied_instead = hit.enforced and answer.permission == "deny"
+    if place:
+        record["workspaces"] = [root for root in place.roots if place.local(root)]
+    if error := judgement.fault or judgement.trouble:
+        record["error"] = error
+    if judgement.identity:
+        record["action"], record["reference"] = judgement.identity, judgement.reference
+        record["type"], record["subject"] = call.action.summary()
+        rewritten = answer.permission == "allow" and answer.command is not None
+        record["verdict"] = "rewrite" if rewritten else answer.permission
+        if call.call_id:
+            record["call_id"] = call.call_id[:_MAX_ID]
+    if hit := judgement.verdict.finding:
         record["matches"] = [
             {
                 "rule": hit.rule["id"],
-                "verdict": "deny" if denied_instead else hit.action,
+                "verdict": "deny" if answer.permission == "deny" else hit.action,
                 "enforced": hit.enforced,
                 "severity": hit.rule["severity"],
                 "release": hit.origin["digest"],
             }
         ]
-    return answer
-
-
-def _describe(record: records.Call, call: Call, identity: str, answer: Answer) -> None:
-    record["action"], record["reference"] = identity, answers.reference(identity)
-    record["type"], record["subject"] = call.action.summary()
-    rewritten = answer.permission == "allow" and answer.command is not None
-    record["verdict"] = "rewrite" if rewritten else answer.permission
-    if call.call_id:
-        record["call_id"] = call.call_id[:_MAX_ID]
-
-
-def _on_error(
-    policy: Compiled, call: Call, fault: str, place: DiskPlace | None, record: records.Call
-) -> Answer:
-    """Apply `on_error` where an enforcing rule could have applied, and allow otherwise."""
-    record["error"] = fault
-    point, kinds = call.point, {*TOOL_KINDS, *PROMPT_KINDS}
-    if point is not UNKNOWN:
-        kinds = set(point.judges) if point.block else set()
-        if all(call.action.tools) and call.action.kinds():
-            kinds &= call.action.kinds()
-    # A payload that could not be read does not say where it happens.
-    place = place if place and place.roots and not call.fault else None
-    if policy.settings["on_error"] != "deny" or not could_stop(policy, kinds, place):
-        return Answer()
-    identity = answers.identity(call)
-    contact = next((origin["contact"] for origin in policy.origins if origin["contact"]), "")
-    answer = answers.failure(fault, contact, answers.reference(identity))
-    _describe(record, call, identity, answer)
-    return answer
+    return record
 
 
 def _finish(

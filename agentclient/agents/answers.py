@@ -39,20 +39,37 @@ def reference(action_identity: str) -> str:
     return action_identity[:8]
 
 
-def answer_to(call: Call, verdict: Verdict, ref: str) -> Answer:
-    hit, point = verdict.decisive, call.point
-    if hit is None or hit.action == "record" or point.block is None:
-        return Answer()
-    if hit.action == "deny":
-        return _objection("deny", hit, ref)
+def blocking(call: Call, verdict: Verdict) -> list[Hit]:
+    """The hits that deny the call: each deny, and what this hook point cannot do otherwise."""
+    point, refused = call.point, ["deny"]
     if verdict.command is not None and point.rewrite is None:
-        rewrite = next(h for h in verdict.hits if h.enforced and h.action == "rewrite")
-        return _objection("deny", rewrite, ref, f"Run this instead: {clean(verdict.command)}")
-    answer = Answer()
-    if hit.action == "ask" and point.ask:
+        refused.append("rewrite")
+    if point.ask is None and not call.provisional:
+        refused.append("ask")
+    return _enforced(verdict, *refused) if point.block else []
+
+
+def objections(call: Call, verdict: Verdict) -> list[Hit]:
+    """The hits behind the call's deny, or else behind its ask. The answer names the first."""
+    return blocking(call, verdict) or (_enforced(verdict, "ask") if call.point.ask else [])
+
+
+def _enforced(verdict: Verdict, *actions: str) -> list[Hit]:
+    return [hit for it in actions for hit in verdict.hits if hit.enforced and hit.action == it]
+
+
+def answer_to(call: Call, verdict: Verdict, ref: str) -> Answer:
+    if blockers := blocking(call, verdict):
+        notes = {
+            "rewrite": f"Run this instead: {clean(verdict.command or '')}",
+            "ask": "It needs approval, which cannot be asked for here.",
+        }
+        return _objection("deny", blockers[0], ref, notes.get(blockers[0].action, ""))
+    answer, hit = Answer(), verdict.decisive
+    if hit is None or call.point.block is None:
+        return answer
+    if hit.action == "ask" and call.point.ask:
         answer = _objection("ask", hit, ref)
-    elif hit.action == "ask" and not call.provisional:
-        return _objection("deny", hit, ref, "It needs approval, which cannot be asked for here.")
     elif hit.action == "rewrite":
         answer.message = f"Policy {hit.rule['id']} changed this command. {hit.rule['message']}"
     answer.command = verdict.command

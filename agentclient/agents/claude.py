@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+    from agentclient.agents.intent import Intent
     from agentclient.agents.protocol import Answer, Call, Payload
     from agentclient.policy.release import OS
 
@@ -85,10 +86,14 @@ def read(payload: Payload, os: OS) -> Call:
 def _project(call: Call) -> str:
     """`cwd` follows the shell's `cd`. The transcript's folder is named for where it began."""
     wanted = basename(dirname(text(call.payload, "transcript_path").replace("\\", "/")))
-    spelt = "".join(c if c.isascii() and c.isalnum() else "-" for c in call.cwd[:4096])
     ends_a_folder = call.cwd[len(wanted) : len(wanted) + 1] in ("/", "\\")
-    inside = wanted and spelt.startswith(wanted) and ends_a_folder
+    inside = wanted and _folder_name(call.cwd[:4096]).startswith(wanted) and ends_a_folder
     return call.cwd[: len(wanted)] if inside else call.cwd
+
+
+def _folder_name(project: str) -> str:
+    """The name of the folder that holds a project's transcripts."""
+    return nested.spelt(project).replace("_", "-")
 
 
 def _read_tool(call: Call, name: str, given: Payload, os: OS) -> None:
@@ -120,16 +125,12 @@ def _read_tool(call: Call, name: str, given: Payload, os: OS) -> None:
 
 
 def _mcp(call: Call, name: str, given: Payload, os: OS) -> Mcp:
-    from agentclient.agents import mcp_servers
-
     server, tool = nested.split_mcp_name(name)
     told = mapping(call.payload, "mcp_server")
     if (named := text(told, "name")) and name.startswith(f"mcp__{named}__"):
         tool = name.removeprefix(f"mcp__{named}__")
-    mcp = Mcp(tool, given, named or server)
-    if call.point.moment == "before":
-        mcp_servers.describe(mcp, _server_tables(call, text(told, "source"), os))
-    return mcp
+    call.server_tables = _server_tables(call, text(told, "source"), os)
+    return Mcp(tool, given, named or server)
 
 
 def _server_tables(call: Call, source: str, os: OS) -> Iterator[dict[str, Any]]:
@@ -177,4 +178,23 @@ def write(call: Call, answer: Answer) -> dict[str, Any]:
     return nested.write(call, answer, own, "block")
 
 
-probe = nested.bash_probe
+def payloads(intent: Intent) -> list[dict[str, Any]]:
+    kind, subject = intent.kind, intent.subject
+    transcript = f"{intent.home}/.claude/projects/{_folder_name(intent.workspace)}/simulated.jsonl"
+    common: dict[str, Any] = {"cwd": intent.cwd, "transcript_path": transcript}
+    if kind == "prompt":
+        return [{"hook_event_name": "UserPromptSubmit", **common, "prompt": subject}]
+    if kind == "mcp":
+        common["mcp_server"] = {"name": intent.server}
+    tools: dict[str, tuple[str, object]] = {
+        "shell": ("PowerShell" if intent.dialect == "powershell" else "Bash", {"command": subject}),
+        "read": ("Read", {"file_path": subject}),
+        "write": ("Write", {"file_path": subject, "content": intent.content}),
+        "fetch": ("WebFetch", {"url": subject}),
+        "mcp": (nested.spelt(f"mcp__{intent.server}__{subject}", "-"), intent.arguments),
+        "subagent": ("Agent", {"subagent_type": subject}),
+        "tool": (subject, {}),
+    }
+    sent = nested.tool_payloads(common, ("PreToolUse",), tools.get(kind))
+    started = {"hook_event_name": "SubagentStart", **common, "agent_type": subject}
+    return [*sent, started] if kind == "subagent" else sent

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+    from agentclient.agents.intent import Intent
     from agentclient.agents.protocol import Answer, Call, Payload
     from agentclient.policy.release import OS
 
@@ -146,13 +147,9 @@ def _read_patch(call: Call, patch: str, folder: str) -> None:
 
 
 def _mcp(call: Call, name: str, given: Payload) -> Mcp:
-    from agentclient.agents import mcp_servers
-
     server, tool = nested.split_mcp_name(name)
-    mcp = Mcp(tool, given, server)
-    if call.point.moment == "before":
-        mcp_servers.describe(mcp, _server_tables(call))
-    return mcp
+    call.server_tables = _server_tables(call)
+    return Mcp(tool, given, server)
 
 
 def _server_tables(call: Call) -> Iterator[dict[str, Any]]:
@@ -175,4 +172,22 @@ def write(call: Call, answer: Answer) -> dict[str, Any]:
     return nested.write(call, answer, own, "block")
 
 
-probe = nested.bash_probe
+def payloads(intent: Intent) -> list[dict[str, Any]]:
+    kind, subject = intent.kind, intent.subject
+    transcript = f"{intent.home}/.codex/sessions/simulated.jsonl"
+    common = {"cwd": intent.cwd, "transcript_path": transcript, "model": intent.model}
+    if kind == "prompt":
+        return [{"hook_event_name": "UserPromptSubmit", **common, "prompt": subject}]
+    added = "+" + intent.content.replace("\n", "\n+")
+    patch = f"*** Begin Patch\n*** Add File: {subject}\n{added}\n*** End Patch\n"
+    # No delete: a patch cannot delete a folder.
+    tools: dict[str, tuple[str, object]] = {
+        "shell": ("Bash", {"command": subject}),
+        "write": ("apply_patch", {"command": patch}),
+        "mcp": (nested.spelt(f"mcp__{intent.server}__{subject}"), intent.arguments),
+        "subagent": ("spawn_agent", {"agent_type": subject}),
+        "tool": (subject, {}),
+    }
+    sent = nested.tool_payloads(common, ("PreToolUse",), tools.get(kind))
+    started = {"hook_event_name": "SubagentStart", **common, "agent_type": subject}
+    return [*sent, started] if kind == "subagent" else sent

@@ -22,6 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from agentclient.agents.intent import Intent
     from agentclient.agents.protocol import Answer, Payload
     from agentclient.policy.release import OS
 
@@ -220,5 +221,36 @@ def write(call: Call, answer: Answer) -> dict[str, Any]:
     return fields
 
 
-def probe(command: str) -> dict[str, Any]:
-    return {"hook_event_name": "beforeShellExecution", "command": command, "workspace_roots": []}
+def payloads(intent: Intent) -> list[dict[str, Any]]:
+    kind, subject = intent.kind, intent.subject
+
+    def event(name: str, **own: object) -> dict[str, Any]:
+        return {"hook_event_name": name, "workspace_roots": intent.roots, **own}
+
+    def tool(name: str, given: object) -> dict[str, Any]:
+        return event("preToolUse", tool_name=name, tool_input=given)
+
+    if kind == "prompt":
+        session = {"model": intent.model, "user_email": intent.email}
+        return [event("beforeSubmitPrompt", prompt=subject, **session)]
+    if kind == "shell":
+        line = {"command": subject, "cwd": intent.cwd}
+        return [tool("Shell", line), event("beforeShellExecution", **line)]
+    if kind == "read":
+        return [tool("Read", {"file_path": subject}), event("beforeReadFile", file_path=subject)]
+    if kind == "mcp":
+        server = {"mcp_server_name": intent.server, "url": intent.url, "command": intent.command}
+        return [
+            tool(f"MCP:{subject}", intent.arguments),
+            event("beforeMCPExecution", tool_name=subject, tool_input=intent.arguments, **server),
+        ]
+    if kind == "subagent":
+        chosen = {"subagent_type": subject}
+        return [tool("Task", chosen), event("subagentStart", **chosen)]
+    others = {
+        "write": tool("Write", {"file_path": subject, "content": intent.content}),
+        "delete": tool("Delete", {"file_path": subject}),
+        "fetch": tool("WebFetch", {"url": subject}),
+        "tool": tool(subject, {}),
+    }
+    return [others[kind]]

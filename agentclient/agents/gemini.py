@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from agentclient.agents.intent import Intent
     from agentclient.agents.protocol import Answer, Call, Payload
     from agentclient.policy.release import OS
 
@@ -107,6 +108,21 @@ def write(call: Call, answer: Answer) -> dict[str, Any]:
     return nested.write(call, answer, own, "deny")
 
 
-def probe(command: str) -> dict[str, Any]:
-    tool = {"tool_name": "run_shell_command", "tool_input": {"command": command}}
-    return {"hook_event_name": "BeforeTool", **tool}
+def payloads(intent: Intent) -> list[dict[str, Any]]:
+    kind, subject = intent.kind, intent.subject
+    common: dict[str, Any] = {"cwd": intent.workspace}
+    if kind == "prompt":
+        return [{"hook_event_name": "BeforeAgent", **common, "prompt": subject}]
+    if kind == "mcp":
+        where = {"url": intent.url, "command": intent.command}
+        common["mcp_context"] = {"server_name": intent.server, "tool_name": subject, **where}
+    tools: dict[str, tuple[str, object]] = {
+        "shell": ("run_shell_command", {"command": subject, "dir_path": intent.cwd}),
+        "read": ("read_file", {"file_path": subject}),
+        "write": ("write_file", {"file_path": subject, "content": intent.content}),
+        "fetch": ("web_fetch", {"prompt": subject}),
+        "mcp": (f"mcp_{intent.server}_{subject}", intent.arguments),
+        "subagent": ("invoke_agent", {"agent_name": subject}),
+        "tool": (subject, {}),
+    }
+    return nested.tool_payloads(common, ("BeforeTool", "AfterTool"), tools.get(kind))

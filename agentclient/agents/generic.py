@@ -21,6 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from agentclient.agents.intent import Intent
     from agentclient.agents.protocol import Answer, Payload
     from agentclient.policy.release import OS
 
@@ -32,6 +33,7 @@ CAVEATS: dict[str, str] = {}
 _PROMISED = Capability("documented", caveat="It holds as far as the caller obeys the answer.")
 _FAILS = "as the caller decides"
 _NAME_LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789-")
+_DIALECTS = ("bash", "powershell", "cmd")
 _FILE_TOOLS = {"read": "Read", "write": "Write", "delete": "Delete"}
 
 
@@ -101,9 +103,7 @@ def _read_action(call: Call, payload: Payload) -> None:
     action, tools = Action(), [text(payload, "tool")]
     if "shell" in payload:
         action.command = call.require(payload, "shell")
-        action.dialect = next(
-            (d for d in ("bash", "powershell") if d == payload.get("dialect")), ""
-        )
+        action.dialect = next((d for d in _DIALECTS if d == payload.get("dialect")), "")
         tools.append("Shell")
     for access in _FILE_TOOLS.keys() & payload.keys():
         path, content = call.require(payload, access), text(payload, "content")
@@ -135,5 +135,16 @@ def write(call: Call, answer: Answer) -> dict[str, Any]:
     return {"decision": answer.permission} | {key: value for key, value in parts.items() if value}
 
 
-def probe(command: str) -> dict[str, Any]:
-    return {"event": "before", "shell": command}
+def payloads(intent: Intent) -> list[dict[str, Any]]:
+    """From a caller that can both ask and rewrite."""
+    kind, subject = intent.kind, intent.subject
+    common = {"cwd": intent.cwd, "roots": intent.roots, kind: subject}
+    if kind == "prompt":
+        return [{"event": "prompt", **common, "model": intent.model, "email": intent.email}]
+    server = {"server": intent.server, "url": intent.url, "command": intent.command}
+    own: dict[str, dict[str, Any]] = {
+        "shell": {"dialect": intent.dialect},
+        "write": {"content": intent.content},
+        "mcp": {"mcp": {"tool": subject, "arguments": intent.arguments, **server}},
+    }
+    return [{"event": "before", "can": ["ask", "rewrite"], **common, **own.get(kind, {})}]

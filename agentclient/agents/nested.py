@@ -74,9 +74,16 @@ def permission(call: Call, answer: Answer) -> dict[str, Any]:
     return {"permissionDecision": answer.permission, "permissionDecisionReason": answer.message}
 
 
-def bash_probe(command: str) -> dict[str, Any]:
-    return {
-        "hook_event_name": "PreToolUse",
-        "tool_name": "Bash",
-        "tool_input": {"command": command},
-    }
+def spelt(name: str, kept: str = "") -> str:
+    """A name as it stands in a tool's: with `_` for all but ASCII letters, digits and `kept`."""
+    return "".join(c if (c.isascii() and c.isalnum()) or c in kept else "_" for c in name)
+
+
+def tool_payloads(
+    common: Payload, events: tuple[str, ...], tool: tuple[str, object] | None
+) -> list[dict[str, Any]]:
+    """A payload for each of these events of a tool, given as its name and its input."""
+    if tool is None:
+        return []
+    named = {"tool_name": tool[0], "tool_input": tool[1]}
+    return [{"hook_event_name": event, **common, **named} for event in events]

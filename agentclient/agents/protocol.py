@@ -9,9 +9,10 @@ from agentclient.engine.action import Action
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Mapping
     from typing import Any, Literal, Protocol
 
+    from agentclient.agents.intent import Intent
     from agentclient.policy.release import OS
 
     Payload = Mapping[str, Any]
@@ -35,8 +36,11 @@ if TYPE_CHECKING:
         def write(self, call: Call, answer: Answer) -> dict[str, Any]:
             """The answer holds only what the call's point can do. The point may be `UNKNOWN`."""
 
-        def probe(self, command: str) -> dict[str, Any]:
-            """The payload that this agent sends before it runs a shell command."""
+        def payloads(self, intent: Intent) -> list[dict[str, Any]]:
+            """What it sends to each hook that judges or advises on this, in order.
+
+            Empty where it has no tool for the purpose.
+            """
 
 
 class Capability:
@@ -96,7 +100,7 @@ class Call:
     __slots__ = (
         "action", "agent", "call_id", "conversation", "cwd", "edits", "failed", "fault",
         "interrupted", "loop_count", "output", "payload", "point", "provisional", "roots",
-        "tokens", "turn",
+        "server_tables", "tokens", "turn",
     )  # fmt: skip
 
     def __init__(self, agent: str, point: Point, payload: Payload) -> None:
@@ -112,6 +116,9 @@ class Call:
         self.call_id = ""  # the same for every hook of one tool call
         # Another hook follows that can ask, so an ask is left to it and not turned into a deny.
         self.provisional = False
+        # Where the agent gives only an MCP server's name: the tables of its settings that could
+        # define it. Their files are read as they are iterated.
+        self.server_tables: Iterable[dict[str, Any]] | None = None
         # After a tool:
         self.failed: bool | None = None  # None if the agent does not say
         self.output = ""  # or the error

@@ -13,8 +13,9 @@ from agentclient.agents import registry
 from agentclient.agents.protocol import SELF_TEST, Answer
 
 
-def answer(nonce: str, *, has_policy: bool) -> Answer:
-    outcome = "passed" if has_policy else "found no readable policy"
+def answer(nonce: str, fault: str = "", *, has_policy: bool) -> Answer:
+    """`fault` is why the gate could not judge the self-test's own command."""
+    outcome = fault or ("passed" if has_policy else "found no readable policy")
     return Answer("deny", f"policyhub self-test {nonce[:32]} {outcome}")
 
 
@@ -22,9 +23,12 @@ class Probe:
     """Give `payload` to the agent's hook command on stdin, then ask for the `problem`."""
 
     def __init__(self, agent: str) -> None:
+        from agentclient.agents.intent import Intent  # The gate has no need of it.
+
         self._agent = registry.load(agent)
         self._nonce = os.urandom(8).hex()
-        self._fields = self._agent.probe("echo policyhub self-test") | {SELF_TEST: self._nonce}
+        first = self._agent.payloads(Intent("shell", "echo policyhub self-test"))[0]
+        self._fields = first | {SELF_TEST: self._nonce}
         self.payload = lightjson.dumps(self._fields).encode() + b"\n"
 
     def problem(self, exit_code: int, stdout: bytes) -> str | None:

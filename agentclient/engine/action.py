@@ -49,7 +49,7 @@ class Action:
         # `WebFetch` holds on every agent.
         self.tools = tools
         self.command: str | None = None
-        self.dialect = ""  # bash or powershell; empty for the usual shell of the OS
+        self.dialect = ""  # bash, powershell or cmd; empty for the usual shell of the OS
         self.files: list[File] = []
         self.urls: list[str] = []
         self.mcp: Mcp | None = None

@@ -76,7 +76,12 @@ def _files_read(action: Action, place: Place) -> list[str]:
 
 
 def bounded(texts: Iterable[str]) -> str:
-    """The texts as one, cleaned. One that does not fit is left out whole: half a text misleads."""
+    """The texts that fit, as one."""
+    return "\n\n".join(fitting(texts))
+
+
+def fitting(texts: Iterable[str]) -> list[str]:
+    """The texts, cleaned. One that does not fit is left out whole: half a text misleads."""
     kept: list[str] = []
     room = MAX_BYTES + 2
     for text in dict.fromkeys(texts):
@@ -84,7 +89,7 @@ def bounded(texts: Iterable[str]) -> str:
         if 0 < len(data) <= room - 2:
             kept.append(data.decode(errors="ignore"))
             room -= len(data) + 2
-    return "\n\n".join(kept)
+    return kept
 
 
 def clean(text: str) -> str:

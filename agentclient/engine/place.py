@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from agentclient.shell.commands import Analysis
 
 
+def usual_dialect(os: OS) -> str:
+    """The shell that a command is taken to be for, where the agent does not say."""
+    return "powershell" if os == "windows" else "bash"
+
+
 class Repository:
     __slots__ = ("branch", "push_default", "push_urls", "top", "urls")
 
@@ -53,7 +58,7 @@ class Place:
         """What the line would run here. An empty dialect is the system's own."""
         from agentclient.shell.analysis import analyse
 
-        dialect = dialect or ("powershell" if self.os == "windows" else "bash")
+        dialect = dialect or usual_dialect(self.os)
         return analyse(line, dialect=dialect, cwd=self.cwd, home=self.home, os=self.os)
 
     def within(self, path: str, folder: str) -> bool:

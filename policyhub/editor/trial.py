@@ -1,14 +1,17 @@
 """What a device would decide and what it would be given, worked out by the client's own code."""
 
 import hashlib
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from agentclient.engine import context, examples, scope
-from agentclient.engine.compiler import compile_policy
+from django.utils import timezone
+
+from agentclient import examples
+from agentclient.agents import registry
+from agentclient.engine import scope
 from agentclient.engine.verdict import Hit
-from agentclient.errors import LimitError
 from agentclient.install import plan
 from agentclient.install.formats import MARK, Changes
 from agentclient.install.wiring import wirings
@@ -49,12 +52,27 @@ class Match:
 
 
 @dataclass(frozen=True)
+class Hook:
+    event: str
+    answer: dict[str, Any]
+
+    @property
+    def text(self) -> str:
+        return json.dumps(self.answer, indent=2, ensure_ascii=False)
+
+
+@dataclass(frozen=True)
 class Judgement:
+    agent: str
     verdict: str
     rule: str | None
     rewritten: str | None
     matches: list[Match]
     advice: list[str]
+    message: str
+    error: str | None
+    hooks: list[Hook]
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -121,27 +139,36 @@ def _with_draft(chosen: Target, name: str) -> None:
     policy["sets"], policy["digests"] = merged["sets"], merged["digests"]
 
 
-def judge(policy: Policy, written: object, remote: str = "") -> Judgement:
-    """The action is written like a rule's example."""
+def judge(chosen: Target, written: object, remote: str = "", agent: str | None = None) -> Judgement:
+    """What the agent would be told. The action is written like a rule's example."""
     action = ({"remotes": {"origin": _url(remote)}} if remote else {}) | read_example(written)
-    if action.get("os", policy["os"]) != policy["os"]:
+    if action.get("os", chosen.policy["os"]) != chosen.policy["os"]:
         raise Refused("Give the system beside the action, not inside it.", field="action")
-    compiled = compile_policy(policy)
-    try:
-        verdict = examples.judge(compiled, action)
-    except LimitError as error:
-        outcome = f"A device applies the on_error setting: {policy['settings']['on_error']}."
-        raise Refused(f"This passes a limit: {error}. {outcome}", code="limit") from None
-    scene = examples.action_of(action), examples.place_of(action, policy["os"])
-    moments = [at for at in ("prompt", "read", "subagent") if at in action]
-    decisive = verdict.decisive
+    simulation = examples.judge(chosen.policy, action, agent)
+    settled = simulation.strictest
+    rule = settled.decisive.rule["id"] if settled.decisive else None
     return Judgement(
-        verdict=verdict.outcome,
-        rule=decisive.rule["id"] if decisive else None,
-        rewritten=verdict.command if verdict.outcome in ("rewrite", "ask") else None,
-        matches=[_match(hit, hit is decisive) for hit in (*verdict.hits, *verdict.exempted)],
-        advice=[text for at in moments for text in context.advice(compiled, at, *scene)],
+        agent=settled.agent.NAME,
+        verdict=settled.outcome,
+        rule=rule,
+        rewritten=simulation.command if settled.outcome in ("rewrite", "ask") else None,
+        matches=[_match(hit, hit.rule["id"] == rule) for hit in simulation.hits],
+        advice=simulation.advice,
+        message=settled.answer.message,
+        error=simulation.fault or None,
+        hooks=[Hook(it.call.point.event, it.output()) for it in simulation.judgements],
+        notes=[*_unenforced(chosen, settled.agent.NAME), *simulation.remarks],
     )
+
+
+def _unenforced(chosen: Target, agent: str) -> Iterator[str]:
+    """Why the device itself would not give this verdict now."""
+    device = chosen.device
+    if device and device.paused_until and device.paused_until > timezone.now():
+        yield "This device is paused, so it applies no verdict for now."
+    if device and agent in registry.NAMES and agent not in chosen.agents:
+        title = registry.load(agent).TITLE
+        yield f"{title} was not found on this device, so no hook judges it there yet."
 
 
 def _url(remote: str) -> str:

@@ -1,37 +1,65 @@
 import json
 import os
-import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import IO, Any
 
 import click
 
-from agentclient import relay
+from agentclient import gate, relay
 from agentclient.agents import registry
-from agentclient.cli import options
+from agentclient.agents.protocol import Call
+from agentclient.cli import explanation, options
 from agentclient.cli.summary import printable
-from agentclient.engine import examples, pause
-from agentclient.engine.decide import decide
-from agentclient.engine.verdict import Hit, Verdict
-from agentclient.gate import Gate, Request
+from agentclient.engine import pause
+from agentclient.engine.compiled import Compiled
+from agentclient.engine.place import Place
+from agentclient.errors import ClientError
+from agentclient.judging import judge
 from agentclient.machine import Machine
+from agentclient.simulation import (
+    ACTIONS,
+    AGENTS,
+    GOES_WITH,
+    SESSION,
+    Simulation,
+    read_arguments,
+    simulate,
+)
+
+
+def _arguments(_context: click.Context, _option: click.Parameter, text: str | None) -> object:
+    try:
+        return None if text is None else read_arguments(text)
+    except ClientError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 @click.command()
 @click.option("--shell", metavar="COMMAND", help="A command line. It is judged, never run.")
+@click.option("--dialect", type=click.Choice(["bash", "powershell"]), help="The command's shell.")
 @click.option("--read", "--file", "read", metavar="PATH", help="A file to read.")
 @click.option("--write", metavar="PATH", help="A file to write.")
-@click.option("--delete", metavar="PATH", help="A file to delete.")
+@click.option("--content", metavar="TEXT", help="With --write, what is written.")
+@click.option("--delete", metavar="PATH", help="A file, or a folder with all in it, to delete.")
 @click.option("--fetch", metavar="URL", help="A web page to fetch.")
+@click.option("--mcp", metavar="TOOL", help="An MCP tool to call.")
+@click.option("--server", metavar="NAME", help="With --mcp, the server's name.")
+@click.option("--url", metavar="URL", help="With --mcp, a remote server's address.")
+@click.option("--command", metavar="LINE", help="With --mcp, a local server's launch line.")
+@click.option(
+    "--arguments", metavar="JSON", callback=_arguments, help="With --mcp, the tool's arguments."
+)
+@click.option("--tool", metavar="NAME", help="Any other tool to call.")
+@click.option("--subagent", metavar="TYPE", help="A subagent to start.")
 @click.option("--prompt", metavar="TEXT", help="A prompt to send.")
+@click.option("--model", metavar="NAME", help="The session's model.")
+@click.option("--email", metavar="ADDRESS", help="The session's account.")
 @click.option("--payload", type=click.File("rb"), help="A hook's input, or - for standard input.")
 @click.option(
     "--agent",
-    type=click.Choice([*registry.NAMES, registry.GENERIC]),
-    default="cursor",
-    help="Whose payload it is.",
+    type=click.Choice(AGENTS),
+    help="The agent that acts, or whose payload it is. [default: cursor]",
 )
-@click.option("--dialect", type=click.Choice(["bash", "powershell"]), help="The command's shell.")
 @click.option("--cwd", default="", help="The working directory, if it is not yours.")
 @options.workspaces
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -40,81 +68,47 @@ def command(
     machine: Machine,
     /,
     payload: IO[bytes] | None,
-    agent: str,
-    dialect: str | None,
+    agent: str | None,
     cwd: str,
     workspaces: tuple[str, ...],
     as_json: bool,
-    **actions: str | None,
+    **described: Any,
 ) -> None:
-    """Show the verdict on an action, and the rule behind it. Needs no root, and records nothing."""
-    given = {name: value for name, value in actions.items() if value is not None}
-    if len(given) + (payload is not None) != 1:
-        raise click.UsageError(
-            "Give one of --shell, --read, --write, --delete, --fetch, --prompt and --payload."
-        )
+    """Show what an agent is told about an action, and why. Needs no root, and records nothing."""
+    example = {name: value for name, value in described.items() if value is not None}
+    _check(example, others=int(payload is not None))
     policy = options.policy_in_force(machine)
-    if payload is None:
-        action = examples.action_of(given | {"dialect": dialect or ""})
-        result = _described(decide(policy, action, options.place_here(machine, workspaces, cwd)))
+
+    def locate(call: Call) -> Place:
+        return gate.place_of(machine, call, os.environ.get("HOME", ""))
+
+    if payload is not None:
+        result = explanation.of_simulation(_replay(policy, agent or "cursor", payload, locate))
     else:
-        result = _replayed(machine, agent, payload)
+        here = options.place_here(machine, workspaces, cwd)
+        simulation = simulate(policy, example, agent, here, locate, reads_settings=True)
+        result = explanation.of_simulation(simulation)
     result["paused"] = pause.current(machine) is not None
-    click.echo(
-        json.dumps(result, indent=2) if as_json else "\n".join(map(printable, _lines(result)))
-    )
+    text = "\n".join(map(printable, explanation.lines(result, with_answer=payload is not None)))
+    click.echo(json.dumps(result, indent=2) if as_json else text)
 
 
-def _replayed(machine: Machine, agent: str, file: IO[bytes]) -> dict[str, Any]:
+def _check(example: dict[str, Any], others: int) -> None:
+    """`others` counts what was given in place of a described action."""
+    actions = len(example.keys() & ACTIONS) or bool(example.keys() & SESSION)
+    if actions + others != 1:
+        names = ", ".join(f"--{name}" for name in (*ACTIONS, *SESSION))
+        raise click.UsageError(f"Give one of {names} and --payload.")
+    # --dialect is accepted with any action, so that a script can always give it.
+    for name in (example.keys() & GOES_WITH) - {"dialect"}:
+        if GOES_WITH[name] not in example:
+            raise click.UsageError(f"--{name} only goes with --{GOES_WITH[name]}.")
+
+
+def _replay(
+    policy: Compiled, agent: str, file: IO[bytes], locate: Callable[[Call], Place]
+) -> Simulation:
     given = relay.Input()
     given.feed(file.read(relay.MAX_PAYLOAD + 1024))
-    home = os.environ.get("HOME", "")
-    reply = Gate(machine).answer(Request(agent, given.data(), time.monotonic(), home, given.fault))
-    result = _described(reply.verdict or Verdict([])) | {"answer": json.loads(reply.output)}
-    for record in reply.records:
-        if record["kind"] == "call" and "error" in record:
-            result |= {"error": record["error"], "verdict": record.get("verdict", "allow")}
-    return result
-
-
-def _described(verdict: Verdict) -> dict[str, Any]:
-    rules = [_rule(hit) for hit in (*verdict.hits, *verdict.exempted)]
-    return {"verdict": verdict.outcome, "command": verdict.command, "rules": rules}
-
-
-def _rule(hit: Hit) -> dict[str, Any]:
-    origin = hit.origin
-    return {
-        "rule": hit.rule["id"],
-        "action": hit.action,
-        "set": origin["name"],
-        "layer": origin["layer"],
-        "release": origin["number"],
-        "enforced": hit.enforced and not hit.exemption,
-        "exempt": bool(hit.exemption),
-        "matched": hit.subject.replace("\0", "..."),
-        "message": " ".join(filter(None, (hit.rule["message"], hit.note))),
-        "contact": origin["contact"],
-    }
-
-
-def _lines(result: dict[str, Any]) -> Iterator[str]:
-    yield f"Verdict: {result['verdict']}"
-    if result["paused"]:
-        yield "The client is paused, so no verdict is applied for now."
-    if "error" in result:
-        yield f"The gate could not judge it, so `on_error` decided: {result['error']}."
-    elif not result["rules"]:
-        yield "No rule matches."
-    if result["command"]:
-        yield f"Runs as: {result['command']}"
-    for rule in result["rules"]:
-        lifted = "lifted by an exemption" if rule["exempt"] else "in monitor mode"
-        yield ""
-        yield f"{rule['rule']}: {rule['action']}" + ("" if rule["enforced"] else f", {lifted}")
-        yield f"  Set      {rule['set']}, {rule['layer']} layer, release {rule['release']}"
-        for name in ("matched", "message", "contact"):
-            if rule[name]:
-                yield f"  {name.capitalize():<9}{rule[name]}"
-    if "answer" in result:
-        yield from ("", f"The agent is told: {json.dumps(result['answer'])}")
+    module = registry.load(agent)
+    return Simulation([judge(policy, module, given.data(), policy.os, locate, given.fault)])

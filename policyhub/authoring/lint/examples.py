@@ -1,11 +1,12 @@
-"""A rule's examples, judged by the client's own engine."""
+"""A rule's examples, judged as the gate judges a real call."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
-from agentclient.engine import examples as engine
+from agentclient import examples as engine
+from agentclient.agents.registry import GENERIC
 from agentclient.errors import LimitError
-from agentclient.policy.release import OS, Rule
+from agentclient.policy.release import OS, Matcher, Rule
+from agentclient.simulation import ACTIONS, GOES_WITH, SESSION
 from policyhub.authoring import writing
 from policyhub.authoring.compiler import Written, compile_rule
 from policyhub.authoring.document import parse
@@ -15,29 +16,44 @@ from policyhub.authoring.notes import Notes, TooManyErrors
 from policyhub.authoring.problems import Path, Unreadable, quote
 from policyhub.errors import Refused
 
-ACTIONS = ("shell", "read", "write", "delete", "prompt", "fetch", "mcp", "tool", "subagent")
-_SESSION = ("model", "email")
-_GOES_WITH = {
-    "content": "write",
-    "dialect": "shell",
-    **dict.fromkeys(("server", "url", "command", "arguments"), "mcp"),
-}
+_SWAPPED = {"write": "delete", "delete": "write"}
 
 
 def check(subject: Subject) -> None:
     os = (subject.systems() or ["linux"])[0]
     for path, written in subject.sound("rules"):
         if "examples" in written:
-            for where, message, fix in failures(written, compile_rule("set/", written), os):
-                subject.notes.error((*path, *where), "example-failed", message, fix)
+            _check_rule(written, path, os, subject.notes)
 
 
-def failures(written: Written, rule: Rule, os: OS = "linux") -> Iterator[tuple[Path, str, str]]:
-    """Each example that does not hold: its path inside the rule, what is wrong, and a fix."""
-    for side, examples in written.get("examples", {}).items():
+def _check_rule(written: Written, path: Path, os: OS, notes: Notes) -> None:
+    rule = compile_rule("set/", written)
+    for side, examples in written["examples"].items():
         for index, example in enumerate(examples):
-            if failure := _flaw(example) or _failure(rule, example, side, os):
-                yield ("examples", side, index), *failure
+            where = (*path, "examples", side, index)
+            if flaw := _flaw(example):
+                notes.error(where, "example-failed", *flaw)
+            elif failure := _failure(rule, example, side, os):
+                note = notes.warn if _holds_literally(rule, example, side, os) else notes.error
+                note(where, "example-failed", *failure)
+
+
+def _holds_literally(rule: Rule, example: Written, side: str, os: OS) -> bool:
+    """Whether the example holds if a delete takes one file, and arguments in a string are text.
+
+    Files of `schema: 1` have published under that reading, so it must not become an error.
+    """
+    if "delete" in example and rule["kind"] == "file":
+        # A write is judged like the delete of one file.
+        example = {_SWAPPED.get(key, key): value for key, value in example.items()}
+        rule = rule | {"match": _swap(rule["match"]), "unless": [*map(_swap, rule["unless"])]}
+    with suppress(LimitError):
+        return engine.matches(rule, example, os, GENERIC) == (side == "match")
+    return False
+
+
+def _swap(matcher: Matcher) -> Matcher:
+    return matcher | {"access": [_SWAPPED.get(it, it) for it in matcher.get("access", ())]}
 
 
 def read_example(data: object) -> Written:
@@ -46,6 +62,8 @@ def read_example(data: object) -> Written:
         notes = Notes(parse(writing.inline(data)))
     except Unreadable as error:
         raise Refused(error.problem.message, field="action") from None
+    except RecursionError:
+        raise Refused("The action is nested too deeply.", field="action") from None
     example = None
     with suppress(TooManyErrors):
         example = EXAMPLE.read(notes.root, (), notes)
@@ -53,6 +71,8 @@ def read_example(data: object) -> Written:
         raise Refused(f"{notes.errors[0].message} {notes.errors[0].fix}", field="action")
     if flaw := _flaw(example):
         raise Refused(" ".join(flaw), field="action")
+    if isinstance(data, dict) and "arguments" in data:
+        example["arguments"] = data["arguments"]  # As YAML, some numbers would become text.
     return example
 
 
@@ -61,9 +81,9 @@ def _flaw(example: Written) -> tuple[str, str] | None:
     actions = [key for key in ACTIONS if key in example]
     if len(actions) > 1:
         return "An example is one action.", f"Split {' and '.join(actions)} into two examples."
-    if not actions and not example.keys() & _SESSION:
-        return "The example names no action.", f"Add one of {', '.join(ACTIONS + _SESSION)}."
-    for key, action in _GOES_WITH.items():
+    if not actions and not example.keys() & SESSION:
+        return "The example names no action.", f"Add one of {', '.join(ACTIONS + SESSION)}."
+    for key, action in GOES_WITH.items():
         if key in example and action not in example:
             return f"{key} only goes with {action}.", "Remove it."
     return None
@@ -76,17 +96,17 @@ def _failure(rule: Rule, example: Written, side: str, os: OS) -> tuple[str, str]
         return f"The example passes a limit: {error}.", "Use a smaller one."
     if matched == (side == "match"):
         return None
-    shown = quote(next(example[key] for key in ACTIONS + _SESSION if key in example))
+    shown = quote(next(example[key] for key in ACTIONS + SESSION if key in example))
     if matched:
         return f"The rule matches the example {shown}, which must pass.", _NARROW
-    return f"The rule does not match the example {shown}.", _widen(rule, example)
+    return f"The rule does not match the example {shown}.", _widen(rule, example, os)
 
 
 _NARROW = "Narrow the rule, add an exception under `unless`, or move the example to match."
 
 
-def _widen(rule: Rule, example: Written) -> str:
-    if rule["unless"] and engine.matches(rule | {"unless": []}, example):
+def _widen(rule: Rule, example: Written, os: OS) -> str:
+    if rule["unless"] and engine.matches(rule | {"unless": []}, example, os):
         return "An exception under `unless` excuses it. Narrow that, or move the example to pass."
     if "shell" in example and rule["kind"] not in ("shell", "network"):
         return "A bare string is a shell command. Write a map, such as {read: path}, for others."

@@ -8,6 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agentclient.simulation import AGENTS
 from policyhub.authoring.format import SYSTEMS
 from policyhub.editor import trial
 from policyhub.editor.api.authoring import Reading, Shape
@@ -35,6 +36,11 @@ class Trial(TrialTarget):
     action = serializers.JSONField(
         help_text='As in the examples of rules: a command, or a map such as {"read": "a.pem"}.'
     )
+    agent = serializers.ChoiceField(
+        AGENTS,
+        required=False,
+        help_text="Who acts. By default cursor, or generic for a dialect that is not the system's.",
+    )
 
 
 class TrialMatch(Shape):
@@ -48,12 +54,25 @@ class TrialMatch(Shape):
     release = serializers.IntegerField(allow_null=True, help_text="null for a draft.")
 
 
+class TrialHook(Shape):
+    event = serializers.CharField()
+    answer = serializers.DictField(help_text="What the gate prints.")
+
+
 class TrialVerdict(Shape):
-    verdict = serializers.CharField(help_text="allow, record, rewrite, ask or deny.")
+    agent = serializers.CharField()
+    verdict = serializers.CharField(
+        help_text="allow, record, rewrite, ask or deny, as this agent gets it."
+    )
     rule = serializers.CharField(allow_null=True)
     rewritten = serializers.CharField(allow_null=True)
     matches = TrialMatch(many=True)
     advice = _texts(help_text="The context that the model would be given.")
+    message = serializers.CharField(help_text="What the answer says about the verdict.")
+    error = serializers.CharField(
+        allow_null=True, help_text="Why the rules could not be applied, so that on_error decided."
+    )
+    hooks = TrialHook(many=True, help_text="Each call of the gate for this action, in order.")
     notes = _texts()
 
 
@@ -98,8 +117,8 @@ class Verdict(Reading):
     def post(self, request: Request) -> Response:
         given = Trial.read(request)
         chosen = _target(given)
-        judgement = trial.judge(chosen.policy, given["action"], given["remote"])
-        return Response(asdict(judgement) | {"notes": chosen.notes})
+        judgement = trial.judge(chosen, given["action"], given["remote"], given.get("agent"))
+        return Response(asdict(judgement) | {"notes": [*chosen.notes, *judgement.notes]})
 
 
 class Files(Reading):

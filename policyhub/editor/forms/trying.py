@@ -1,8 +1,12 @@
+import re
 from typing import Any
 
 from django import forms
 from django.db.models import Q
 
+from agentclient.agents import registry
+from agentclient.errors import ClientError
+from agentclient.simulation import AGENTS, GOES_WITH, read_arguments
 from policyhub.editor.forms.fields import CODE
 from policyhub.fleet.models import OS_NAMES, Device, Group
 from policyhub.policies.models import PolicySet
@@ -11,7 +15,7 @@ _ACTIONS = {
     "shell": "Runs a command",
     "read": "Reads a file",
     "write": "Writes a file",
-    "delete": "Deletes a file",
+    "delete": "Deletes a file or folder",
     "prompt": "Gets a prompt",
     "fetch": "Fetches an address",
     "mcp": "Calls an MCP tool",
@@ -23,14 +27,29 @@ _ACTIONS = {
 
 
 class TrialForm(forms.Form):
-    kind = forms.ChoiceField(label="The agent", choices=_ACTIONS.items(), required=False)
+    agent = forms.ChoiceField(
+        choices=[(name, registry.load(name).TITLE) for name in AGENTS], required=False
+    )
+    kind = forms.ChoiceField(label="Action", choices=_ACTIONS.items(), required=False)
     action = forms.CharField(
-        label="Command, path or prompt",
+        label="Command, path, name or prompt",
         required=False,
         widget=forms.Textarea(CODE | {"rows": 1, "autofocus": True}),
     )
-    content = forms.CharField(required=False, widget=forms.Textarea(CODE | {"rows": 1}))
-    server = forms.CharField(label="The server's address or launch line", required=False)
+    content = forms.CharField(
+        required=False, strip=False, widget=forms.Textarea(CODE | {"rows": 1})
+    )
+    server_name = forms.CharField(
+        label="The server's name", required=False, widget=forms.TextInput(CODE)
+    )
+    server = forms.CharField(
+        label="Its address or launch line", required=False, widget=forms.TextInput(CODE)
+    )
+    arguments = forms.CharField(
+        label="Arguments, as JSON",
+        required=False,
+        widget=forms.Textarea(CODE | {"rows": 1, "placeholder": '{"db": "prod"}'}),
+    )
     device = forms.CharField(
         required=False,
         widget=forms.TextInput({"list": "devices", "placeholder": "Name or serial"}),
@@ -57,6 +76,13 @@ class TrialForm(forms.Form):
             assert isinstance(field, forms.ChoiceField)
             field.choices = offered
 
+    def clean_arguments(self) -> dict[str, Any]:
+        typed = self.cleaned_data["arguments"]
+        try:
+            return read_arguments(typed) if typed and self.data.get("kind") == "mcp" else {}
+        except ClientError as error:
+            raise forms.ValidationError(str(error)) from None
+
     def clean_device(self) -> Device | None:
         given = self.cleaned_data["device"]
         if not given:
@@ -82,11 +108,12 @@ class TrialForm(forms.Form):
         given, kind = self.cleaned_data, self.cleaned_data["kind"] or "shell"
         if not given["action"]:
             return None
-        example = {kind: given["action"].replace("\r\n", "\n")}
-        if kind == "write":
-            example["content"] = given["content"]
-        elif kind == "mcp":
-            is_url = given["server"].startswith(("http://", "https://"))
-            example["url" if is_url else "command"] = given["server"]
-            example["arguments"] = given["content"]
-        return {key: value for key, value in example.items() if value}
+        is_url = re.match(r"\w+://", given["server"])
+        parts = {
+            "content": given["content"].replace("\r\n", "\n"),
+            "server": given["server_name"],
+            "url" if is_url else "command": given["server"],
+            "arguments": given["arguments"],
+        }
+        own = {key: value for key, value in parts.items() if value and GOES_WITH[key] == kind}
+        return {kind: given["action"].replace("\r\n", "\n"), **own}

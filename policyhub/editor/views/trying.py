@@ -14,7 +14,7 @@ from policyhub.ui.forms import refusal_into
 def try_it(request: HttpRequest) -> HttpResponse:
     """It changes nothing. The form posts so that what people type stays out of access logs."""
     form = TrialForm(request.POST if request.method == "POST" else request.GET)
-    context: dict[str, Any] = {"form": form}
+    context: dict[str, Any] = {"form": form, "target": None, "judgement": None}
     if form.is_valid():
         given = form.cleaned_data
         with refusal_into(form):
@@ -26,6 +26,7 @@ def try_it(request: HttpRequest) -> HttpResponse:
                 "scripts": trial.scripts(chosen.policy),
             }
             if example := form.example():
-                context["judgement"] = trial.judge(chosen.policy, example, given["remote"])
+                agent = given["agent"] or None
+                context["judgement"] = trial.judge(chosen, example, given["remote"], agent)
     page = "editor/parts/trial.html" if is_live_check(request) else "editor/try.html"
     return render(request, page, context)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from agentclient.engine import examples
+from agentclient import examples
 from agentclient.engine.compiler import compile_policy
 from tests.support.packs import all_packs
 from tests.support.policy import policy
@@ -27,6 +27,7 @@ def policies():
 def test_the_packs_agree_with_the_label(case, policies):
     for os in SYSTEMS[case["shell"]]:
         command = case["command"].replace("{ROOT}", f"{examples.HOMES[os]}/project")
-        verdict = examples.judge(policies[os], {"shell": command})
-        rules = [hit.rule["id"] for hit in verdict.hits]
-        assert verdict.outcome == ("allow" if case["expect"] == "pass" else "deny"), rules
+        simulation = examples.judge(policies[os], {"shell": command})
+        rules = [hit.rule["id"] for hit in simulation.hits]
+        expected = "allow" if case["expect"] == "pass" else "deny"
+        assert (simulation.strictest.outcome, simulation.fault) == (expected, ""), rules

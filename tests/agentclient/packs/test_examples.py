@@ -1,6 +1,7 @@
 import pytest
 
-from agentclient.engine import conditions, examples, features
+from agentclient import examples
+from agentclient.engine import conditions, features
 from policyhub.authoring import packs
 from tests.support.packs import all_packs, release_with
 from tests.support.policy import policy
@@ -17,8 +18,8 @@ def test_a_rule_catches_its_examples_and_no_pack_objects_to_its_harmless_ones(ru
     assert given["match"] and given["pass"] and rule["message"]
     assert [each for each in given["match"] if not examples.matches(rule, each)] == []
     for each in given["pass"]:
-        verdict = examples.judge(policy(all_packs(), os=each.get("os", "linux")), each)
-        assert [hit.rule["id"] for hit in verdict.hits] == [], each
+        simulation = examples.judge(policy(all_packs(), os=each.get("os", "linux")), each)
+        assert [hit.rule["id"] for hit in simulation.hits] == [], each
 
 
 def test_the_packs_use_every_private_condition_and_a_release_requires_them():
@@ -40,4 +41,5 @@ def test_the_packs_use_every_private_condition_and_a_release_requires_them():
     ],
 )
 def test_a_set_adjusts_a_pack(use, command, outcome):
-    assert examples.judge(policy(release_with(use)), {"shell": command}).outcome == outcome
+    simulation = examples.judge(policy(release_with(use)), {"shell": command})
+    assert simulation.strictest.outcome == outcome

@@ -1,0 +1,197 @@
+"""The one judge: from the payload that an agent gives a hook to the answer that it gets.
+
+The gate, `explain`, a rule's examples and the console's Try it all call `judge`. It writes nothing,
+and looks at a disk only where its caller's place has one. The gate imports this module, so it keeps
+to built-in modules.
+"""
+
+from __future__ import annotations
+
+from agentclient import lightjson
+from agentclient.agents import answers
+from agentclient.agents.protocol import PROMPT_KINDS, TOOL_KINDS, UNKNOWN, Answer, Call
+from agentclient.engine import context
+from agentclient.engine.decide import could_stop, decide
+from agentclient.engine.verdict import Verdict
+from agentclient.errors import LimitError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from agentclient.agents.protocol import Agent
+    from agentclient.engine.compiled import Compiled
+    from agentclient.engine.place import Place
+    from agentclient.engine.verdict import Hit
+    from agentclient.policy.release import OS
+
+# Parsing costs some 80 bytes for each value, so 32 MB of `[],` would need gigabytes.
+MAX_VALUES = 1_000_000
+
+
+class Judgement:
+    """What one hook call is told, and why."""
+
+    __slots__ = (
+        "advice", "agent", "answer", "call", "fault", "identity", "objections", "place",
+        "reference", "trouble", "verdict",
+    )  # fmt: skip
+
+    def __init__(self, agent: Agent, call: Call) -> None:
+        self.agent = agent
+        self.call = call
+        self.place: Place | None = None
+        self.verdict = Verdict([])
+        self.answer = Answer()
+        self.objections: list[Hit] = []  # behind a deny or an ask; first the one that it names
+        self.advice: list[str] = []  # the policy's context that is due here
+        self.identity = self.reference = ""  # of the action, if the answer is about one
+        self.fault = ""  # why the rules could not be applied, so that `on_error` decided
+        self.trouble = ""  # what failed once the permission was settled
+
+    @property
+    def outcome(self) -> str:
+        """allow, record, rewrite, ask or deny, as the agent gets it."""
+        return "deny" if self.answer.permission == "deny" else self.verdict.outcome
+
+    @property
+    def decisive(self) -> Hit | None:
+        return self.objections[0] if self.objections else self.verdict.decisive
+
+    @property
+    def can_advise(self) -> bool:
+        """Whether the model would be given this answer's context."""
+        call = self.call
+        # A follow-up is itself a turn that ends in a stop, so only the first stop may get one.
+        is_last_word = call.point.moment == "stop" and (call.loop_count or call.interrupted)
+        return bool(call.point.context) and self.answer.permission != "deny" and not is_last_word
+
+    def output(self) -> dict[str, Any]:
+        """The answer, in the agent's own format."""
+        return self.agent.write(self.call, self.answer)
+
+
+def judge(
+    policy: Compiled | None,
+    agent: Agent,
+    payload: bytes,
+    os: OS,
+    locate: Callable[[Call], Place],
+    fault: str = "",
+) -> Judgement:
+    """Judge one hook call. Never raises, and with no policy has no objection.
+
+    `locate` says where the call happens, before any rule is applied. `fault` is why the payload is
+    not to be judged, if the caller knows already.
+    """
+    call = read_call(agent, payload, os, fault)
+    judgement = Judgement(agent, call)
+    if policy is None:
+        return judgement
+    try:
+        judgement.place = place = locate(call)
+        if call.fault:
+            # A payload that could not be read does not say where it happens.
+            return _apply_on_error(policy, judgement, call.fault, None)
+        if call.point.judges:
+            _apply_rules(policy, judgement, place)
+    except LimitError as error:
+        return _apply_on_error(policy, judgement, str(error), judgement.place)
+    except Exception as error:
+        # Only its type: the text of an error can quote the payload.
+        fault = f"an internal error ({type(error).__name__})"
+        return _apply_on_error(policy, judgement, fault, None)
+    try:
+        _add_advice(policy, judgement, place)
+    except Exception as error:  # Advice never decides a permission, even by failing.
+        judgement.trouble = f"no advice could be given ({type(error).__name__})"
+    return judgement
+
+
+def _apply_rules(policy: Compiled, judgement: Judgement, place: Place) -> None:
+    call = judgement.call
+    if call.action.mcp and call.server_tables and (policy.has("mcp") or policy.has("mcp:regex")):
+        from agentclient.agents import mcp_servers
+
+        mcp_servers.describe(call.action.mcp, call.server_tables)
+    verdict = decide(policy, call.action, place)
+    identity = answers.identity(call, verdict.command)
+    reference = answers.reference(identity)
+    judgement.answer = answers.answer_to(call, verdict, reference)
+    judgement.verdict, judgement.objections = verdict, answers.objections(call, verdict)
+    judgement.identity, judgement.reference = identity, reference
+
+
+def _apply_on_error(
+    policy: Compiled, judgement: Judgement, fault: str, place: Place | None
+) -> Judgement:
+    """Apply `on_error` where an enforcing rule could have applied, and allow otherwise."""
+    judgement.fault = fault
+    call = judgement.call
+    point, kinds = call.point, {*TOOL_KINDS, *PROMPT_KINDS}
+    if point is not UNKNOWN:
+        kinds = set(point.judges) if point.block else set()
+        if all(call.action.tools) and call.action.kinds():
+            kinds &= call.action.kinds()
+    place = place if place and place.roots else None
+    if policy.settings["on_error"] == "deny" and could_stop(policy, kinds, place):
+        judgement.identity = answers.identity(call)
+        judgement.reference = answers.reference(judgement.identity)
+        contact = next((origin["contact"] for origin in policy.origins if origin["contact"]), "")
+        judgement.answer = answers.failure(fault, contact, judgement.reference)
+    return judgement
+
+
+def _add_advice(policy: Compiled, judgement: Judgement, place: Place) -> None:
+    call = judgement.call
+    for at in call.point.carries if judgement.can_advise else ():
+        judgement.advice += context.advice(policy, at, call.action, place)
+    judgement.answer.context = context.bounded(judgement.advice)
+
+
+def read_call(agent: Agent, data: bytes, os: OS, fault: str = "") -> Call:
+    """The call in these bytes. Never raises: a payload that cannot be used gives it a `fault`."""
+    if not fault and _count_values(data) > MAX_VALUES:
+        fault = f"the payload holds more than the limit of {MAX_VALUES:,} values"
+    if not fault:
+        try:
+            payload = lightjson.loads(data[max(data.find(b"{"), 0) :].decode(errors="replace"))
+            if isinstance(payload, dict):
+                return agent.read(payload, os)
+        except ValueError:
+            pass
+        except Exception as error:
+            fault = f"the payload could not be read ({type(error).__name__})"
+    try:
+        call = agent.read(_salvage(data), os)
+    except Exception:
+        call = Call(agent.NAME, UNKNOWN, {})
+    call.fault = fault or "the payload is not a JSON object"
+    return call
+
+
+def _count_values(data: bytes) -> int:
+    """An upper bound, which is exact enough only where it matters."""
+    if len(data) <= MAX_VALUES or sum(map(data.count, b",[{")) <= MAX_VALUES:
+        return 0
+    plain = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    if plain.count(b'"') > 4 * MAX_VALUES:
+        return MAX_VALUES + 1
+    return sum(map(b"".join(plain.split(b'"')[::2]).count, b",[{"))
+
+
+def _salvage(data: bytes) -> dict[str, str]:
+    """The event and the tool, where a broken payload leaves no doubt about them.
+
+    A tool's arguments can hold the same keys, so a key that occurs twice proves nothing.
+    """
+    found = {}
+    for key in ("hook_event_name", "tool_name"):
+        marker = f'"{key}"'.encode()
+        if data.count(marker) == 1:
+            start = data.index(marker) + len(marker)
+            between, *quoted = data[start : start + 200].split(b'"')
+            if between.strip() == b":" and len(quoted) > 1:
+                found[key] = quoted[0].decode(errors="replace")
+    return found
