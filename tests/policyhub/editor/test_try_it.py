@@ -1,0 +1,111 @@
+"""Try it's page and API. tests/e2e/test_one_judge.py holds its verdicts against the gate's."""
+
+import time
+
+import pytest
+
+from policyhub.accounts.audit import Actor
+from policyhub.policies import publishing
+from policyhub.policies.stages import EVERYONE
+from tests.support.speaker import Speaker
+
+POLICY = """
+schema: 1
+name: base
+layer: enterprise
+rules:
+  - {id: prod, mcp: {servers: [billing], regex: '^prod$'}, message: Not there.}
+  - {id: remote, mcp: {urls: ["https://mcp.example.net/**"]}, message: Not there.}
+  - {id: payroll, file: {paths: [payroll.csv]}, action: ask, message: <b>Sure?</b>}
+  - {id: tail, text: {regex: 'one\\ntwo $'}, message: Not that.}
+"""
+
+
+@pytest.fixture(autouse=True)
+def published(db):
+    publishing.publish(Actor.system("test"), POLICY, EVERYONE)
+
+
+@pytest.fixture
+def ask(api):
+    client = api("auditor")
+    return lambda **body: client.post("/api/v1/try/", body, format="json")
+
+
+@pytest.fixture
+def page(console):
+    return lambda **fields: console("auditor").post("/try/", fields).content.decode()
+
+
+def test_the_api_answers_for_cursor_unless_an_agent_is_named(ask):
+    told = ask(action={"read": "payroll.csv"}).json()
+    assert (told["agent"], told["verdict"], told["rule"]) == ("cursor", "deny", "base/payroll")
+    assert [(it["action"], it["effect"]) for it in told["matches"]] == [("ask", "decides")]
+    assert told["notes"] == ["Cursor cannot ask here, so it gets a deny."]
+    [hook] = told["hooks"]
+    assert (hook["event"], hook["answer"]["user_message"]) == ("preToolUse", told["message"])
+    assert ask(action={"read": "payroll.csv"}, agent="claude").json()["verdict"] == "ask"
+
+
+@pytest.mark.parametrize("agent", ["cursor", "claude", "codex", "gemini"])
+def test_arguments_in_a_string_are_read_as_json(ask, agent):
+    action = {"mcp": "query", "server": "billing", "arguments": '{"db": "prod"}'}
+    assert ask(action=action, agent=agent).json()["rule"] == "base/prod"
+
+
+def test_the_servers_own_files_say_nothing_about_an_mcp_server(ask, tmp_path):
+    settings = '{"mcpServers": {"docs": {"url": "https://mcp.example.net/a"}}}'
+    (tmp_path / ".mcp.json").write_text(settings)
+    action = {"mcp": "query", "server": "docs", "cwd": str(tmp_path)}
+    assert ask(action=action, agent="claude").json()["verdict"] == "allow"
+
+
+@pytest.mark.parametrize(
+    ("agent", "action", "note"),
+    [
+        ("codex", {"read": "a b"}, "judged as: cat '/home/dev/project/a b'"),
+        ("codex", {"mcp": "drop-table"}, "this tool's name as drop_table"),
+        ("gemini", {"model": "tiny"}, "does not tell its hooks which model"),
+        ("codex", {"email": "a@example.net"}, "does not tell its hooks which account"),
+    ],
+)
+def test_it_says_what_the_agents_hooks_do_not_see(ask, agent, action, note):
+    [given] = ask(action=action, agent=agent).json()["notes"]
+    assert note in given
+
+
+def test_it_says_when_the_device_would_not_apply_the_verdict(ask):
+    device = Speaker().sync(paused_until=int(time.time()) + 600)
+    paused, unwired = ask(action="ls", device=device.id, agent="codex").json()["notes"]
+    assert "is paused" in paused and "Codex CLI was not found" in unwired
+
+
+def test_the_api_names_what_is_wrong(ask):
+    assert "agent" in ask(action="ls", agent="vim").json()["fields"]
+    deep = {}
+    for _ in range(400):
+        deep = {"a": deep}
+    refused = ask(action={"mcp": "query", "arguments": deep})
+    assert refused.status_code == 400 and "action" in refused.json()["fields"]
+
+
+def test_the_page_takes_a_servers_name_address_and_arguments(page):
+    call = {"kind": "mcp", "action": "query", "server_name": "billing"}
+    assert "by base/prod" in page(**call, arguments='{"db": "prod"}')
+    assert "no rule objects" in page(**call, arguments='{"db": "preprod"}')
+    assert "by base/remote" in page(**call, server="https://mcp.example.net/sse")
+    assert "must be a JSON object" in page(**call, arguments="db=prod")
+
+
+def test_the_page_passes_over_the_fields_of_other_actions(page):
+    shown = page(kind="read", action="payroll.csv", agent="claude", arguments="{", server_name="a")
+    assert ">Ask</span>" in shown and "<b>Sure?" not in shown
+
+
+def test_the_page_judges_content_as_it_was_typed(page):
+    assert "by base/tail" in page(kind="write", action="a.txt", content="one\r\ntwo ")
+
+
+def test_the_page_says_when_on_error_decides(page):
+    shown = page(action="$(" * 100 + ")" * 100)
+    assert ">Deny</span>" in shown and "by the on_error setting" in shown
