@@ -13,7 +13,7 @@ from agentclient.agents.protocol import SELF_TEST, Answer
 from agentclient.engine import context, pause, store
 from agentclient.engine.disk import DiskPlace
 from agentclient.engine.homes import home_of
-from agentclient.judging import judge, read_call
+from agentclient.judging import MAX_OBJECTIONS, judge, read_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -167,7 +167,8 @@ def _record(judgement: Judgement, place: DiskPlace | None) -> records.Call:
         record["verdict"] = "rewrite" if rewritten else answer.permission
         if call.call_id:
             record["call_id"] = call.call_id[:_MAX_ID]
-    if hit := judgement.verdict.finding:
+    objections, finding = judgement.objections[:MAX_OBJECTIONS], judgement.verdict.finding
+    if finding:
         record["matches"] = [
             {
                 "rule": hit.rule["id"],
@@ -176,6 +177,7 @@ def _record(judgement: Judgement, place: DiskPlace | None) -> records.Call:
                 "severity": hit.rule["severity"],
                 "release": hit.origin["digest"],
             }
+            for hit in objections or [finding]
         ]
     return record
 

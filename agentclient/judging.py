@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 # Parsing costs some 80 bytes for each value, so 32 MB of `[],` would need gigabytes.
 MAX_VALUES = 1_000_000
+MAX_OBJECTIONS = 32  # that are looked for and recorded; more than one request can name
 
 
 class Judgement:
@@ -104,8 +105,9 @@ def judge(
         return _apply_on_error(policy, judgement, fault, None)
     try:
         _add_advice(policy, judgement, place)
-    except Exception as error:  # Advice never decides a permission, even by failing.
-        judgement.trouble = f"no advice could be given ({type(error).__name__})"
+        _add_later_objections(policy, judgement, place)
+    except Exception as error:  # Neither decides a permission, even by failing.
+        judgement.trouble = f"the answer could not be completed ({type(error).__name__})"
     return judgement
 
 
@@ -117,9 +119,11 @@ def _apply_rules(policy: Compiled, judgement: Judgement, place: Place) -> None:
         mcp_servers.describe(call.action.mcp, call.server_tables)
     verdict = decide(policy, call.action, place)
     identity = answers.identity(call, verdict.command)
-    reference = answers.reference(identity)
+    objections = answers.objections(call, verdict)
+    named = objections[0] if objections else verdict.decisive
+    reference = answers.reference(identity, named.rule["id"] if named else "")
     judgement.answer = answers.answer_to(call, verdict, reference)
-    judgement.verdict, judgement.objections = verdict, answers.objections(call, verdict)
+    judgement.verdict, judgement.objections = verdict, objections
     judgement.identity, judgement.reference = identity, reference
 
 
@@ -148,6 +152,19 @@ def _add_advice(policy: Compiled, judgement: Judgement, place: Place) -> None:
     for at in call.point.carries if judgement.can_advise else ():
         judgement.advice += context.advice(policy, at, call.action, place)
     judgement.answer.context = context.bounded(judgement.advice)
+
+
+def _add_later_objections(policy: Compiled, judgement: Judgement, place: Place) -> None:
+    """Add the rules that would block the call if those that do were lifted.
+
+    Only lifting a rewrite changes the command that the other rules see.
+    """
+    call, known = judgement.call, judgement.objections
+    latest = known
+    while len(known) < MAX_OBJECTIONS and any(hit.rule["action"] == "rewrite" for hit in latest):
+        lifted = {hit.number for hit in known}
+        latest = answers.blocking(call, decide(policy, call.action, place, lifted))
+        known += latest
 
 
 def read_call(agent: Agent, data: bytes, os: OS, fault: str = "") -> Call:

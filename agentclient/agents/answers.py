@@ -35,8 +35,10 @@ def identity(call: Call, command: str | None = None) -> str:
     return digest.hexdigest()
 
 
-def reference(action_identity: str) -> str:
-    return action_identity[:8]
+def reference(action_identity: str, rule: str = "") -> str:
+    """What a developer quotes. It differs by the rule that the answer names, since the server
+    takes one request for each reference, and another rule may object once that one is lifted."""
+    return blake2b(f"{action_identity}{rule}".encode(errors="replace"), digest_size=4).hexdigest()
 
 
 def blocking(call: Call, verdict: Verdict) -> list[Hit]:

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 
 import click
 
+from agentclient.cli.summary import printable
 from agentclient.engine import store
 from agentclient.engine.compiled import Compiled
 from agentclient.engine.disk import DiskPlace
 from agentclient.engine.homes import home_of
 from agentclient.errors import ClientError
+from agentclient.ledger import history
+from agentclient.ledger.segments import Entry
 from agentclient.machine import Machine
 from agentclient.sync import sources
 
@@ -37,6 +40,16 @@ def policy_in_force(machine: Machine) -> Compiled:
     if policy is None:
         raise ClientError("This device holds no policy. `policyhub-agent status` says why.")
     return policy
+
+
+def denial(machine: Machine, reference: str) -> Entry:
+    found = history.denial(machine, reference)
+    if found is None:
+        raise ClientError(
+            f"No denial has the reference {printable(reference)} in your log. "
+            "`policyhub-agent log --findings` lists them."
+        )
+    return found
 
 
 def place_here(machine: Machine, roots: Sequence[str], cwd: str = "") -> DiskPlace:

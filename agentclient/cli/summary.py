@@ -54,7 +54,7 @@ def _lines(now: Status, rules: bool) -> Iterator[str]:
             for e in now.exemptions
         ],
         "Requests": [
-            f"{r['reference']} {r['rule']}: {r['state']}"
+            f"{r['reference']} {', '.join([r['rule'], *r['other_rules']])}: {r['state']}"
             + (f" until {r['expires']}" if r.get("expires") else "")
             + (f" ({r['note']})" if r.get("note") else "")
             for r in now.requests

@@ -9,7 +9,7 @@ from agentclient.engine.verdict import Hit, Verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Container, Iterable
 
     from agentclient.engine.action import Action
     from agentclient.engine.compiled import Compiled
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 _MAX_REWRITES = 16
 
 
-def decide(policy: Compiled, action: Action, place: Place, now: float | None = None) -> Verdict:
-    """Raises LimitError for input past a limit. `now` decides which exemptions still hold."""
-    hearing = _Hearing(policy, place, time.time() if now is None else now)
+def decide(policy: Compiled, action: Action, place: Place, without: Container[int] = ()) -> Verdict:
+    """Raises LimitError for input past a limit. `without` numbers the rules to leave out."""
+    hearing = _Hearing(policy, place, without)
     hearing.tool_parts(action)
     if action.command is None:
         return Verdict([*hearing.hits.values()])
@@ -39,10 +39,11 @@ def could_stop(policy: Compiled, kinds: Iterable[str], place: Place | None = Non
 class _Hearing:
     """Puts each part of an action to the rules. Modules are imported as the parts turn up."""
 
-    def __init__(self, policy: Compiled, place: Place, now: float) -> None:
+    def __init__(self, policy: Compiled, place: Place, without: Container[int]) -> None:
         self.policy = policy
         self.place = place
-        self.now = now
+        self.without = without
+        self.now = time.time()
         self.hits: dict[int, Hit] = {}
         self._anchors: Anchors | None = None
         self._seen_files: set[tuple[str, str, bool]] = set()
@@ -51,7 +52,7 @@ class _Hearing:
     def _hit(self, number: int, subject: str, path: str = "") -> Hit | None:
         """Count the rule if its set applies at this path. Returns the hit unless it is exempt."""
         origin, rule = self.policy.rule(number)
-        if not scope.applies(origin, self.place, path):
+        if number in self.without or not scope.applies(origin, self.place, path):
             return None
         hit = Hit(number, rule, origin, subject)
         hit.exemption = scope.exemption(self.policy, rule["id"], origin, self.place, path, self.now)

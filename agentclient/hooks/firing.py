@@ -47,7 +47,7 @@ class Firing:
         elif verdict == "ask" and point.ask is None:
             verdict = "deny"
         identity = answers.identity(call)
-        reference = answers.reference(identity)
+        reference = answers.reference(identity, self.hook["id"])
         kind, subject = call.action.summary()
         self.records.append(
             {

@@ -7,6 +7,8 @@ from agentclient.ledger.segments import Entry
 from agentclient.machine import Machine
 
 _STRICTEST_FIRST = ("deny", "ask", "rewrite")
+# Where an agent gives its calls no id, hooks that end this close together count as one call's.
+_TOGETHER_SECONDS = 10
 
 
 def entries(machine: Machine, containing: bytes = b"") -> Iterator[tuple[str, Entry]]:
@@ -36,14 +38,37 @@ def decisions(machine: Machine) -> list[Entry]:
 
 
 def denial(machine: Machine, reference: str) -> Entry | None:
-    """The latest call that gave this reference, whatever the case it was typed in."""
+    """The latest call that gave this reference, whatever the case it was typed in.
+
+    Its matches include those of the signed hooks that objected to the same call.
+    """
     wanted = reference.strip().lower()
-    found = [
-        entry
-        for _, entry in entries(machine, b'"reference"')
-        if entry.kind == "call" and wanted and entry.reference.lower() == wanted
-    ]
-    return max(found, key=lambda entry: (entry.verdict != "allow", entry.time), default=None)
+    calls = [it for it in entries(machine, b'"reference"') if it[1].kind == "call"]
+    found = [it for it in calls if wanted and it[1].reference.lower() == wanted]
+    if not found:
+        return None
+    owner, latest = max(found, key=lambda it: (it[1].verdict != "allow", it[1].time))
+    if latest.verdict in ("deny", "ask"):
+        beside = [entry for name, entry in calls if name == owner and _is_beside(entry, latest)]
+        latest.matches = _distinct(latest, *beside)
+    return latest
+
+
+def _is_beside(entry: Entry, call: Entry) -> bool:
+    """Whether another hook gave the same answer to the same call."""
+    if any(
+        getattr(entry, name) != getattr(call, name) for name in ("action", "call_id", "verdict")
+    ):
+        return False
+    return bool(call.call_id) or abs(entry.time - call.time) <= _TOGETHER_SECONDS
+
+
+def _distinct(*calls: Entry) -> list[segments.Match]:
+    """The matches of these calls, with each rule once."""
+    found: dict[str, segments.Match] = {}
+    for match in (match for call in calls for match in call.matches):
+        found.setdefault(match.rule, match)
+    return list(found.values())
 
 
 def requests(machine: Machine) -> list[Entry]:
@@ -57,8 +82,11 @@ def _noteworthy(entry: Entry) -> bool:
 
 
 def _merge(first: Entry, later: Entry, match: segments.Match | None) -> None:
+    if match:
+        first.matches = later.matches
+    elif first.verdict == later.verdict and later.verdict in ("deny", "ask"):
+        first.matches = _distinct(first, later)
     verdicts = (first.verdict, later.verdict)
     first.verdict = next((v for v in _STRICTEST_FIRST if v in verdicts), first.verdict)
-    first.matches = [match] if match else first.matches
     first.reference = later.reference if match else first.reference or later.reference
     first.error = first.error or later.error

@@ -17,6 +17,7 @@ from agentclient.ledger.redaction import redact
 from agentclient.ledger.segments import Entry, Segment
 from agentclient.machine import Machine
 from agentclient.policy.messages import (
+    MAX_OTHER_RULES,
     Counts,
     Event,
     ExemptionRequest,
@@ -91,6 +92,7 @@ def as_request(entry: Entry, user: str) -> ExemptionRequest:
         reason=entry.reason[: requests.MAX_REASON],
         user=user,
         command=entry.subject[: spool.MAX_SUBJECT],
+        other_rules=entry.other_rules[:MAX_OTHER_RULES],
     )
 
 

@@ -38,6 +38,7 @@ class Call(TypedDict):
     subject: NotRequired[str]  # the command, path, URL or tool name
     verdict: NotRequired[str]  # what the agent was told: allow, deny, ask or rewrite
     reference: NotRequired[str]
+    # Each rule behind a deny or an ask, first the one that the answer names; else the finding.
     matches: NotRequired[list[Match]]
 
 
@@ -67,6 +68,7 @@ class Request(TypedDict):
     kind: Literal["request"]
     reference: str
     rule: str
+    other_rules: list[str]
     reason: str
     subject: str  # empty unless they chose to attach the command
 

@@ -51,6 +51,7 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     signal: Name = ""
     detail: str = ""
     rule: Name = ""
+    other_rules: list[Name] = []
     reason: str = ""
     segment: Name = ""
     records: Annotated[int, msgspec.Meta(ge=0, le=2**31)] = 0

@@ -20,6 +20,9 @@ from agentclient.policy.release import OS, Channel
 
 MAX_BATCH_EVENTS = 1_000
 MAX_BATCH_BYTES = 10 * 1024 * 1024
+# A request's `other_rules` block the same action as its `rule`. The outcome repeats those that it
+# covers, so an older server, which drops the field, is seen to cover none.
+MAX_OTHER_RULES = 20
 
 Scope: TypeAlias = Literal["system", "user", "plugin"]
 

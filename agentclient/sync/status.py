@@ -132,7 +132,12 @@ def _set(machine: Machine, policy: Policy, release: Release) -> PolicySet:
 def _requests(machine: Machine, held: state.State) -> list[dict[str, Any]]:
     """The server's word on each request, after those of the caller's that have yet to reach it."""
     rows: dict[str, dict[str, Any]] = {
-        entry.reference: {"reference": entry.reference, "rule": entry.rule, "state": "queued"}
+        entry.reference: {
+            "reference": entry.reference,
+            "rule": entry.rule,
+            "other_rules": entry.other_rules,
+            "state": "queued",
+        }
         for entry in history.requests(machine)
     }
     for outcome in held.requests:

@@ -55,7 +55,11 @@ def send_requests(machine: Machine, server: Server) -> list[RequestOutcome]:
             if error.status == 401:
                 raise
             outcome = RequestOutcome(
-                reference=request.reference, rule=request.rule, state="refused", note=str(error)
+                reference=request.reference,
+                rule=request.rule,
+                other_rules=request.other_rules,
+                state="refused",
+                note=str(error),
             )
         outcomes.append(outcome)
         requests.remove(machine, request.reference)

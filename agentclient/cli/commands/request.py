@@ -3,13 +3,15 @@ from contextlib import suppress
 
 import click
 
+from agentclient.cli import options
 from agentclient.cli.summary import printable
 from agentclient.errors import ClientError
-from agentclient.ledger import history, spool
+from agentclient.ledger import records, spool
 from agentclient.ledger.redaction import redact
 from agentclient.ledger.requests import MAX_REASON
 from agentclient.ledger.segments import Entry
 from agentclient.machine import Machine
+from agentclient.policy.messages import MAX_OTHER_RULES, RequestOutcome
 from agentclient.sync import rounds, state
 
 
@@ -20,29 +22,32 @@ from agentclient.sync import rounds, state
 @click.option("--yes", "-y", is_flag=True, help="With --attach, do not ask after the preview.")
 @click.pass_obj
 def command(machine: Machine, reference: str, reason: str | None, attach: bool, yes: bool) -> None:
-    """Ask for an exemption from the rule behind a denial's REFERENCE. Needs no root."""
-    denial = history.denial(machine, reference)
-    if denial is None or not denial.matches:
+    """Ask for an exemption from the rules behind a denial's REFERENCE. Needs no root."""
+    denial = options.denial(machine, reference)
+    if not denial.matches:
         raise ClientError(
-            f"No rule's denial has the reference {printable(reference)} in your log. "
-            "`policyhub-agent log --findings` lists them."
+            f"No rule is behind the reference {printable(denial.reference)}, so none can be lifted."
+            f" `policyhub-agent explain {printable(denial.reference)}` says what happened."
         )
-    rule = denial.matches[0].rule
-    reason = _reason(reason)
-    subject = _previewed(denial, yes) if attach else ""
-    reference = denial.reference
-    if not spool.append(
-        machine,
-        {
-            "kind": "request",
-            "reference": reference,
-            "rule": rule,
-            "reason": reason,
-            "subject": subject,
-        },
-    ):
+    rules = [match.rule for match in denial.matches]
+    request: records.Request = {
+        "kind": "request",
+        "reference": denial.reference,
+        "rule": rules[0],
+        "other_rules": rules[1 : 1 + MAX_OTHER_RULES],
+        "reason": _reason(reason),
+        "subject": _previewed(denial, yes) if attach else "",
+    }
+    if not spool.append(machine, request):
         raise ClientError(f"Cannot write to {machine.spool_dir}. Is the disk full?")
-    click.echo(f"Your request to lift {printable(rule)} {_deliver(machine, reference)}.")
+    asked, fate = [rules[0], *request["other_rules"]], "is queued, and goes out with the next sync"
+    if outcome := _deliver(machine, denial.reference):
+        asked = [outcome.rule, *outcome.other_rules]
+        fate = "was sent" if outcome.state == "waiting" else f"was {outcome.state}"
+    click.echo(printable(f"Your request to lift {', '.join(asked)} {fate}."))
+    if left := [rule for rule in rules if rule not in asked]:
+        click.echo(printable(f"It does not cover {', '.join(left)}."))
+        click.echo("Once it is granted, try again and request the new denial's reference.")
     click.echo("`policyhub-agent status` shows the outcome.")
 
 
@@ -67,12 +72,10 @@ def _previewed(denial: Entry, agreed: bool) -> str:
         raise ClientError("Nothing was sent. To attach it without a question, add --yes.") from None
 
 
-def _deliver(machine: Machine, reference: str) -> str:
-    """Whoever can read the device's credential need not wait for the service."""
+def _deliver(machine: Machine, reference: str) -> RequestOutcome | None:
+    """The server's word, for whoever can read the device's credential and so need not wait."""
     with suppress(ClientError, OSError):
         with rounds.exclusive(machine, wait=5):
             rounds.Round(machine, thorough=False).run()
-        for outcome in state.load(machine).requests:
-            if outcome.reference == reference:
-                return "was sent" if outcome.state == "waiting" else f"was {outcome.state}"
-    return "is queued, and goes out with the next sync"
+        return next((it for it in state.load(machine).requests if it.reference == reference), None)
+    return None

@@ -5,15 +5,18 @@ import os
 import shutil
 import tempfile
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 from tests.support.calls import spool_call
+from tests.support.interceptor import rewritten
 from tests.support.quick_laptop import QuickLaptop
 
 NOBODY = 65534
+NAMES = ("forbidden", "second")
 
 
 @pytest.fixture
@@ -131,6 +134,51 @@ def test_a_request_carries_no_command_unless_the_developer_agrees(laptop, team):
     )
     laptop.sync()
     assert "refused (Use the pipeline)" in laptop.agent("status").stdout
+
+
+def blocked_twice(laptop, team):
+    """The reference of a command that two rules block, and Cursor in that conversation."""
+    rules = [{"id": name, "shell": {"program": "old"}, "message": "No."} for name in NAMES]
+    team.forbid(rules=rules)
+    laptop.sync()
+    cursor = laptop.cursor()
+    return reference_in(cursor.shell("old").message), cursor
+
+
+def reference_in(message):
+    return message.partition("Reference: ")[2].split()[0]
+
+
+def test_one_request_names_every_rule_that_blocks_the_command(laptop, team, wire):
+    reference, _ = blocked_twice(laptop, team)
+    other = f"{team.name}/second"
+    wire.rules["requests"] = lambda request: rewritten(request.forward(), other_rules=[other])
+    said = laptop.agent("request", reference, "--reason", "A hotfix").stdout
+    [sent] = [json.loads(each.body) for each in wire.requests if each.route == "requests"]
+    assert (sent["rule"], sent["other_rules"]) == (team.rule, [other])
+    assert f"lift {team.rule}, {other} was sent" in said and "does not cover" not in said
+    assert f"{reference} {team.rule}, {other}: waiting" in laptop.agent("status").stdout
+
+
+def test_an_older_server_takes_one_rule_and_the_next_can_be_asked_for(laptop, team, wire):
+    def as_an_older_server(request):
+        known = {k: v for k, v in json.loads(request.body).items() if k != "other_rules"}
+        raw = json.dumps(known).encode()
+        headers = request.headers | {"Content-Length": str(len(raw))}
+        return replace(request, raw=raw, headers=headers).forward()
+
+    wire.rules["requests"] = as_an_older_server
+    reference, cursor = blocked_twice(laptop, team)
+    said = laptop.agent("request", reference, "--reason", "A hotfix").stdout
+    assert f"lift {team.rule} was sent.\nIt does not cover {team.name}/second." in said
+    tomorrow = (datetime.now(UTC) + timedelta(days=1)).isoformat()
+    grant = f"exemption-requests/{waiting(team)['id']}/grant/"
+    team.hub.in_person("POST", grant, {"expires": tomorrow})
+    laptop.sync()
+    assert f"{reference} {team.rule}: granted" in laptop.agent("status").stdout
+    again = reference_in(cursor.shell("old").message)
+    said = laptop.agent("request", again, "--reason", "A hotfix").stdout
+    assert f"lift {team.name}/second was sent" in said
 
 
 def waiting(team):
