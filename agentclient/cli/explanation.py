@@ -1,11 +1,23 @@
 """What `explain` prints. The JSON is public, and the text is made from it."""
 
 import json
+import time
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from agentclient.engine import scope
+from agentclient.engine.compiled import Compiled
+from agentclient.engine.disk import DiskPlace
+from agentclient.engine.place import Place
 from agentclient.engine.verdict import Hit
+from agentclient.ledger.redaction import redact
+from agentclient.ledger.segments import Entry, Match
+from agentclient.machine import Machine
 from agentclient.simulation import Simulation
+from agentclient.sync.status import iso
+
+if TYPE_CHECKING:
+    from agentclient.engine.compiled import Origin
 
 
 def of_simulation(simulation: Simulation) -> dict[str, Any]:
@@ -35,6 +47,70 @@ def _rule(hit: Hit) -> dict[str, Any]:
         "exempt": bool(hit.exemption),
         "matched": hit.subject.replace("\0", "..."),
         "message": " ".join(filter(None, (hit.rule["message"], hit.note))),
+        "contact": origin["contact"],
+    }
+
+
+def of_denial(machine: Machine, policy: Compiled, denial: Entry) -> dict[str, Any]:
+    """What the log says happened. It is not judged again: the log keeps no contents or prompts."""
+    place = DiskPlace(machine, "", roots=denial.workspaces)
+    sources = _sources(policy)
+    rules = [
+        _logged_rule(match, sources.get(match.rule), policy, place) for match in denial.matches
+    ]
+    outdated = [rule["rule"] for rule in rules if rule["release"] is None]
+    notes = [f"The release that held {name} is no longer in force here." for name in outdated]
+    result = {
+        "reference": denial.reference,
+        "time": iso(denial.time),
+        "type": denial.type,
+        "subject": redact(denial.subject),
+        "agent": denial.agent,
+        "verdict": denial.verdict,
+        "rule": next((match.rule for match in denial.matches if match.enforced), None),
+        "command": None,
+        "rules": rules,
+        "advice": [],
+        "notes": notes,
+    }
+    return result | ({"error": denial.error} if denial.error and not rules else {})
+
+
+def _sources(policy: Compiled) -> dict[str, tuple["Origin", str]]:
+    """The release and the message of each rule and signed hook, by id."""
+    rules = map(policy.rule, range(len(policy.data["rules"])))
+    return {rule["id"]: (origin, rule["message"]) for origin, rule in rules} | {
+        name: (policy.origins[rank], hook.get("message", ""))
+        for name, (rank, _, hook) in policy.data["hooks"].items()
+    }
+
+
+def _logged_rule(
+    match: Match, source: tuple["Origin", str] | None, policy: Compiled, place: Place
+) -> dict[str, Any]:
+    """As `_rule`, with what the policy in force says of it now."""
+    rule = {
+        "rule": match.rule,
+        "action": match.verdict,
+        "set": match.rule.partition("/")[0],
+        "layer": None,
+        "release": None,
+        "enforced": match.enforced,
+        "exempt": False,
+        "matched": "",
+        "message": "",
+        "contact": "",
+    }
+    if source is None:
+        return rule
+    origin, message = source
+    exempt = bool(scope.exemption(policy, match.rule, origin, place, "", time.time()))
+    return rule | {
+        "layer": origin["layer"],
+        "release": origin["number"] if origin["digest"] == match.release else None,
+        "enforced": match.enforced and not exempt,
+        "exempt": exempt,
+        "message": message,
         "contact": origin["contact"],
     }
 

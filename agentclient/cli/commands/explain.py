@@ -35,6 +35,7 @@ def _arguments(_context: click.Context, _option: click.Parameter, text: str | No
 
 
 @click.command()
+@click.argument("reference", required=False)
 @click.option("--shell", metavar="COMMAND", help="A command line. It is judged, never run.")
 @click.option("--dialect", type=click.Choice(["bash", "powershell"]), help="The command's shell.")
 @click.option("--read", "--file", "read", metavar="PATH", help="A file to read.")
@@ -67,6 +68,7 @@ def _arguments(_context: click.Context, _option: click.Parameter, text: str | No
 def command(
     machine: Machine,
     /,
+    reference: str | None,
     payload: IO[bytes] | None,
     agent: str | None,
     cwd: str,
@@ -74,15 +76,22 @@ def command(
     as_json: bool,
     **described: Any,
 ) -> None:
-    """Show what an agent is told about an action, and why. Needs no root, and records nothing."""
+    """Show what an agent is told about an action, and why. Needs no root, and records nothing.
+
+    Describe the action, give a hook's --payload, or give the REFERENCE of a denial in your log.
+    """
     example = {name: value for name, value in described.items() if value is not None}
-    _check(example, others=int(payload is not None))
+    _check(example, others=(payload is not None) + (reference is not None))
+    if reference is not None and (agent or cwd or workspaces):
+        raise click.UsageError("A denial has its own agent and folders. Give its REFERENCE alone.")
     policy = options.policy_in_force(machine)
 
     def locate(call: Call) -> Place:
         return gate.place_of(machine, call, os.environ.get("HOME", ""))
 
-    if payload is not None:
+    if reference is not None:
+        result = explanation.of_denial(machine, policy, options.denial(machine, reference))
+    elif payload is not None:
         result = explanation.of_simulation(_replay(policy, agent or "cursor", payload, locate))
     else:
         here = options.place_here(machine, workspaces, cwd)
@@ -98,7 +107,7 @@ def _check(example: dict[str, Any], others: int) -> None:
     actions = len(example.keys() & ACTIONS) or bool(example.keys() & SESSION)
     if actions + others != 1:
         names = ", ".join(f"--{name}" for name in (*ACTIONS, *SESSION))
-        raise click.UsageError(f"Give one of {names} and --payload.")
+        raise click.UsageError(f"Give one of {names}, --payload and a REFERENCE.")
     # --dialect is accepted with any action, so that a script can always give it.
     for name in (example.keys() & GOES_WITH) - {"dialect"}:
         if GOES_WITH[name] not in example:
