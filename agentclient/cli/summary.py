@@ -1,6 +1,7 @@
 """A device's status, as text."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
@@ -53,18 +54,30 @@ def _lines(now: Status, rules: bool) -> Iterator[str]:
             f"{e['rule']} until {e['expires']}" + (f" in {e['repo']}" if "repo" in e else "")
             for e in now.exemptions
         ],
-        "Requests": [
-            f"{r['reference']} {', '.join([r['rule'], *r['other_rules']])}: {r['state']}"
-            + (f" until {r['expires']}" if r.get("expires") else "")
-            + (f" ({r['note']})" if r.get("note") else "")
-            for r in now.requests
-        ],
+        "Requests": [line for request in now.requests for line in _request(request)],
         "Agents": [_agent(agent) for agent in now.agents],
         "Files": now.files,
     }
     for title, lines in sections.items():
         if lines:
             yield from ("", title, *(f"  {line}" for line in lines))
+
+
+def not_covered(rules: list[str]) -> Iterator[str]:
+    """What to do about the blocking rules that a request leaves out."""
+    if rules:
+        yield f"It does not cover {', '.join(rules)}."
+        yield "Once it is granted, try again and request the new denial's reference."
+
+
+def _request(row: dict[str, Any]) -> Iterator[str]:
+    yield (
+        f"{row['reference']} {', '.join([row['rule'], *row['other_rules']])}: {row['state']}"
+        + (f" until {row['expires']}" if row.get("expires") else "")
+        + (f" ({row['note']})" if row.get("note") else "")
+    )
+    if row["state"] != "refused":
+        yield from (f"  {line}" for line in not_covered(row["not_covered"]))
 
 
 def _problems(now: Status) -> Iterator[str]:

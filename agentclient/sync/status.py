@@ -130,17 +130,25 @@ def _set(machine: Machine, policy: Policy, release: Release) -> PolicySet:
 
 
 def _requests(machine: Machine, held: state.State) -> list[dict[str, Any]]:
-    """The server's word on each request, after those of the caller's that have yet to reach it."""
+    """The server's word on each request, after those of the caller's that have yet to reach it.
+
+    `not_covered` has the rules that were asked for and that the server's outcome leaves out.
+    """
+    asked = {it.reference: [it.rule, *it.other_rules] for it in history.requests(machine)}
     rows: dict[str, dict[str, Any]] = {
-        entry.reference: {
-            "reference": entry.reference,
-            "rule": entry.rule,
-            "other_rules": entry.other_rules,
+        reference: {
+            "reference": reference,
+            "rule": rule,
+            "other_rules": others,
             "state": "queued",
+            "not_covered": [],
         }
-        for entry in history.requests(machine)
+        for reference, (rule, *others) in asked.items()
     }
     for outcome in held.requests:
-        expires = iso(outcome.expires) if outcome.expires else None
-        rows[outcome.reference] = msgspec.structs.asdict(outcome) | {"expires": expires}
+        covered = (outcome.rule, *outcome.other_rules)
+        rows[outcome.reference] = msgspec.structs.asdict(outcome) | {
+            "expires": iso(outcome.expires) if outcome.expires else None,
+            "not_covered": [it for it in asked.get(outcome.reference, ()) if it not in covered],
+        }
     return list(rows.values())

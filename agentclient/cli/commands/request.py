@@ -4,7 +4,7 @@ from contextlib import suppress
 import click
 
 from agentclient.cli import options
-from agentclient.cli.summary import printable
+from agentclient.cli.summary import not_covered, printable
 from agentclient.errors import ClientError
 from agentclient.ledger import records, spool
 from agentclient.ledger.redaction import redact
@@ -45,9 +45,8 @@ def command(machine: Machine, reference: str, reason: str | None, attach: bool, 
         asked = [outcome.rule, *outcome.other_rules]
         fate = "was sent" if outcome.state == "waiting" else f"was {outcome.state}"
     click.echo(printable(f"Your request to lift {', '.join(asked)} {fate}."))
-    if left := [rule for rule in rules if rule not in asked]:
-        click.echo(printable(f"It does not cover {', '.join(left)}."))
-        click.echo("Once it is granted, try again and request the new denial's reference.")
+    for line in not_covered([rule for rule in rules if rule not in asked]):
+        click.echo(printable(line))
     click.echo("`policyhub-agent status` shows the outcome.")
 
 

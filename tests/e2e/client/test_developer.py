@@ -175,7 +175,10 @@ def test_an_older_server_takes_one_rule_and_the_next_can_be_asked_for(laptop, te
     grant = f"exemption-requests/{waiting(team)['id']}/grant/"
     team.hub.in_person("POST", grant, {"expires": tomorrow})
     laptop.sync()
-    assert f"{reference} {team.rule}: granted" in laptop.agent("status").stdout
+    shown = laptop.agent("status").stdout
+    assert f"{reference} {team.rule}: granted" in shown
+    assert f"It does not cover {team.name}/second." in shown
+    assert laptop.status()["requests"][0]["not_covered"] == [f"{team.name}/second"]
     again = reference_in(cursor.shell("old").message)
     said = laptop.agent("request", again, "--reason", "A hotfix").stdout
     assert f"lift {team.name}/second was sent" in said
