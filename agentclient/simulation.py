@@ -190,9 +190,10 @@ def _complete(call: Call, intent: Intent, reads_settings: bool) -> None:
     """Supply what a real agent keeps in its files, and drop what the description leaves open."""
     call.roots = call.roots or intent.roots
     mcp = call.action.mcp
-    if mcp and call.server_tables and (intent.url or intent.command or not reads_settings):
+    if mcp and call.server_tables:
         mcp.server, mcp.url, mcp.command = intent.server, intent.url, intent.command
-        call.server_tables = None
+        if intent.url or intent.command or not reads_settings:
+            call.server_tables = None
     if intent.kind == "tool":  # Only its name is known, so the input that it lacks is no fault.
         call.action, call.fault = Action(*call.action.tools), ""
 

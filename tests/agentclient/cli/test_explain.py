@@ -66,6 +66,11 @@ def test_a_server_that_is_only_named_is_looked_up_as_the_gate_does(
     assert explain(*asked, "--command", "even")["verdict"] == "allow"
 
 
+def test_a_server_that_the_agents_settings_lack_keeps_its_name_as_in_try_it(desk, explain):
+    desk.enforce(rule("mcp", servers="my-db"))
+    assert explain("--agent", "codex", "--mcp", "query", "--server", "my-db")["verdict"] == "deny"
+
+
 def test_a_tool_that_is_only_named_is_judged_by_its_name(desk, explain):
     desk.enforce(rule("file", paths="*"), rule("tool", id="web", names="WebFetch"))
     assert explain("--tool", "Delete")["verdict"] == "allow"
