@@ -17,7 +17,7 @@ from policyhub.accounts import audit, people, serializers, tokens, trail
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.models import AuditEntry, Token, User
 from policyhub.accounts.permissions import ADMINISTER, VIEW, needs, signed_in
-from policyhub.ui.rest import refuse_unknown_fields
+from policyhub.ui.bodies import StrictWrites
 
 
 class Caller(APIView):
@@ -33,7 +33,12 @@ class Caller(APIView):
         )
 
 
-class People(mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[User]):
+class People(
+    StrictWrites,
+    mixins.CreateModelMixin,
+    mixins.UpdateModelMixin,
+    viewsets.ReadOnlyModelViewSet[User],
+):
     """People are deactivated (`is_active`), never deleted."""
 
     permission_classes = [needs(VIEW, write=ADMINISTER)]
@@ -45,13 +50,11 @@ class People(mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnly
         return serializers.NewPersonSerializer if new else serializers.PersonSerializer
 
     def perform_create(self, serializer: BaseSerializer[Any]) -> None:
-        refuse_unknown_fields(serializer, self.request)
         person, password = people.add(Actor.of(self.request), **serializer.validated_data)
         vars(person)["first_password"] = password
         serializer.instance = person
 
     def perform_update(self, serializer: BaseSerializer[Any]) -> None:
-        refuse_unknown_fields(serializer, self.request, serializers.NewPersonSerializer)
         actor = Actor.of(self.request)
         serializer.instance = people.change(actor, self.get_object(), serializer.validated_data)
 
@@ -62,7 +65,7 @@ class People(mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnly
         return Response({"password": people.reset_sign_in(Actor.of(request), self.get_object())})
 
 
-class Tokens(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[Token]):
+class Tokens(StrictWrites, mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[Token]):
     """The caller's API tokens, or everyone's for an admin. Creating one needs a session."""
 
     permission_classes = [needs(VIEW)]
@@ -76,7 +79,6 @@ class Tokens(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[Token]):
         return serializers.NewTokenSerializer if new else serializers.TokenSerializer
 
     def perform_create(self, serializer: BaseSerializer[Any]) -> None:
-        refuse_unknown_fields(serializer, self.request)
         actor, owner = Actor.of(self.request), signed_in(self.request)
         token, secret = tokens.create(actor, owner, **serializer.validated_data)
         vars(token)["secret"] = secret

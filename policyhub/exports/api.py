@@ -17,7 +17,7 @@ from policyhub.exports.models import Alert, Destination
 from policyhub.exports.streams import STREAMS
 from policyhub.reports.api.reports import AnyAccepted
 from policyhub.reports.filters import Query
-from policyhub.ui.rest import validated
+from policyhub.ui.bodies import validated
 
 
 class IntegrationSerializer(serializers.ModelSerializer[Destination]):

@@ -15,8 +15,8 @@ from policyhub.kits import installers, packing
 from policyhub.kits.models import Installer
 from policyhub.reports.api.enrollment import NewEnrollmentTokenSerializer
 from policyhub.reports.api.reports import AnyAccepted
+from policyhub.ui.bodies import validated
 from policyhub.ui.links import public_url
-from policyhub.ui.rest import validated
 
 _TOKEN = NewEnrollmentTokenSerializer().get_fields()
 

@@ -12,7 +12,7 @@ from policyhub.policies import delivery, overview, rollouts
 from policyhub.policies.api.common import NoteInput, StageSerializer
 from policyhub.policies.models import Rollout
 from policyhub.rollouts import health
-from policyhub.ui.rest import validated
+from policyhub.ui.bodies import validated
 
 
 class RolloutSerializer(serializers.ModelSerializer[Rollout]):

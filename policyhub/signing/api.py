@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import ADMINISTER, AUTHOR, VIEW, needs
 from policyhub.signing import documents, rotation, signatures, status
-from policyhub.ui.rest import validated
+from policyhub.ui.bodies import validated
 
 _HELD_ROLES = ["root", "targets"]
 

@@ -1,7 +1,7 @@
 """What every route of the REST API has in common: paging and the shape of a refusal."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 import msgspec
@@ -9,12 +9,9 @@ from django.conf import settings
 from rest_framework import exceptions
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.parsers import JSONParser
-from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import BaseSerializer, Serializer
 from rest_framework.views import exception_handler, set_rollback
 
-from policyhub.authoring.problems import suggest
 from policyhub.errors import Refused, TooLarge
 
 
@@ -40,50 +37,6 @@ class BoundedJson(JSONParser):
             return msgspec.json.decode(body.decode(json.detect_encoding(body)))
         except (ValueError, RecursionError) as error:
             raise exceptions.ParseError(f"The body is not valid JSON: {error}.") from error
-
-
-def validated(
-    shape: type[Serializer[Any]],
-    request: Request,
-    *,
-    echoes: type[Serializer[Any]] | None = None,
-    lenient: bool = False,
-) -> dict[str, Any]:
-    """The request's body. `lenient` is for a request that can grant or loosen nothing."""
-    serializer = shape(data=request.data)
-    if not lenient:
-        refuse_unknown_fields(serializer, request, echoes)
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
-
-
-def refuse_unknown_fields(
-    serializer: BaseSerializer[Any], request: Request, echoes: type[Serializer[Any]] | None = None
-) -> None:
-    """Refuse a misspelt field, since passing it over could grant more than was meant.
-
-    The fields that a GET gives may be sent back: those of `echoes`, or of the view's serializer.
-    """
-    echoes = echoes or getattr(request.parser_context["view"], "serializer_class", None)
-    echoed = ["csrfmiddlewaretoken", *(echoes().fields if echoes else ())]
-    for path, known in _unknown(serializer, request.data, "", echoed):
-        detail = f"There is no field {path[:100]}. {suggest(path.rpartition('.')[2], known)}"
-        raise Refused(detail, code="invalid", field=path[:100])
-
-
-def _unknown(
-    shape: object, data: object, path: str, echoed: Collection[str] = ()
-) -> Iterator[tuple[str, list[str]]]:
-    """The path of each field that a shape lacks, with the names that it has at that place."""
-    if isinstance(shape, Serializer) and isinstance(data, Mapping):
-        for name in data:
-            if name in shape.fields:
-                yield from _unknown(shape.fields[name], data[name], f"{path}{name}.")
-            elif name not in echoed:
-                yield f"{path}{name}", [key for key, it in shape.fields.items() if not it.read_only]
-    elif (child := getattr(shape, "child", None)) and isinstance(data, list | dict):
-        for key, item in data.items() if isinstance(data, dict) else enumerate(data):
-            yield from _unknown(child, item, f"{path}{key}.")
 
 
 def describe_refusals(result: dict[str, Any], **_: Any) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import OPERATE, needs
 from policyhub.policies import bundles
-from policyhub.ui.rest import validated
+from policyhub.ui.bodies import validated
 
 
 class BundleSerializer(serializers.Serializer[Any]):

@@ -12,7 +12,7 @@ from policyhub.accounts.permissions import VIEW, needs
 from policyhub.policies import describe, effects, review
 from policyhub.policies.api.common import NoteInput, PartSerializer, ReachSerializer
 from policyhub.policies.models import Change
-from policyhub.ui.rest import validated
+from policyhub.ui.bodies import validated
 
 
 class ChangeSerializer(serializers.ModelSerializer[Change]):

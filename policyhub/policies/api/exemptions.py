@@ -12,7 +12,7 @@ from policyhub.policies import exemptions, models, requests
 from policyhub.policies.api.changes import ChangeSerializer
 from policyhub.policies.api.common import NoteInput
 from policyhub.policies.models import Change, Exemption
-from policyhub.ui.rest import validated
+from policyhub.ui.bodies import validated
 
 STATES = list(Exemption.STATES)
 

@@ -19,7 +19,7 @@ from policyhub.policies.api.common import (
     stage_from,
 )
 from policyhub.policies.models import PolicySet
-from policyhub.ui.rest import validated
+from policyhub.ui.bodies import validated
 
 MAX_FILES = 500
 STATES = [

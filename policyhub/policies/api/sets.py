@@ -16,7 +16,7 @@ from policyhub.policies.api.common import DeliverySerializer, NoteInput, StageSe
 from policyhub.policies.api.publishing import OutcomeSerializer, SetDiffSerializer, compared
 from policyhub.policies.delivery import View
 from policyhub.policies.models import Period, PolicySet, Release
-from policyhub.ui.rest import validated
+from policyhub.ui.bodies import validated
 
 
 def _number(**options: Any) -> serializers.IntegerField:

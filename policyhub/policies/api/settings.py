@@ -13,7 +13,7 @@ from policyhub.policies import changes, delivery, index, settings
 from policyhub.policies.api.changes import ChangeSerializer
 from policyhub.policies.api.common import NoteInput
 from policyhub.policies.models import Change
-from policyhub.ui.rest import refuse_unknown_fields, validated
+from policyhub.ui.bodies import refuse_unknown_fields, validated
 
 
 def _names(**options: Any) -> serializers.ListField:

@@ -15,7 +15,7 @@ from policyhub.policies import delivery
 from policyhub.reports import history, members, population, pseudonyms, releases, standing
 from policyhub.reports.api.shapes import shape
 from policyhub.reports.filters import Day, DeviceFilter
-from policyhub.ui.rest import validated
+from policyhub.ui.bodies import validated
 
 DeviceRow = shape(population.Row, "DeviceRow")
 

@@ -11,8 +11,8 @@ from policyhub.accounts.permissions import OPERATE, VIEW, needs
 from policyhub.fleet import enrollment
 from policyhub.fleet.models import EnrollmentToken
 from policyhub.reports import configuration
+from policyhub.ui.bodies import validated
 from policyhub.ui.links import public_url
-from policyhub.ui.rest import validated
 
 
 class EnrollmentTokenSerializer(serializers.ModelSerializer[EnrollmentToken]):

@@ -14,7 +14,7 @@ from policyhub.fleet.models import Device, Group
 from policyhub.policies import membership
 from policyhub.reports import members
 from policyhub.reports.api.devices import MovedSerializer
-from policyhub.ui.rest import validated
+from policyhub.ui.bodies import validated
 
 
 class GroupSerializer(serializers.ModelSerializer[Group]):

@@ -10,7 +10,7 @@ from policyhub.accounts.permissions import ADMINISTER, APPROVE, VIEW, needs
 from policyhub.fleet import foreign_hooks
 from policyhub.fleet.models import ForeignHook, HookApproval
 from policyhub.reports.filters import HookFilter
-from policyhub.ui.rest import validated
+from policyhub.ui.bodies import validated
 
 
 class HookApprovalSerializer(serializers.ModelSerializer[HookApproval]):
