@@ -26,6 +26,7 @@ class Hub:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = environment(POLICYHUB_HOME=self.home, POLICYHUB_URL=self.url, **settings)
+        self.program = [BIN / "policyhub"]
         self.process, self.shown = None, ""
 
     def __enter__(self):
@@ -39,7 +40,7 @@ class Hub:
         """A `policyhub` process that leads a group of its own, and writes to the log."""
         with self.log.open("ab") as log:
             return subprocess.Popen(
-                [BIN / "policyhub", *args],
+                [*self.program, *args],
                 env=self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -81,11 +82,11 @@ class Hub:
 
     def local(self, *args, check=True):
         """A command that works on the server's own database, and needs no token."""
-        return run([BIN / "policyhub", *args], env=self.env, check=check, cwd=self.folder)
+        return run([*self.program, *args], env=self.env, check=check, cwd=self.folder)
 
     def cli(self, *args, check=True):
         env = self.env | {"POLICYHUB_TOKEN": self.token}
-        return run([BIN / "policyhub", *args], env=env, check=check, cwd=self.folder)
+        return run([*self.program, *args], env=env, check=check, cwd=self.folder)
 
     def api(self, method, path, body=None, *, token=None):
         """The JSON answer of /api/v1/<path>, which must be a success."""

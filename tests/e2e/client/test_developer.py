@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 
 from tests.support.calls import spool_call
-from tests.support.interceptor import rewritten
 from tests.support.quick_laptop import QuickLaptop
 
 NOBODY = 65534
@@ -152,7 +151,6 @@ def reference_in(message):
 def test_one_request_names_every_rule_that_blocks_the_command(laptop, team, wire):
     reference, _ = blocked_twice(laptop, team)
     other = f"{team.name}/second"
-    wire.rules["requests"] = lambda request: rewritten(request.forward(), other_rules=[other])
     said = laptop.agent("request", reference, "--reason", "A hotfix").stdout
     [sent] = [json.loads(each.body) for each in wire.requests if each.route == "requests"]
     assert (sent["rule"], sent["other_rules"]) == (team.rule, [other])

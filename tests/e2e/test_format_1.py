@@ -1,0 +1,163 @@
+"""What format 1 stored opens whole today, and its client and commands work with today's server.
+
+The release's own code, taken from the repository's history, makes the data.
+"""
+
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.hub import Hub
+from tests.support.laptop import Laptop
+from tests.support.policies import set_text
+from tests.support.processes import BIN, run
+from tests.support.programs import CHECKOUT, need
+
+COMMIT = "4b4c718cbfdd3a5a2e87b4fa98808ebcc508a4f7"
+LISTS = [
+    *("sets/", "sets/base/releases/", "sets/base/draft/", "changes/", "rollouts/", "settings/"),
+    *("exemptions/", "exemption-requests/", "groups/", "enrollment-tokens/", "people/", "keys/"),
+]
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    """The start of a command line that runs one of the release's modules."""
+    folder = tmp_path_factory.mktemp("format-1")
+    archive = subprocess.run(
+        [need("git", "git"), "archive", COMMIT, "agentclient", "policyhub"],
+        cwd=CHECKOUT,
+        capture_output=True,
+    )
+    if archive.returncode:
+        pytest.skip("needs the commit of format 1: run `git fetch --unshallow`")
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    python = ["env", f"PYTHONPATH={folder}", sys.executable, "-P"]
+    assert str(folder) in run([*python, "-c", "import policyhub; print(policyhub)"]).stdout
+    return [*python, "-m"]
+
+
+@pytest.fixture(scope="module")
+def old(release, tmp_path_factory):
+    """A server that was used at format 1, and then upgraded."""
+    folder = tmp_path_factory.mktemp("upgrade")
+    hub = Hub(folder / "hub")
+    hub.program = [*release, "policyhub"]
+    with hub:
+        hub.publish(set_text())
+        laptops = {name: Laptop(folder / name) for name in ("pilot", "gone", "revoked")}
+        for name, laptop in laptops.items():
+            laptop.argv[:1] = [*release, "agentclient.cli"]
+            laptop.enroll(hub.enrollment(name))
+        ids = {name: laptop.status()["device"] for name, laptop in laptops.items()}
+        use(hub, laptops, ids)
+        stored = {path: hub.api("GET", path) for path in LISTS}
+        trail, status = hub.api("GET", "audit/verify/"), laptops["pilot"].status()
+        hub.cli("evidence", "export", folder / "evidence.zip")
+        hub.local("backup", folder / "backup.zip")
+    hub.program = [BIN / "policyhub"]
+    with hub:
+        yield SimpleNamespace(**locals(), laptop=laptops["pilot"])
+
+
+def use(hub, laptops, ids):
+    for name in ("base", "halted"):
+        files = [{"text": set_text(name, "dd")}]
+        hub.api("POST", "publish/", {"files": files, "rollout": {"groups": ["pilot"]}})
+    hub.api("POST", "rollouts/2/halt/", {})
+    hub.api("PATCH", "settings/", {"linger_ms": 40})
+    until = (datetime.now(UTC) + timedelta(days=1)).isoformat()
+    for whom in ({"group": "pilot"}, {"group": "gone"}):
+        terms = {"rule": "base/no-rm", "reason": "Why", "expires": until}
+        hub.api("POST", "exemptions/", terms | whom)
+    hub.api("POST", "exemptions/2/revoke/")
+    laptops["pilot"].sync()
+    ask_for(laptops["pilot"], "dd if=a of=b")
+    hub.in_person("POST", "exemption-requests/1/grant/", {"expires": until})
+    laptops["pilot"].sync()
+    laptops["gone"].agent("uninstall")
+    hub.api("POST", f"devices/{ids['revoked']}/revoke/", {})
+
+
+def verdict(laptop, command):
+    return laptop.cursor().tool("Shell", command=command).permission
+
+
+def ask_for(laptop, command):
+    assert verdict(laptop, command) == "deny"
+    reference = json.loads(laptop.agent("log", "--export").stdout.splitlines()[-1])["reference"]
+    laptop.agent("request", reference, "--reason", "A hotfix")
+    laptop.sync()
+
+
+def within(then, now):
+    """`now`, without the fields that have been added since."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return {key: within(value, now.get(key)) for key, value in then.items()}
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        return list(map(within, then, now))
+    return now
+
+
+@pytest.mark.parametrize("path", LISTS)
+def test_what_was_stored_reads_the_same(old, path):
+    assert within(old.stored[path], old.hub.api("GET", path)) == old.stored[path]
+
+
+def test_the_trail_and_the_evidence_still_verify(old):
+    assert old.hub.api("GET", f"audit/verify/?hash={old.trail['head']}")["intact"]
+    assert old.hub.cli("evidence", "verify", old.folder / "evidence.zip").returncode == 0
+
+
+def test_delivery_is_worked_out_for_what_was_stored(old):
+    def summary(name):
+        return old.hub.api("GET", f"sets/{name}/")["delivery"]["summary"]
+
+    assert "#2 goes to the group pilot, and #1 goes to the rest" in summary("base")
+    assert "no device gets this set" in summary("halted")
+    exemptions = old.hub.api("GET", "exemptions/")["results"]
+    assert [(it["in_force"], it["awaits_signature"]) for it in exemptions] == [
+        *((True, False), (False, False), (True, False))
+    ]
+    assert old.hub.page("/exemptions/").count("held by 1 of 1 device") == 2
+    assert old.hub.api("GET", f"devices/{old.ids['gone']}/")["releases"] == []
+    timeline = old.hub.api("GET", f"devices/{old.ids['revoked']}/timeline/")
+    assert timeline[0]["reason"].startswith("Revoked")
+
+
+def test_a_backup_restores(old, tmp_path):
+    restored = Hub(tmp_path / "restored")
+    restored.local("restore", old.folder / "backup.zip")
+    with restored:
+        for path in ("sets/", "exemptions/", "changes/"):
+            assert within(old.stored[path], restored.api("GET", path)) == old.stored[path]
+        assert restored.api("GET", "exemptions/1/")["in_force"]
+
+
+def test_its_client_is_unmoved_by_the_upgrade_and_follows_later_changes(old):
+    hub, laptop = old.hub, old.laptop
+    laptop.sync()
+    for key in ("sets", "exemptions", "requests"):
+        assert laptop.status()[key] == old.status[key]
+    assert verdict(laptop, "dd if=a of=b") == "allow"
+
+    (file := old.folder / "new.yaml").write_text(set_text(program="mkfs"))
+    env = hub.env | {"POLICYHUB_TOKEN": hub.token}
+    assert (
+        "release 3" in run([*old.release, "policyhub", "policy", "publish", file], env=env).stdout
+    )
+    laptop.sync()
+    ask_for(laptop, "mkfs disk")
+    assert (
+        hub.api("GET", "exemption-requests/?state=waiting")["results"][0]["rule"] == "base/no-mkfs"
+    )
+    assert {row["rule"] for row in hub.findings()} == {"base/no-dd", "base/no-mkfs"}
+
+    laptop.argv[: len(old.release) + 1] = [BIN / "policyhub-agent"]
+    laptop.sync()
+    assert verdict(laptop, "mkfs disk") == "deny"
+    assert laptop.status()["device"] == old.ids["pilot"]
