@@ -12,7 +12,16 @@ from policyhub.authoring import document
 from policyhub.authoring.compiler import compile_set
 from policyhub.authoring.format import MAX_RULES, SET
 from policyhub.authoring.grading import Grade, grade_release
-from policyhub.authoring.lint import context, examples, hooks, portability, rules, secrets, sets
+from policyhub.authoring.lint import (
+    context,
+    examples,
+    hooks,
+    paths,
+    portability,
+    rules,
+    secrets,
+    sets,
+)
 from policyhub.authoring.lint.subject import Subject
 from policyhub.authoring.notes import Notes, TooManyErrors
 from policyhub.authoring.problems import Problem, Unreadable
@@ -20,6 +29,7 @@ from policyhub.errors import Refused
 
 _LINTS = (
     sets.check,
+    paths.check,
     rules.check,
     context.check,
     hooks.check,
@@ -58,21 +68,31 @@ class Report:
 
 
 def check(
-    source: str | bytes, *, extra_events: Collection[str] = (), name: str | None = None
+    source: str | bytes,
+    *,
+    extra_events: Collection[str] = (),
+    name: str | None = None,
+    groups: Collection[str] | None = None,
 ) -> Report:
-    """Never raises for what the source holds. `name`, if given, is what the set must be called."""
+    """Lints, compiles and grades a set. Never raises for what the source holds.
+
+    `name`, if given, is what the set must be called. `groups` are the names of the server's groups,
+    or None where there is no server to ask.
+    """
     try:
         notes = Notes(document.parse(document.decode(source)))
     except Unreadable as error:
         return Report([error.problem])
     report = Report([], name)
     with suppress(TooManyErrors):
-        _check(notes, report, extra_events)
+        _check(notes, report, extra_events, groups)
     report.problems = notes.problems()
     return report
 
 
-def _check(notes: Notes, report: Report, extra_events: Collection[str]) -> None:
+def _check(
+    notes: Notes, report: Report, extra_events: Collection[str], groups: Collection[str] | None
+) -> None:
     listed = notes.root.child("rules")
     if _too_many(len(listed.value) if listed and isinstance(listed.value, list) else 0, notes):
         return
@@ -83,7 +103,7 @@ def _check(notes: Notes, report: Report, extra_events: Collection[str]) -> None:
     if expected and report.name not in (expected, None):
         message = f"This is the draft of {expected}, and a set cannot be renamed."
         notes.error(("name",), "invalid-value", message, f"Write `name: {expected}`.")
-    subject = Subject(written, notes, extra_events)
+    subject = Subject(written, notes, extra_events, groups)
     for lint in _LINTS:
         lint(subject)
     if notes.errors:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, cast
 from agentclient.agents.cursor_config import ENTRY_KEYS
 from agentclient.policy.release import Context, Hook, Release, Rule, RuleKind
 from agentclient.policy.selection import FORMAT
-from policyhub.authoring import packs
+from policyhub.authoring import braces, packs
 from policyhub.authoring.format import KINDS
 
 # A part of a set after reading: only the fields that were written, each in its normal form.
@@ -53,7 +53,9 @@ def compile_set(written: Written) -> Release:
     if (supervise := written.get("supervise")) and supervise["signals"]:
         release["supervision"] = {
             "signals": list(dict.fromkeys(supervise["signals"])),
-            "areas": supervise.get("areas", {}),
+            "areas": {
+                area: braces.expand_all(globs) for area, globs in supervise.get("areas", {}).items()
+            },
             "follow_up": supervise.get("follow_up", False),
         }
     return release
@@ -68,8 +70,8 @@ def compile_rule(prefix: str, written: Written) -> Rule:
     rule: Rule = {
         "id": prefix + written["id"],
         "kind": kind,
-        "match": written[kind],
-        "unless": written.get("unless", []),
+        "match": _expanded(written[kind]),
+        "unless": [_expanded(matcher) for matcher in written.get("unless", [])],
         "action": written.get("action", "deny"),
         "message": written.get("message", "").strip(),
         "severity": written.get("severity", "medium"),
@@ -86,14 +88,20 @@ def pack_rules(set_name: str, use: Written) -> Iterator[Rule]:
     pack = packs.load(use["name"])
     skipped = {skip.removeprefix(f"{pack.name}.") for skip in use.get("skip", [])}
     action = {"action": use["action"]} if "action" in use else {}
-    for rule in pack.rules(use):
+    options = {name: braces.expand_all(use[name]) for name in pack.options if name in use}
+    for rule in pack.rules(options):
         if rule["id"] not in skipped:
             yield compile_rule(f"{set_name}/{pack.name}.", rule | action)
 
 
+def _expanded(holder: Written) -> Written:
+    """A matcher or an entry, with the braces of its paths expanded."""
+    return holder | {"paths": braces.expand_all(holder["paths"])} if "paths" in holder else holder
+
+
 def _context(name: str, number: int, written: Written) -> Context:
     own = {"id": f"{name}/{written.get('id', f'context.{number}')}"}
-    return cast(Context, written | own | {"text": written["text"].strip()})
+    return cast(Context, _expanded(written) | own | {"text": written["text"].strip()})
 
 
 def _hooks(name: str, written: dict[str, list[Written]]) -> dict[str, list[Hook]]:
@@ -103,7 +111,7 @@ def _hooks(name: str, written: dict[str, list[Written]]) -> dict[str, list[Hook]
     for event, entries in written.items():
         for entry in entries:
             hook_id = entry.get("id") or _free_id(f"{event}.{_stem(entry)}", taken, uses)
-            hooks.setdefault(event, []).append(_hook(f"{name}/{hook_id}", entry))
+            hooks.setdefault(event, []).append(_hook(f"{name}/{hook_id}", _expanded(entry)))
     return hooks
 
 

@@ -50,13 +50,16 @@ _MESSAGE = Text(longest=2000)
 MATCHERS: dict[str, dict[str, tuple[Shape, str]]] = {
     "shell": {
         "program": (_WORDS, "The program's base name, without .exe or .cmd."),
-        "args": (Many(_WORDS), "Globs for positional words, in order; gaps are allowed."),
+        "args": (
+            Many(_WORDS),
+            "Globs for positional words, in order; gaps are allowed. `[[a, b]]` is a or b.",
+        ),
         "flags": (_FLAGS, "Any of these flags. -f matches inside -rf; --flag=glob tests a value."),
         "all_flags": (_FLAGS, "All of these flags."),
         "env": (_WORDS, "Variables that the line sets for the command, as NAME or NAME=glob."),
     },
     "file": {
-        "paths": (_WORDS, "Globs, as in .gitignore."),
+        "paths": (_WORDS, "Globs, as in .gitignore; `{a,b}` is a or b."),
         "access": (Many(Choice(("read", "write", "delete"))), "All three by default."),
     },
     "mcp": {

@@ -2,7 +2,8 @@
 
 import re
 
-from policyhub.authoring.lint.patterns import check_paths, check_regex
+from policyhub.authoring.lint.names import check_names
+from policyhub.authoring.lint.patterns import check_regex
 from policyhub.authoring.lint.subject import Subject
 
 MAX_TEXT = 8 * 1024
@@ -32,4 +33,4 @@ def check(subject: Subject) -> None:
                 )
         if "when" in entry:
             check_regex(entry["when"], (*path, "when"), notes)
-        check_paths(entry.get("paths", []), (*path, "paths"), notes)
+        check_names(entry.get("types", []), (*path, "types"), notes)

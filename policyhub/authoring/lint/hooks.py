@@ -8,7 +8,6 @@ from agentclient.agents.cursor_config import (
 )
 from policyhub.authoring.compiler import Written
 from policyhub.authoring.lint import matchers, portability
-from policyhub.authoring.lint.patterns import check_paths
 from policyhub.authoring.lint.subject import Subject
 from policyhub.authoring.notes import Notes
 from policyhub.authoring.problems import Path, closest, quote, suggest
@@ -96,7 +95,6 @@ def _fields(entry: Written, path: Path, notes: Notes) -> None:
         elif shell := {"|", "&&", "||", ">", ">>"}.intersection(entry["run"]):
             message = f"run starts no shell, so {min(shell)} is passed on as a plain argument."
             notes.warn((*path, "run"), "no-shell", message, "Use a script, or separate entries.")
-    check_paths(entry.get("paths", []), (*path, "paths"), notes)
 
 
 def _reach(subject: Subject, entry: Written, path: Path) -> None:

@@ -1,11 +1,11 @@
-"""Regexes and path globs."""
+"""Regexes that are invalid, slow, or match nothing or everything."""
 
 import re
 
 import re2
 
 from policyhub.authoring.notes import Notes
-from policyhub.authoring.problems import Path, quote
+from policyhub.authoring.problems import Path
 
 # RE2 is fast while its automaton fits its cache. A token format takes a few hundred instructions.
 MAX_PROGRAM = 5000
@@ -42,18 +42,13 @@ def check_regex(pattern: str, path: Path, notes: Notes) -> int:
     elif "\b" in pattern:
         message = "In double quotes, \\b is a backspace and not a word boundary."
         notes.error(path, "never-matches", message, "Put the regex in single quotes.")
+    elif re.fullmatch(r"/.+/(i|g|gi|ig)", pattern):
+        message = "The slashes and letters around this regex are matched as text."
+        notes.warn(path, "never-matches", message, "Remove them. To ignore case, start with (?i).")
+    elif re.search(r"\S\n\Z", pattern):
+        message = "This regex ends in a line break, which the text must then hold too."
+        notes.warn(path, "never-matches", message, "Write it on one line, in single quotes.")
     elif compiled.search("") and compiled.search("a b") and pattern not in (".*", "(?s).*"):
         message = "This regex matches any text, since it can match nothing at all."
         notes.warn(path, "matches-everything", message, "Look for a stray | or *.")
     return int(compiled.programsize)
-
-
-def check_paths(globs: list[str], path: Path, notes: Notes) -> None:
-    for index, glob in enumerate(globs):
-        where = (*path, index)
-        if re.match(r"\$(HOME\b|\{HOME\})|%USERPROFILE%", glob):
-            message = "Variables are not expanded in globs."
-            notes.warn(where, "never-matches", message, "Write ~ for the home folder.")
-        elif glob.startswith("^") or (glob.endswith("$") and "\\." in glob):
-            message = f"{quote(glob)} looks like a regex, but paths are globs."
-            notes.warn(where, "never-matches", message, "Write a glob such as **/*.pem.")

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 from policyhub.authoring.compiler import Written, kind_of
-from policyhub.authoring.lint.patterns import check_paths, check_regex
+from policyhub.authoring.lint.names import check_names, check_words
+from policyhub.authoring.lint.patterns import check_regex
 from policyhub.authoring.lint.subject import Subject
 from policyhub.authoring.notes import Notes
 from policyhub.authoring.problems import Path, quote
@@ -13,6 +15,20 @@ from policyhub.authoring.problems import Path, quote
 MAX_TOTAL_PROGRAM = 400_000
 
 _NEVER_ASKS = ("file", "text", "tool", "subagent", "session")
+_NAMES = (
+    "program",
+    "env",
+    "servers",
+    "tools",
+    "hosts",
+    "names",
+    "types",
+    "models",
+    "email_domains",
+)
+_WORDS = ("flags", "all_flags", "urls", "commands")
+_CHOICES = ("access", "via", "in")
+_ALTERNATIVES = "Write alternatives as a list inside the list: `args: [[a, b]]`."
 
 
 def check(subject: Subject) -> None:
@@ -21,10 +37,14 @@ def check(subject: Subject) -> None:
         kind = kind_of(rule)
         _action(rule, path, notes)
         _breadth(rule, path, notes)
-        unless = (((*path, "unless", at), it) for at, it in enumerate(rule.get("unless", [])))
-        for where, matcher in (((*path, kind), rule[kind]), *unless):
+        for where, matcher in subject.matchers(path, rule):
             if kind in _FIELD_CHECKS:
                 _FIELD_CHECKS[kind](matcher, where, notes)
+            for key, globs in matcher.items():
+                if key in _NAMES:
+                    check_names(globs, (*where, key), notes)
+                elif key in _WORDS:
+                    check_words(globs, (*where, key), notes)
             for index, pattern in enumerate(matcher.get("regex", [])):
                 total += check_regex(pattern, (*where, "regex", index), notes)
                 if total > MAX_TOTAL_PROGRAM:
@@ -52,9 +72,12 @@ def _action(rule: Written, path: Path, notes: Notes) -> None:
 def _breadth(rule: Written, path: Path, notes: Notes) -> None:
     kind, unless = kind_of(rule), rule.get("unless", [])
     for index, matcher in enumerate(unless):
-        if matcher in ({}, rule[kind]):
+        if all(_covers(key, items, rule[kind].get(key)) for key, items in matcher.items()):
             message = "This exception excuses everything that the rule matches."
             notes.warn((*path, "unless", index), "never-matches", message, "Narrow or remove it.")
+        elif apart := [key for key in _CHOICES if _disjoint(matcher.get(key), rule[kind].get(key))]:
+            message = f"This exception never applies: its {apart[0]} has nothing of the rule's."
+            notes.warn((*path, "unless", index), "never-matches", message, "Correct or remove it.")
         elif "servers" in matcher and not {"urls", "commands"} & {*matcher, *rule[kind]}:
             message = "A server's name is the developer's choice: any server could take this one."
             fix = "Allow it by urls or commands instead."
@@ -64,6 +87,22 @@ def _breadth(rule: Written, path: Path, notes: Notes) -> None:
     elif not rule[kind] and not unless and rule.get("action", "deny") == "deny":
         message = f"With no field and no exception, this denies everything of kind {kind}."
         notes.warn((*path, kind), "matches-everything", message, "Add a field, or `unless`.")
+
+
+def _covers(key: str, excused: list[Any], matched: list[Any] | None) -> bool:
+    """Whether a field of an exception holds for all that the rule's own field matches."""
+    if matched is None:
+        return False
+    if key == "args":
+        return excused == matched[: len(excused)]
+    if key == "all_flags":
+        return set(excused) <= set(matched)
+    negates = any(item.startswith("!") for item in excused)
+    return excused == matched or (set(excused) >= set(matched) and not negates)
+
+
+def _disjoint(one: list[str] | None, other: list[str] | None) -> bool:
+    return bool(one and other and set(one).isdisjoint(other))
 
 
 def _shell(matcher: Written, path: Path, notes: Notes) -> None:
@@ -86,6 +125,27 @@ def _shell(matcher: Written, path: Path, notes: Notes) -> None:
             if re.match(r"--?[A-Za-z]", word):
                 message = f"args are positional words, and {quote(word)} is a flag."
                 notes.warn((*path, "args", index), "never-matches", message, "Move it to flags.")
+            elif re.fullmatch(r"[a-z][a-z0-9-]*( [a-z-]+)+", word):
+                message = f"{quote(word)} is matched as one word, space and all."
+                fix = "Give each word its own item, and put flags under flags."
+                notes.warn((*path, "args", index), "never-matches", message, fix)
+        check_words(choices, (*path, "args", index), notes, _ALTERNATIVES)
+    for key in ("flags", "all_flags"):
+        for index, flag in enumerate(matcher.get(key, [])):
+            _flag(flag, (*path, key, index), notes)
+
+
+def _flag(flag: str, path: Path, notes: Notes) -> None:
+    name = flag.partition("=")[0]
+    if re.search(r"[\s,]", name):
+        fix = "Give each flag its own item. For a flag's value, write --flag=value."
+        notes.warn(path, "never-matches", f"{quote(flag)} is matched as one flag.", fix)
+    elif "*" in name:
+        message = "A flag's name is no glob; only its value after = is."
+        notes.warn(path, "never-matches", message, "List each flag in full.")
+    elif re.fullmatch(r"\+.", name):
+        message = f"Commands take {quote(flag)} as a positional word."
+        notes.warn(path, "never-matches", message, "Move it to args.")
 
 
 def _network(matcher: Written, path: Path, notes: Notes) -> None:
@@ -96,8 +156,10 @@ def _network(matcher: Written, path: Path, notes: Notes) -> None:
             notes.error((*path, "hosts", index), "never-matches", message, f"Write {quote(bare)}.")
 
 
-def _file(matcher: Written, path: Path, notes: Notes) -> None:
-    check_paths(matcher.get("paths", []), (*path, "paths"), notes)
+def _mcp(matcher: Written, path: Path, notes: Notes) -> None:
+    if "urls" in matcher and "commands" in matcher:
+        message = "All fields must match, and a server has an address or a launch line, not both."
+        notes.warn(path, "never-matches", message, "Give urls and commands a matcher each.")
 
 
 def _session(matcher: Written, path: Path, notes: Notes) -> None:
@@ -110,6 +172,6 @@ def _session(matcher: Written, path: Path, notes: Notes) -> None:
 _FIELD_CHECKS: dict[str, Callable[[Written, Path, Notes], None]] = {
     "shell": _shell,
     "network": _network,
-    "file": _file,
+    "mcp": _mcp,
     "session": _session,
 }

@@ -1,14 +1,15 @@
 """The set as a whole: its selectors, packs, ids and supervision."""
 
 import re
+from collections.abc import Collection
 
 from policyhub.authoring import packs
 from policyhub.authoring.compiler import Written
 from policyhub.authoring.format import PACK_USE
-from policyhub.authoring.lint.patterns import check_paths
+from policyhub.authoring.lint.names import check_names
 from policyhub.authoring.lint.subject import Subject
-from policyhub.authoring.notes import Notes
-from policyhub.authoring.problems import Path, quote, suggest
+from policyhub.authoring.notes import MAX_WARNINGS, Notes
+from policyhub.authoring.problems import Path, closest, quote, suggest
 
 _REMOTE = re.compile(
     r"(?:[a-z+]+://)?(?:[^/@]+@)?([^/:]*)(?::[0-9]+/|:/?|/)?(.*?)(?:\.git)?/*", re.S
@@ -17,6 +18,8 @@ _REMOTE = re.compile(
 
 def check(subject: Subject) -> None:
     _selectors(subject.written, subject.notes)
+    if subject.groups is not None:
+        _groups(subject.written, subject.groups, subject.notes)
     used: set[str] = set()
     for path, use in subject.sound("packs"):
         _pack(use, path, used, subject.notes)
@@ -41,6 +44,19 @@ def _selectors(written: Written, notes: Notes) -> None:
         for index, repo in enumerate(written.get(key, [])):
             if repo is not None:
                 _repository(repo.lower(), (key, index), notes)
+        if notes.sound((key,)):
+            check_names(written.get(key, []), (key,), notes)
+
+
+def _groups(written: Written, known: Collection[str], notes: Notes) -> None:
+    names = set(known)
+    for key in ("groups", "except_groups"):
+        unknown = [(at, it) for at, it in enumerate(written.get(key, [])) if it and it not in names]
+        for index, group in unknown[:MAX_WARNINGS]:
+            message = f"There is no group {quote(group)}. Names must match exactly, case included."
+            near = closest(group, sorted(names))
+            fix = f"Did you mean {quote(near)}?" if near else "Create it, or correct the name."
+            notes.warn((key, index), "unknown-group", message, fix)
 
 
 def _repository(repo: str, path: Path, notes: Notes) -> None:
@@ -53,9 +69,10 @@ def _repository(repo: str, path: Path, notes: Notes) -> None:
     if normal != repo:
         message = "Remotes are compared as host/path, with no scheme, user, port or .git."
         notes.error(path, "never-matches", message, f"Write {quote(normal)}.")
-    elif "/" not in repo and "*" not in repo:
+    elif "/" not in repo and repo != "**":
         message = f"{quote(repo)} is not of the form host/path, so it matches no remote."
-        notes.warn(path, "never-matches", message, f"For a whole host, write {repo}/**.")
+        fix = f"For a whole host, write {repo}/**; for a repository anywhere, **/{repo}."
+        notes.warn(path, "never-matches", message, fix)
 
 
 def _pack(use: Written, path: Path, used: set[str], notes: Notes) -> None:
@@ -100,5 +117,3 @@ def _supervision(supervise: Written, notes: Notes) -> None:
         if supervise.get(key) and "drift" not in supervise["signals"]:
             message = f"{key} has no effect without the drift signal."
             notes.warn(("supervise", key), "no-effect", message, "Add drift to signals.")
-    for area, globs in supervise.get("areas", {}).items():
-        check_paths(globs, ("supervise", "areas", area), notes)

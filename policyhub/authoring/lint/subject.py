@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from agentclient.policy.release import OS
-from policyhub.authoring.compiler import Written
+from policyhub.authoring.compiler import Written, kind_of
 from policyhub.authoring.format import SYSTEMS
 from policyhub.authoring.notes import Notes
 from policyhub.authoring.problems import Path
@@ -15,6 +15,7 @@ class Subject:
     written: Written
     notes: Notes
     extra_events: Collection[str]
+    groups: Collection[str] | None = None  # the server's, where there is one
 
     def sound(self, *path: str) -> Iterator[tuple[Path, Written]]:
         """The entries of one list that have no error so far."""
@@ -22,6 +23,13 @@ class Subject:
         for index, entry in enumerate(entries.get(path[1], []) if path[1:] else entries):
             if self.notes.sound((*path, index)):
                 yield (*path, index), entry
+
+    @staticmethod
+    def matchers(path: Path, rule: Written) -> Iterator[tuple[Path, Written]]:
+        """A rule's own matcher, and those of its exceptions."""
+        yield (*path, kind_of(rule)), rule[kind_of(rule)]
+        for index, matcher in enumerate(rule.get("unless", [])):
+            yield (*path, "unless", index), matcher
 
     def systems(self, hook: Written | None = None) -> list[OS]:
         """Where the set, or one of its hooks, is installed."""

@@ -1,0 +1,53 @@
+"""Globs for names and words, written in a syntax that they do not have."""
+
+import re
+
+from policyhub.authoring import braces
+from policyhub.authoring.notes import Notes
+from policyhub.authoring.problems import Path, quote
+
+_ONE_EACH = "Give each its own item, as in [a, b]."
+_BRACES = "holds braces, which stand for alternatives only in paths"
+
+# What gives each mistake away, what is wrong, and the fix.
+_MISTAKES = (
+    (r"^\s|\s$|[\x00-\x1f]", "holds stray white space or a control character", "Remove it."),
+    (r"\||,", "is matched as one name", _ONE_EACH),
+    (r"^\^|\$$|\\\.|^\.\*|[_-]\.\*", "looks like a regex", "Write a glob, with * for any text."),
+    (r"^!", "starts with !, which negates only in paths", "Write an exception instead."),
+)
+_HOSTS = (
+    (r"^@?\.", "starts with a dot", "For subdomains, write *.example.com."),
+    (r"^[^@]+@", "holds a user's name", "Write only what follows the @."),
+)
+_ALSO = {
+    "hosts": _HOSTS,
+    "email_domains": _HOSTS,
+    "env": ((r"^[$%]", "is no variable's name", "Write the name alone, as NAME."),),
+    "tools": (
+        (r"(?i)^mcp(:|__)", "has an agent's prefix", "Write the tool's own name, and use servers."),
+    ),
+}
+
+
+def check_names(globs: list[str], path: Path, notes: Notes) -> None:
+    """For names of programs, hosts, tools and the like. `path` ends in the field's key."""
+    mistakes = (*_MISTAKES, *_ALSO.get(str(path[-1]), ()))
+    for index, glob in enumerate(globs):
+        name = glob.partition("=")[0][:1000]
+        name = re.sub(r"\[[^\]]+\]", "x", name)
+        found = [(_BRACES, _ONE_EACH)] if braces.has_alternatives(glob) else []
+        found += [(wrong, fix) for sign, wrong, fix in mistakes if re.search(sign, name)]
+        if found and notes.sound((*path, index)):
+            wrong, fix = found[0]
+            notes.warn((*path, index), "never-matches", f"{quote(glob)} {wrong}.", fix)
+
+
+def check_words(globs: list[str], path: Path, notes: Notes, fix: str = _ONE_EACH) -> None:
+    """For arguments and addresses, in which nearly any character may be meant."""
+    for glob in globs:
+        if braces.has_alternatives(glob):
+            notes.warn(path, "never-matches", f"{quote(glob)} {_BRACES}.", fix)
+        elif re.fullmatch(r"\(?[\w-]+(\|[\w-]+)+\)?", glob):
+            message = f"{quote(glob)} holds |, which is a plain character in a glob."
+            notes.warn(path, "never-matches", message, fix)
