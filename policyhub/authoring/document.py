@@ -12,6 +12,7 @@ from typing import Any
 
 import yaml
 
+from policyhub.authoring import punctuation
 from policyhub.authoring.problems import Path, Unreadable, quote
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -33,6 +34,8 @@ class Node:
     # A scalar's quote or block sign ("" if plain); for a collection, "flow" or "block".
     style: str
     keys: "dict[str, Node] | None" = None  # a map's own keys, without those merged in by `<<`
+    lost: str = ""  # for an unquoted scalar: a comment that looks like more of it
+    unclosed: bool = False  # for a quoted one: it looks as if its closing quote is missing
 
     @property
     def is_null(self) -> bool:
@@ -94,10 +97,17 @@ def parse(text: str) -> Node:
         raise Unreadable("syntax", line, message, "Remove it.")
     if text.lstrip().startswith("{"):
         text = _SURROGATE_PAIR.sub(_join_pair, text)
+    builder = _Builder(text)
     try:
-        return _Builder(text).document()
+        return builder.document()
     except yaml.MarkedYAMLError as error:
-        raise _syntax(error, text) from None
+        failure = _syntax(error, text)
+    except Unreadable as error:
+        failure = error
+    # After a quote that is left open, every later quote is read the wrong way round.
+    if builder.unclosed and failure.problem.code != "limit":
+        raise _unclosed(builder.unclosed.line)
+    raise failure
 
 
 def _join_pair(match: re.Match[str]) -> str:
@@ -111,9 +121,18 @@ def _too_large(line: int, limit: int = MAX_BYTES, what: str = "A policy set") ->
     return Unreadable("limit", line, message, "Split it into smaller ones.")
 
 
+def _unclosed(line: int) -> Unreadable:
+    message = "This is not valid YAML: a quote that opens on this line is never closed."
+    return Unreadable("syntax", line, message, "Add the closing quote.")
+
+
 def _syntax(error: yaml.MarkedYAMLError, text: str) -> Unreadable:
     problem = str(error.problem)
     mark, begun = error.problem_mark, error.context_mark
+    if begun and mark and "quoted scalar" in str(error.context):
+        ended = "unexpected" in problem
+        if ended or punctuation.swallows_entries(text, begun.index, mark.index):
+            return _unclosed(begun.line + 1)
     if begun and (not mark or mark.index >= len(text) or "simple key" in str(error.context)):
         mark = begun  # never finished, so the mistake is where it began
     lines = text.split("\n")
@@ -133,6 +152,8 @@ class _Builder:
     """Builds from libyaml's events, so that a limit stops the reading as soon as it is passed."""
 
     def __init__(self, text: str) -> None:
+        self.text = text
+        self.unclosed: Node | None = None  # the first
         self.events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
         self.anchors: dict[str, tuple[Node, int, int]] = {}  # with expanded size and height
         self.allowance = MAX_BYTES - len(text.encode())
@@ -160,7 +181,7 @@ class _Builder:
         self.reach(depth, event)
         node = _blank(event)
         if isinstance(event, yaml.ScalarEvent):
-            node.value, node.style = event.value, event.style or ("'" if event.tag else "")
+            self.scalar(node, event)
         else:
             self.collection(node, event, depth + 1)
         if event.anchor:
@@ -168,6 +189,15 @@ class _Builder:
             self.anchors[event.anchor] = (node, size, self.deepest - depth)
         self.deepest = max(self.deepest, outer)
         return node
+
+    def scalar(self, node: Node, event: Any) -> None:
+        node.value, node.style = event.value, event.style or ("'" if event.tag else "")
+        if not event.style:
+            node.lost = punctuation.lost_to_comment(self.text, node.start, node.end)
+        elif event.style in "'\"" and _line(event) <= event.end_mark.line:
+            node.unclosed = punctuation.is_unclosed(self.text, node.start, node.end)
+            if node.unclosed and not self.unclosed:
+                self.unclosed = node
 
     def reach(self, depth: int, event: Any) -> None:
         if depth > MAX_DEPTH:

@@ -41,8 +41,9 @@ ID = Text(
     "Use letters, digits, hyphens, underscores and dots.",
     longest=100,
 )
-_WORDS = Many(Text())
-_SELECTOR = Many(Text(), empty=True)
+_WORDS = Many(Text(word=True))
+_PHRASES = Many(Text())
+_SELECTOR = Many(Text(word=True), empty=True)
 _ARGUMENTS = Many(Text(blank=True), empty=True)
 _FLAGS = Many(Text(r"[-/+].*", "A flag starts with a dash; other words go under args."))
 _MESSAGE = Text(longest=2000)
@@ -65,9 +66,9 @@ MATCHERS: dict[str, dict[str, tuple[Shape, str]]] = {
     "mcp": {
         "servers": (_WORDS, "Globs for the server's name, which the developer chooses."),
         "urls": (_WORDS, "Globs for a remote server's address."),
-        "commands": (_WORDS, "Globs for a local server's launch line."),
+        "commands": (_PHRASES, "Globs for a local server's launch line."),
         "tools": (_WORDS, "Globs for the tool's name."),
-        "regex": (_WORDS, "RE2, searched for in the arguments."),
+        "regex": (_PHRASES, "RE2, searched for in the arguments."),
     },
     "network": {
         "via": (Many(Choice(("fetch", "download", "git-push", "package"))), "All by default."),
@@ -75,7 +76,7 @@ MATCHERS: dict[str, dict[str, tuple[Shape, str]]] = {
     },
     "text": {
         "in": (Many(Choice(("prompt", "write"))), "Both by default."),
-        "regex": (_WORDS, "RE2, searched for anywhere in the text."),
+        "regex": (_PHRASES, "RE2, searched for anywhere in the text."),
     },
     "tool": {"names": (_WORDS, "Globs for the tool's name.")},
     "subagent": {"types": (_WORDS, "Globs for the subagent's type.")},

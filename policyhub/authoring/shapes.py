@@ -30,15 +30,29 @@ def _expect(what: str, node: Node, path: Path, notes: Notes, fix: str = "") -> N
     notes.error(path, "invalid-value", f"Expected {what}, not {found}.", fix or f"Give {what}.")
 
 
+def _warn_of_comment(node: Node, path: Path, notes: Notes) -> None:
+    if node.lost:
+        left = f"only {quote(str(node.value))}" if node.value else "empty"
+        message = f"YAML reads {quote(node.lost)} as a comment, so this is {left}."
+        fix = "Put the whole text in quotes. If it is a comment, put a space after the #."
+        notes.warn(path, "read-as-comment", message, fix)
+
+
 @dataclass
 class Text(Shape):
     pattern: str = ""
     rule: str = ""  # the pattern, in words
     longest: int = 0
     blank: bool = False
+    word: bool = False  # a name or glob, which a # after a space is hardly meant to continue
 
     def read(self, node: Node, path: Path, notes: Notes) -> str | None:
         text = node.value
+        if not (text and (self.word or self.pattern)):
+            _warn_of_comment(node, path, notes)
+        if node.unclosed:
+            message = "This quote is only closed on a later line, so it takes in the lines between."
+            notes.warn(path, "unclosed-quote", message, "Close it, or indent its other lines.")
         if not isinstance(text, str):
             _expect("text", node, path, notes, "Quote text that holds braces, brackets or `: `.")
         # A plain ~ is the home folder far more often than it is YAML's null.
@@ -148,6 +162,8 @@ class Many(Shape):
     def read(self, node: Node, path: Path, notes: Notes) -> list[Any]:
         if not isinstance(node.value, list):
             if self.empty and node.is_null:
+                if isinstance(self.item, Text) and not node.value:
+                    _warn_of_comment(node, path, notes)
                 return []
             return [self.item.read(node, (*path, 0), notes)]
         if not node.value and not self.empty:
