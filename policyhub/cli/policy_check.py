@@ -1,8 +1,9 @@
 """The `policy` commands that need no server."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +13,8 @@ from policyhub.errors import Refused
 if TYPE_CHECKING:
     from policyhub.authoring import Report
 
+_EXISTING = click.Path(exists=True, allow_dash=True)
+
 
 @click.group("policy")
 def command() -> None:
@@ -19,7 +22,7 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("file", type=click.File("rb"))
+@click.argument("paths", metavar="FILE|FOLDER...", nargs=-1, required=True, type=_EXISTING)
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
 @click.option(
@@ -29,19 +32,32 @@ def command() -> None:
     metavar="EVENT",
     help="Accept an event that the server's extra_events setting names.",
 )
-def check(file: IO[bytes], as_json: bool, strict: bool, extra_events: tuple[str, ...]) -> None:
-    """Lint a set, run its examples and grade its rules. Exits 1 on errors."""
-    from policyhub import authoring
-    from policyhub.authoring.document import MAX_BYTES
+def check(
+    paths: tuple[str, ...], as_json: bool, strict: bool, extra_events: tuple[str, ...]
+) -> None:
+    """Lint sets, run their examples and grade their rules. Exits 1 on errors.
 
-    report = authoring.check(file.read(MAX_BYTES + 1), extra_events=extra_events)
+    With several files or a folder, the JSON is a list of results, each with its path.
+    """
+    from policyhub.authoring.folders import policy_files
+
+    single = len(paths) == 1 and not Path(paths[0]).is_dir()
+    reports = _reports(paths if single else map(str, policy_files(map(Path, paths))), extra_events)
+    failed = [path for path, it in reports.items() if it.errors or (strict and it.warnings)]
     if as_json:
-        click.echo(json.dumps(report.as_json(), indent=2))
+        results = [
+            ({} if single else {"path": path}) | it.as_json() for path, it in reports.items()
+        ]
+        click.echo(json.dumps(results[0] if single else results, indent=2))
     else:
-        _print_grades(report)
-        _print_problems(report, file.name)
-        click.echo(f"{file.name}: {_summary(report)}")
-    raise SystemExit(1 if report.errors or (strict and report.warnings) else 0)
+        for path, report in reports.items():
+            _print_grades(report)
+            _print_problems(report, path)
+            click.echo(f"{path}: {_summary(report)}")
+        if not single:
+            outcome = f"Failed: {', '.join(failed)}" if failed else "None failed"
+            click.echo(f"\nFiles checked: {len(reports):,}. {outcome}.")
+    raise SystemExit(1 if failed else 0)
 
 
 @command.command("import")
@@ -80,6 +96,24 @@ def schema() -> None:
     from policyhub.authoring.format import json_schema
 
     click.echo(json.dumps(json_schema(), indent=2))
+
+
+def _reports(paths: Iterable[str], extra_events: tuple[str, ...]) -> dict[str, "Report"]:
+    """Each file's report, by the path to show for it."""
+    from policyhub import authoring
+    from policyhub.authoring.document import MAX_BYTES
+
+    reports: dict[str, Report] = {}
+    defined: dict[str, str] = {}
+    for path in paths:
+        with click.open_file(path, "rb") as file:
+            shown, source = click.format_filename(file.name), file.read(MAX_BYTES + 1)
+        report = reports[shown] = authoring.check(source, extra_events=extra_events)
+        if report.name and (first := defined.setdefault(report.name, shown)) != shown:
+            message = f"{first} also defines {report.name}, so they cannot be published together."
+            twice = authoring.Problem("warning", "duplicate-id", 1, "name", message, "Rename one.")
+            report.problems.insert(0, twice)
+    return reports
 
 
 def _print_grades(report: "Report") -> None:
