@@ -6,7 +6,7 @@ are the words "no" and "1.10".
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +34,7 @@ class Node:
     # A scalar's quote or block sign ("" if plain); for a collection, "flow" or "block".
     style: str
     keys: "dict[str, Node] | None" = None  # a map's own keys, without those merged in by `<<`
+    pairs: "Sequence[tuple[Node, Node]]" = ()  # a map's keys and values as written, `<<` included
     lost: str = ""  # for an unquoted scalar: a comment that looks like more of it
     unclosed: bool = False  # for a quoted one: it looks as if its closing quote is missing
 
@@ -227,14 +228,15 @@ class _Builder:
         if isinstance(opening, yaml.SequenceStartEvent):
             node.value = items
         else:
-            node.value, node.keys = _pairs(items)
+            node.pairs = [*zip(items[::2], items[1::2], strict=True)]
+            node.value, node.keys = _map(node.pairs)
 
 
-def _pairs(items: list[Node]) -> tuple[dict[str, Node], dict[str, Node]]:
+def _map(pairs: Sequence[tuple[Node, Node]]) -> tuple[dict[str, Node], dict[str, Node]]:
     values: dict[str, Node] = {}
     keys: dict[str, Node] = {}
     merged: dict[str, Node] = {}
-    for key, value in zip(items[::2], items[1::2], strict=True):
+    for key, value in pairs:
         if not isinstance(key.value, str):
             raise Unreadable("syntax", key.line, "A key must be text.", "Quote text with { or [.")
         if key.value in keys:
