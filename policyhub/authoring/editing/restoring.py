@@ -53,6 +53,7 @@ def _rehomed(
         if owner.key is None or owner.parent is None:
             return None  # it was inside an item that is gone
     # It keeps its place: where the fewest of the remaining entries change sides.
+    assert owner.parent is not None
     sides = {
         counterpart(sibling): 1 if sibling.start >= owner.start else -1
         for sibling in owner.parent.children

@@ -36,7 +36,7 @@ class _Splicer:
     def collection(self, entry: Entry, path: Path, wanted: Any) -> str | None:
         """The new text of the entry's list or map, or None if it must be written afresh."""
         olds = entry.children
-        if not olds or not wanted or type(wanted) is not type(entry.value.value):
+        if not olds or not wanted or not isinstance(entry.value.value, type(wanted)):
             return None
         flow, indent = not entry.is_block, self.layout.column(olds[0].start)
         gaps = {b: self.text[a.end : b.start] for a, b in pairwise(olds)}

@@ -12,15 +12,13 @@ _RESERVED_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*
 _UNIX_PROGRAM = re.compile(r"(?s)/.*|(ba|z|da)?sh|.*\.(sh|bash|zsh)")
 _WINDOWS_PROGRAM = re.compile(r"(?is)[a-z]:[\\/].*|powershell|cmd|.*\.(exe|cmd|bat|ps1)|.*\\.*|%.*")
 _FIRST_WORD = re.compile(r"""\s*(&\s*)?((?:\w+=\S*\s+)*)("[^"]*"|'[^']*'|\S*)""")
+_MODULE_SUFFIXES = (".py", ".js", ".ts")
 _WINDOWS_SUFFIXES = (".ps1", ".cmd", ".bat")
 
 
 def check_scripts(subject: Subject) -> None:
     notes, seen = subject.notes, set()
-    entries = (it for hooks in subject.written.get("hooks", {}).values() for it in hooks if it)
-    used = {entry.get("script") for entry in entries}
-    scripts = subject.written.get("scripts", {})
-    bodies = "\n".join(filter(None, scripts.values())) if len(scripts) < 200 else None
+    scripts, used = subject.written.get("scripts", {}), _mentioned(subject.written)
     for name, body in scripts.items():
         path = ("scripts", name)
         if not valid_script_name(name):
@@ -29,13 +27,27 @@ def check_scripts(subject: Subject) -> None:
         elif name.lower() in seen:
             message = "Two scripts' names differ only in case, which macOS and Windows ignore."
             notes.error(path, "duplicate-id", message, "Rename one.")
-        elif name not in used and bodies is not None and name not in bodies:
+        elif name not in used:
             fix = f"Add a hook with `script: {name}`, or remove it."
             notes.warn(path, "unused-script", "No hook runs this script.", fix)
         if body and body.startswith("#!") and body.partition("\n")[0].endswith("\r"):
             message = "The #! line ends in a carriage return, so Unix cannot start the script."
             notes.error(path, "wrong-os", message, "Use Unix line ends.")
         seen.add(name.lower())
+
+
+def _mentioned(written: Written) -> set[str]:
+    """The words of hooks and scripts that may name a script. An import leaves its ending out."""
+    texts = [*written.get("scripts", {}).values()]
+    for entry in (it for hooks in written.get("hooks", {}).values() for it in hooks if it):
+        texts += [entry.get("script"), *entry.get("interpreter", []), *entry.get("args", [])]
+    text = "\n".join(filter(None, texts))
+    imports = " ".join(line for line in text.split("\n") if re.search("import|require", line))
+    modules = re.findall(r"[\w-]+", imports)
+    return {
+        *re.findall(r"[\w.-]+", text),
+        *(it + end for it in modules for end in _MODULE_SUFFIXES),
+    }
 
 
 def valid_script_name(name: str) -> bool:

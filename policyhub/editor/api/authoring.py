@@ -84,7 +84,7 @@ class HooksImport(Shape):
     scripts = serializers.DictField(
         child=serializers.CharField(trim_whitespace=False),
         default=dict,
-        help_text="The text of each script, by its path or file name.",
+        help_text="The text of each script, by its path, or by its file name if that is unique.",
     )
     name = serializers.CharField()
     layer = serializers.ChoiceField(LAYERS, default=LAYERS[0])
@@ -161,8 +161,10 @@ class Import(Reading):
     )
     def post(self, request: Request) -> Response:
         given = HooksImport.read(request)
-        find = hook_scripts.among({name: it.encode() for name, it in given.pop("scripts").items()})
-        return Response(asdict(importer.import_hooks(given.pop("file"), find, **given)))
+        scripts = {name: text.encode() for name, text in given.pop("scripts").items()}
+        find = hook_scripts.among(scripts)
+        made = importer.import_hooks(given.pop("file"), find, uploaded=scripts, **given)
+        return Response(asdict(made))
 
 
 class Fields(APIView):

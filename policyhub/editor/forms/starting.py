@@ -29,13 +29,23 @@ class _ManyFiles(forms.Field):
         uploads: list[UploadedFile] = value or []
         if sum(upload.size or 0 for upload in uploads) > MAX_BYTES:
             raise forms.ValidationError("A set is limited to 2 MB, with its scripts.")
-        return {upload.name or "": upload.read() for upload in uploads}
+        files: dict[str, bytes] = {}
+        for upload in uploads:
+            data = upload.read()
+            if files.setdefault(upload.name or "", data) != data:
+                raise forms.ValidationError(
+                    f"Two different files are named {upload.name}, and a browser does not send "
+                    "their folders. Rename one, in the hooks.json too, or use the command line."
+                )
+        return files
 
 
 class ImportForm(forms.Form):
     file = forms.FileField(label="hooks.json")
     scripts = _ManyFiles(
-        required=False, help_text="The files that its commands run. They are signed with the set."
+        required=False,
+        help_text="The files that its commands run, and those that they load. "
+        "They are signed with the set.",
     )
     name = forms.CharField(help_text=_NAME_HELP)
     layer = forms.ChoiceField(choices=[(layer, layer) for layer in LAYERS])
@@ -59,4 +69,5 @@ class ImportForm(forms.Form):
             layer=given["layer"],
             repos=given["repos"] or (),
             repair=given["repair"],
+            uploaded=given["scripts"],
         )

@@ -1,7 +1,6 @@
 """Turns an existing hooks.json, and the scripts beside it, into a policy set."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +10,9 @@ from agentclient.install import jsonc
 from policyhub.authoring import writing
 from policyhub.authoring.document import MAX_BYTES, decode
 from policyhub.authoring.format import SCHEMA, check_name
-from policyhub.authoring.hook_scripts import Call, Finder, script_call
+from policyhub.authoring.hook_scripts import Finder
+from policyhub.authoring.importer.scripts import Scripts, too_large
 from policyhub.authoring.lint.hooks import EVENT_ALIASES
-from policyhub.authoring.lint.portability import script_system, valid_script_name
 from policyhub.authoring.problems import Path, Unreadable, closest, quote, spell
 from policyhub.errors import Refused
 
@@ -21,8 +20,6 @@ MAX_FILE = 1024 * 1024
 PLACEHOLDER_REPO = "git.example.com/team/repository"
 
 _MAX_SHOWN = 20
-_OWN_PLACE = re.compile(r"dirname|PSScriptRoot|__file__|import\.meta|(require\(|from )['\"]\.\.?/")
-_SYSTEMS = {"unix": ["linux", "macos"], "windows": ["windows"]}
 
 
 @dataclass(frozen=True)
@@ -39,17 +36,30 @@ def import_hooks(
     layer: str = "enterprise",
     repos: Sequence[str] = (),
     repair: bool = False,
+    uploaded: Collection[str] = (),
 ) -> Imported:
-    """Refuses a file that Cursor would drop. With `repair`, mends or leaves out its bad parts."""
+    """Refuses a file that Cursor would drop. With `repair`, mends or leaves out its bad parts.
+
+    `uploaded` names the files that came with it, so that one which is left over gets a note.
+    """
     check_name(name)
-    reader = _Reader(_read(source), find, repair)
-    hooks = reader.hooks()
+    document, doubtful = _read(source), set[str]()
+    while True:
+        # That two paths have led to one file shows only when all are read.
+        scripts = Scripts(find, doubtful)
+        reader = _Reader(document, scripts, repair)
+        hooks = reader.hooks()
+        scripts.add_helpers()
+        if not (shared := scripts.sharing_a_file()):
+            break
+        doubtful |= shared
     if reader.faults and not repair:
         advice = (
             "Cursor drops a file like this whole. Mend it, or import it with the repair option."
         )
         raise Refused("\n".join([*reader.faults[:_MAX_SHOWN], advice]), field="file")
-    notes = list(dict.fromkeys([*reader.faults, *reader.notes]))
+    notes = [*reader.faults, *scripts.notes(uploaded), *reader.notes]
+    notes = list(dict.fromkeys(notes))
     if layer == "project" and not repos:
         repos = [PLACEHOLDER_REPO]
         notes.insert(
@@ -57,11 +67,11 @@ def import_hooks(
         )
     if len(notes) > 5 * _MAX_SHOWN:
         notes[5 * _MAX_SHOWN :] = [f"And {len(notes) - 5 * _MAX_SHOWN:,} more."]
-    parts = {"repos": list(repos), "hooks": hooks, "scripts": reader.scripts}
+    parts = {"repos": list(repos), "hooks": hooks, "scripts": scripts.bodies}
     data = {"schema": SCHEMA, "name": name, "layer": layer} | {k: v for k, v in parts.items() if v}
     text = "".join(f"# {_one_line(note)}\n" for note in notes) + writing.document(data)
     if len(text.encode()) > MAX_BYTES:
-        raise Refused("With its scripts, the set would pass the limit of 2 MB.", code="limit")
+        raise too_large()
     return Imported(text, [_one_line(note) for note in notes])
 
 
@@ -83,14 +93,12 @@ def _read(source: bytes | str) -> jsonc.Document:
 
 
 class _Reader:
-    def __init__(self, document: jsonc.Document, find: Finder, repair: bool) -> None:
+    def __init__(self, document: jsonc.Document, scripts: Scripts, repair: bool) -> None:
         self.document = document
-        self.find = find
+        self.scripts = scripts
         self.repair = repair
         self.faults: list[str] = []
         self.notes: list[str] = []
-        self.scripts: dict[str, str] = {}
-        self._names: dict[str, str | None] = {}  # by path
 
     def hooks(self) -> dict[str, list[dict[str, Any]]]:
         if self.document.value.get("version") != 1:
@@ -171,44 +179,7 @@ class _Reader:
                 self.notes.append(f"Cursor ignores {quote(key)} in an entry, so it was left out.")
         if kept.get("model") == "":
             del kept["model"]
-        call = None if is_prompt else script_call(kept["command"])
-        if call is None or (script := self.script(call)) is None:
+        if is_prompt or not (own := self.scripts.entry_for(kept["command"])):
             return kept
         del kept["command"]
-        system = script_system(script, self.scripts[script], call.interpreter)
-        own = {"script": script, "interpreter": call.interpreter, "args": call.args}
-        own["os"] = _SYSTEMS.get(system or "", [])
-        return {key: value for key, value in own.items() if value} | kept
-
-    def script(self, call: Call) -> str | None:
-        if call.path not in self._names:
-            self._names[call.path] = self.embed(call.path)
-        return self._names[call.path]
-
-    def embed(self, path: str) -> str | None:
-        body = _text_of(self.find(path))
-        if body is None:
-            self.notes.append(
-                f"{quote(path)} is no text file beside the hooks.json, so its command was kept as "
-                "written. It must already be on each device."
-            )
-            return None
-        name = re.sub(r"[^A-Za-z0-9._-]", "-", path.split("/")[-1]).strip(".-")[-90:]
-        if self.scripts.get(name) == body:
-            return name
-        if sum(map(len, self.scripts.values())) + len(body) > MAX_BYTES:
-            raise Refused("With its scripts, the set would pass the limit of 2 MB.", code="limit")
-        if not valid_script_name(name) or name.lower() in map(str.lower, self.scripts):
-            name = f"{len(self.scripts) + 1}-{name or 'script'}"
-        if _OWN_PLACE.search(body):
-            self.notes.append(f"{name} may use files near it. Only the set's scripts go with it.")
-        self.scripts[name] = body
-        return name
-
-
-def _text_of(data: bytes | None) -> str | None:
-    try:
-        text = decode(data or b"")
-    except Unreadable:
-        return None
-    return text if text.strip() and "\0" not in text else None
+        return own | kept
