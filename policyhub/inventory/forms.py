@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -12,6 +13,33 @@ class UploadForm(forms.Form):
         help_text="From Jamf, Intune, Kandji, Fleet or any other list: CSV, zipped CSV or xlsx.",
         widget=forms.FileInput({"accept": ".csv,.tsv,.txt,.zip,.xlsx"}),
     )
+    source = forms.CharField(
+        max_length=100,
+        required=False,
+        help_text="Empty for the MDM's own name. A source remembers its choices of columns.",
+    )
+
+
+def starting_values(export: Export) -> dict[str, str]:
+    """The source's remembered choices and the guesses, as the fields of a `MappingForm`."""
+    headers, last = export.table.headers, export.choices
+    by_key = {columns.key(header): header for header in headers if header}
+    return columns.guess(headers) | {
+        **{name: by_key.get(columns.key(it), it) for name, it in last.columns.items()},
+        "source": export.source,
+        "scope_values": "\n".join(last.scope_values),
+        "date_order": last.date_order,
+    }
+
+
+def carried_over(sent: Mapping[str, str], before: Export, now: Export) -> dict[str, str]:
+    """A form whose source was renamed: the fields left as they were take the new source's."""
+    old, new = starting_values(before), starting_values(now)
+    untouched = (name for name in old if sent.get(name, "").splitlines() == old[name].splitlines())
+    return {
+        **sent,
+        **{name: new[name] for name in untouched if name != "source" and new[name] != old[name]},
+    }
 
 
 class MappingForm(forms.Form):
@@ -28,20 +56,18 @@ class MappingForm(forms.Form):
         choices=[("", "As the dates show"), *dates.ORDERS.items()], required=False
     )
 
-    def __init__(self, export: Export, data: Any = None) -> None:
-        headers = export.table.headers
-        by_key = {columns.key(header): header for header in headers}
-        last = export.choices
-        initial = columns.guess(headers) | {
-            **{name: by_key.get(columns.key(header), "") for name, header in last.columns.items()},
-            "source": export.source,
-            "scope_values": "\n".join(last.scope_values),
-            "date_order": last.date_order,
-        }
-        super().__init__(data or initial)
-        options = [("", "None"), *((header, header) for header in headers if header)]
+    opened_for = forms.CharField(max_length=100, required=False, widget=forms.HiddenInput)
+
+    def __init__(self, export: Export, data: Mapping[str, str]) -> None:
+        super().__init__({**data, "opened_for": export.source})
+        headers = [header for header in export.table.headers if header]
+        remembered = starting_values(export)
         for name, label in columns.FIELDS.items():
-            self.fields[name] = forms.ChoiceField(label=label, choices=options, required=False)
+            options = {"": "None"} | {header: header for header in headers}
+            options.setdefault(remembered[name], f"{remembered[name]} (not in this file)")
+            self.fields[name] = forms.ChoiceField(
+                label=label, choices=[*options.items()], required=False
+            )
         self.order_fields(["source", *columns.FIELDS, "scope_values", "date_order"])
 
     def chosen(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from policyhub.accounts.audit import Actor
+from policyhub.inventory import spelling
 from policyhub.inventory.models import Asset, Grant
 from policyhub.policies import membership
 
@@ -16,13 +17,12 @@ def follow(actor: Actor, devices: Collection[int] | None = None) -> bool:
     A grant is noted when it is proposed, so that one which a reviewer refused is not asked for
     again. A group that the device had by other means is never noted, and so never taken away.
     """
-    assets, grants = Asset.objects.exclude(device=None).exclude(group=""), Grant.objects.all()
+    assets, grants = Asset.objects.exclude(group=""), Grant.objects.all()
     if devices is not None:
         assets, grants = assets.filter(device__in=devices), grants.filter(device__in=devices)
-    wanted = {
-        (device, group): group in held
-        for device, group, held in assets.values_list("device", "group", "device__groups")
-    }
+    spelling.follow_new_groups(assets)
+    enrolled = assets.exclude(device=None).values_list("device", "group", "device__groups")
+    wanted = {(device, group): group in held for device, group, held in enrolled}
     given = {
         (device, group): pk for pk, device, group in grants.values_list("pk", "device", "group")
     }

@@ -12,8 +12,7 @@ from policyhub.accounts.roles import Permission
 from policyhub.errors import Refused
 from policyhub.fleet import groups
 from policyhub.fleet.identity import serial_key, uuid_key
-from policyhub.fleet.models import Group
-from policyhub.inventory import columns, grants, lists, matching, reading
+from policyhub.inventory import columns, grants, lists, matching, reading, spelling
 from policyhub.inventory.joining import host_key
 from policyhub.inventory.models import Asset, Source
 from policyhub.inventory.reading import Choices, Entry, Listing
@@ -42,9 +41,9 @@ class Export:
             raise Refused("A source's name has 1 to 100 characters on one line.", field="source")
         last, replaces = _last(name)
         # Only corrections are kept, so a later export may drop a column that was merely guessed.
-        guessed = columns.guess(table.headers)
+        guessed, kept = columns.guess(table.headers), last.get("columns", {})
         mapping = {
-            k: v for k, v in (last.get("columns", {}) | given).items() if guessed.get(k) != v
+            k: v for k, v in (kept | given).items() if guessed.get(k) != v or kept.get(k) == v
         }
         if given.get("scope") == "":
             last["scope_values"] = []
@@ -53,7 +52,7 @@ class Export:
 
     def read(self) -> Listing:
         listing = reading.read(self.table, self.choices)
-        _respell_groups(listing.entries)
+        _respell_groups(listing.entries, self.source)
         return listing
 
 
@@ -135,11 +134,11 @@ def _last(name: str) -> tuple[dict[str, Any], int | None]:
     return (source.choices, source.in_scope) if source else ({}, None)
 
 
-def _respell_groups(entries: list[Entry]) -> None:
-    """An MDM's "Payments" is the policy's "payments"."""
-    spellings = {name.casefold(): name for name in Group.objects.values_list("name", flat=True)}
+def _respell_groups(entries: list[Entry], source: str) -> None:
+    others = Asset.objects.exclude(source__name=source).values_list("group", flat=True).distinct()
+    spellings = spelling.spellings((entry.group for entry in entries), sorted(others))
     for entry in entries:
-        entry.group = spellings.setdefault(entry.group.casefold(), entry.group)
+        entry.group = spellings[entry.group]
     if len({entry.group for entry in entries}) > MAX_GROUPS:
         raise Refused(
             f"The group column has over {MAX_GROUPS:,} values, which is the limit. Choose a "
@@ -150,7 +149,7 @@ def _respell_groups(entries: list[Entry]) -> None:
 
 def _asset(source: Source, entry: Entry) -> Asset:
     return Asset(
-        source_id=source.pk,
+        source=source,
         name=entry.name,
         serial=entry.serial,
         hardware_uuid=entry.uuid,

@@ -46,13 +46,16 @@ def join(assets: Sequence[Keys], devices: Iterable[Keys]) -> dict[int, Link]:
         elif asset.uuid in by_uuid:
             found.setdefault(machines[asset.id], (by_uuid[asset.uuid], "uuid"))
     taken = {device for device, _ in found.values()}
-    free = _unique_hosts(devices)
-    listed = _unique_hosts([asset for asset in assets if machines[asset.id] == asset.id])
-    for host in free.keys() & listed.keys():
-        asset, device = listed[host], free[host]
+    free = _unique_hosts((device.host, device.id) for device in devices)
+    listed = _unique_hosts((asset.host, machines[asset.id]) for asset in assets)
+    numbered_machines = {machines[asset.id] for asset in assets if asset.serial}
+    numbered_devices = {device.id for device in devices if device.serial}
+    for host in sorted(free.keys() & listed.keys()):
+        machine, device = listed[host], free[host]
         # Two real serial numbers that differ are two machines, whatever they are called.
-        if device.id not in taken and not (asset.serial and device.serial):
-            found.setdefault(asset.id, (device.id, "hostname"))
+        differ = machine in numbered_machines and device in numbered_devices
+        if device not in taken and not differ and machine not in found:
+            found[machine] = device, "hostname"
     links = {}
     for asset_id, machine in machines.items():
         device_id, match = found.get(machine, (None, ""))
@@ -65,7 +68,8 @@ def _machines(assets: Sequence[Keys]) -> dict[int, int]:
     by_serial: dict[str, int] = {}
     by_uuid: dict[str, Keys] = {}
     machines: dict[int, int] = {}
-    for asset in assets:
+    # A row with both keys goes first, since it ties together rows that have one each.
+    for asset in sorted(assets, key=lambda it: not (it.serial and it.uuid)):
         twin = by_uuid.get(asset.uuid)
         if asset.serial in by_serial:
             machines[asset.id] = by_serial[asset.serial]
@@ -77,9 +81,12 @@ def _machines(assets: Sequence[Keys]) -> dict[int, int]:
             by_serial.setdefault(asset.serial, machines[asset.id])
         if asset.uuid:
             by_uuid.setdefault(asset.uuid, asset)
-    return machines
+    firsts: dict[int, int] = {}
+    return {asset.id: firsts.setdefault(machines[asset.id], asset.id) for asset in assets}
 
 
-def _unique_hosts(rows: Sequence[Keys]) -> dict[str, Keys]:
-    counts = Counter(row.host for row in rows)
-    return {row.host: row for row in rows if row.host and counts[row.host] == 1}
+def _unique_hosts(named: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """The host names that only one id has."""
+    pairs = set(named)
+    counts = Counter(host for host, _ in pairs)
+    return {host: owner for host, owner in pairs if host and counts[host] == 1}

@@ -69,11 +69,15 @@ def _asset_keys(assets: QuerySet[Asset]) -> list[Keys]:
 def _join(stored: QuerySet[Asset], devices: QuerySet[Device], new: Sequence[Asset]) -> None:
     rows = list(
         stored.order_by("pk").values_list(
-            "pk", "serial_key", "uuid_key", "host_key", "device", "match", "duplicate"
+            *("pk", "serial_key", "uuid_key", "host_key", "device", "match", "duplicate"),
+            *("group", "source__name"),
         )
     )
-    keys = [Keys(*row[:4]) for row in rows]
-    keys += [Keys(-n, a.serial_key, a.uuid_key, a.host_key) for n, a in enumerate(new, start=1)]
+    ranked = [(not row[7], row[8], Keys(*row[:4])) for row in rows]
+    for n, a in enumerate(new, start=1):
+        ranked.append((not a.group, a.source.name, Keys(-n, a.serial_key, a.uuid_key, a.host_key)))
+    # A machine's first row is the one that counts: one with a group, whenever it was imported.
+    keys = [key for *_, key in sorted(ranked, key=lambda it: it[:2])]
     # "active" sorts last, so a working record is taken before a revoked one, and then the newest.
     enrolled = devices.order_by("-standing", "pk").values_list(
         "pk", "serial_key", "uuid_key", "name"
@@ -81,7 +85,7 @@ def _join(stored: QuerySet[Asset], devices: QuerySet[Device], new: Sequence[Asse
     links = join(keys, [Keys(*row[:3], host_key(row[3])) for row in enrolled.iterator()])
     for n, asset in enumerate(new, start=1):
         _set(asset, links[-n])
-    changed = [_set(Asset(pk=row[0]), links[row[0]]) for row in rows if links[row[0]] != row[4:]]
+    changed = [_set(Asset(pk=row[0]), links[row[0]]) for row in rows if links[row[0]] != row[4:7]]
     Asset.objects.bulk_update(changed, ["device", "match", "duplicate"], batch_size=_BATCH)
 
 

@@ -20,6 +20,8 @@ SKIPPED = {
 _LENGTHS = {"name": 255, "serial": 200, "uuid": 100, "user": 255, "group": 100}
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufeff]+")
 _FOOTER = re.compile(r"(grand |sub)?totals?(:|\s|$)", re.IGNORECASE)
+_SUM_ALONE = re.compile(r"\S*( totals?)?|.*(:.*| [\d,.]+|devices|computers)", re.IGNORECASE)
+_COUNT = re.compile(r"(\d[\d,.' \xa0]{0,14})(%| [^\W\d]+)?")
 _HOST = re.compile(r"\w[\w.-]*")
 
 
@@ -115,7 +117,7 @@ class _Reader:
         filled = [cell.strip() for cell in row.cells if cell.strip()]
         name = cells.get("name", "")
         return not (
-            _FOOTER.match(filled[0])
+            _is_sum(filled, cells.get("serial", ""), row.line)
             or (len(filled) == 1 and len(self.headers) > 2 and not _HOST.fullmatch(filled[0]))
             or cells == self.listing.columns
             or not (name or serial_key(cells.get("serial", "")) or uuid_key(cells.get("uuid", "")))
@@ -165,6 +167,19 @@ class _Reader:
             return f"No device is in scope. Choose among the values of {header!r}: {found}."
         skipped = describe_skipped(self.listing.skipped)
         return f"The file lists no computer{f' (skipped: {skipped})' if skipped else ''}."
+
+
+def _is_sum(filled: list[str], serial: str, line: int) -> bool:
+    """Whether the row holds only a word such as "Total", and counts. A name may start so too."""
+    label, *others = filled
+    if not _FOOTER.match(label):
+        return False
+    if not others:
+        return bool(_SUM_ALONE.fullmatch(label))
+    # A serial number may be all digits, but no count is greater than the lines above it.
+    count = _COUNT.fullmatch(serial)
+    is_serial = count and int(re.sub(r"\D", "", count[1])) > line
+    return not is_serial and all(map(_COUNT.fullmatch, others))
 
 
 def _distinct(entries: list[Entry]) -> list[Entry]:

@@ -11,9 +11,10 @@ from django.views.decorators.http import require_POST
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import OPERATE, VIEW, requires
+from policyhub.fleet import groups
 from policyhub.fleet.models import OS_NAMES
 from policyhub.inventory import importing, lists, reading, tables
-from policyhub.inventory.forms import MappingForm, UploadForm
+from policyhub.inventory.forms import MappingForm, UploadForm, carried_over, starting_values
 from policyhub.inventory.models import Source, Upload
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.spreadsheet import csv_response
@@ -63,11 +64,13 @@ def upload(request: HttpRequest) -> HttpResponse:
             file = form.cleaned_data["file"]
             tables.check_size(file.size)
             content = file.read()
-            importing.Export.open(content)
+            source = form.cleaned_data["source"]
+            importing.Export.open(content, source)
             owner = Actor.of(request).user
             assert owner is not None
             kept = Upload.objects.create(owner=owner, filename=file.name[:255], content=content)
-            return redirect("inventory-preview", kept.pk)
+            query = {"source": source} if source else None
+            return redirect(reverse("inventory-preview", args=[kept.pk], query=query))
     context = {
         "title": "Import an inventory",
         "lead": "You will see how the file is read before anything changes.",
@@ -83,13 +86,19 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     actor = Actor.of(request)
     file = get_object_or_404(Upload, pk=pk, owner=actor.user)
     content = bytes(file.content)
-    form = MappingForm(importing.Export.open(content), request.POST)
-    context: dict[str, Any] = {"form": form, "file": file}
+    form, recalled = _mapping_form(request, content)
+    context: dict[str, Any] = {
+        "form": form,
+        "file": file,
+        "recalled": recalled,
+        "outcome": None,
+        "skipped": "",
+    }
     if form.is_valid():
         with refusal_into(form):
             export = importing.Export.open(content, form.cleaned_data["source"], **form.chosen())
             listing = export.read()
-            if "import" in request.POST:
+            if "import" in request.POST and not recalled:
                 outcome = importing.replace(actor, export, listing, file.filename)
                 file.delete()
                 _announce(request, outcome)
@@ -97,6 +106,25 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
             context["outcome"] = importing.preview(export, listing)
             context["skipped"] = reading.describe_skipped(listing.skipped)
     return render(request, "inventory/preview.html", context)
+
+
+def _mapping_form(request: HttpRequest, content: bytes) -> tuple[MappingForm, bool]:
+    """The form, and whether a newly named source has brought choices that were not seen yet."""
+
+    def opened(source: str) -> importing.Export:
+        # The form itself refuses a bad name, with the rest of what was typed.
+        return importing.Export.open(
+            content, source if groups.is_name(source.strip().casefold()) else ""
+        )
+
+    sent = {name: request.POST[name] for name in request.POST}
+    before = opened(sent.get("opened_for", request.GET.get("source", "")))
+    if not sent:
+        return MappingForm(before, starting_values(before)), False
+    named = sent.get("source", "")
+    now = before if named == before.source else opened(named)
+    data = sent if now.replaces is None else carried_over(sent, before, now)
+    return MappingForm(now, data), data != sent
 
 
 def _announce(request: HttpRequest, outcome: importing.Outcome) -> None:

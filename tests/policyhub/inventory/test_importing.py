@@ -1,4 +1,5 @@
 import json
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -173,3 +174,81 @@ def test_both_remainders_can_be_listed(send, api, console):
     unlisted = client.get("/api/v1/inventory/unlisted/").json()["results"]
     assert [row["name"] for row in unlisted] == ["stray"]
     assert "stray" in console("auditor").get("/inventory/unlisted/").text
+
+
+@pytest.mark.parametrize("order", [*permutations("abc")], ids="".join)
+def test_a_machine_in_several_sources_keeps_its_group_in_any_order(send, api, order):
+    rows = {"a": f"sam,,{UUID},", "b": f"sam,S1,{UUID},", "c": "Sam's PC,S1,,payments"}
+    for name in (*order, order[0]):
+        send(f"hostname,serial,uuid,Team\n{rows[name]}\n", name=name, columns={"group": "Team"})
+    listed = api("auditor").get("/api/v1/inventory/assets/?show=missing").json()["results"]
+    assert [row["group"] for row in listed] == ["payments"]
+    assert groups_of(enrol("sam", serial="")) == ["payments"]
+
+
+def send_teams(send, *teams, name="first"):
+    rows = "".join(f"{name}{n},{name}-{n},{team}\n" for n, team in enumerate(teams))
+    send(f"hostname,serial,Team\n{rows}", name=name, columns={"group": "Team"})
+
+
+def test_stored_groups_that_differ_in_case_are_not_merged(send):
+    groups.ensure(["Payments", "payments"])
+    devices = [enrol(f"first{n}", serial=f"first-{n}") for n in range(2)]
+    send_teams(send, "Payments", "payments")
+    assert [*map(groups_of, devices)] == [["Payments"], ["payments"]]
+
+
+def test_sources_share_the_spelling_of_a_group_that_has_no_device_yet(send):
+    send_teams(send, "payments")
+    send_teams(send, "Payments", "PAYMENTS", name="another")
+    assert set(Asset.objects.values_list("group", flat=True)) == {"payments"}
+
+
+def test_a_group_that_is_made_after_the_import_lends_its_spelling(send):
+    send_teams(send, "Payments", "Payments")
+    groups.ensure(["payments"])
+    assert groups_of(enrol("first0", serial="first-0")) == ["payments"]
+    tasks.rejoin()
+    assert set(Asset.objects.values_list("group", flat=True)) == {"payments"}
+
+
+def test_a_correction_outlives_a_file_that_did_not_need_it(send):
+    send("hostname,serial\na,S1\n", name="office", columns={"serial": ""})
+    send("hostname\na\n", name="Office")
+    assert send("hostname,serial\na,S1\n", name="office")["columns"] == {"name": "hostname"}
+
+
+OFFICE = "hostname,Tag,Team,Site\na,S1,web,berlin\nb,S2,web,paris\n"
+OFFICE_COLUMNS = {"serial": "Tag", "group": "Team", "scope": "Site"}
+
+
+def previewed(client, content, **fields):
+    form = {"file": SimpleUploadedFile("a.csv", content.encode()), **fields}
+    address = client.post("/inventory/import/", form).url
+    return address, client.get(address)
+
+
+def test_the_page_starts_from_a_named_sources_choices(send, console):
+    send(OFFICE, name="office", columns=OFFICE_COLUMNS, scope_values=["berlin"])
+    client = console("operator")
+    address, page = previewed(client, OFFICE, source="Office")
+    assert client.post(address, page.context["form"].data | {"import": ""}).status_code == 302
+    assert list(Asset.objects.values_list("serial", "group")) == [("S1", "web")]
+
+
+def test_naming_the_source_on_the_preview_recalls_its_choices_before_importing(send, console):
+    send(OFFICE, name="office", columns=OFFICE_COLUMNS, scope_values=["berlin"])
+    client = console("operator")
+    address, page = previewed(client, OFFICE)
+    typed = {"source": "office", "group": "Site", "import": ""}
+    page = client.post(address, page.context["form"].data | typed)
+    assert "have been filled in" in page.text
+    assert client.post(address, page.context["form"].data).status_code == 302
+    assert list(Asset.objects.values_list("serial", "group")) == [("S1", "berlin")]
+
+
+def test_the_page_names_a_remembered_column_that_the_file_lacks(send, console):
+    send(OFFICE, columns={"group": "Team"})
+    _, page = previewed(console("operator"), "hostname\na\n")
+    assert "There is no column" in page.text
+    assert "Team (not in this file)" in page.text

@@ -200,3 +200,30 @@ def test_the_row_limit_is_exact(monkeypatch):
     assert len(read(rows + "\n\n").entries) == 100
     with pytest.raises(TooLarge, match="limit of 100 rows"):
         read(rows + "one-more\n")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Total Recall,C02AA0009",
+        "Total Recall,4410023",
+        "Total Recall,",
+        "Total,C02AA0009",
+        "Totals: Sam,C02AA0009",
+        "Grand Total Mac,C02AA0009",
+    ],
+)
+def test_a_name_may_start_with_total(row):
+    assert len(read(f"Computer Name,Serial Number\na,S1\n{row}\n").entries) == 2
+
+
+def test_a_first_column_that_is_no_name_may_start_with_total():
+    assert read("Department,hostname\nTotal Rewards,mac-1\n").entries[0].name == "mac-1"
+
+
+@pytest.mark.parametrize(
+    "row", ["Total,1", "Total,", "Grand total,", "Total devices,1", "Total: 1,", "Total,1 devices"]
+)
+def test_a_sum_is_no_device(row):
+    listing = read(f"Computer Name,Serial Number\na,S1\n{row}\n")
+    assert (len(listing.entries), listing.skipped["no_device"]) == (1, 1)
