@@ -1,5 +1,6 @@
 import json
 import subprocess
+import time
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -230,3 +231,9 @@ def test_the_page_refuses_two_files_of_one_name_and_takes_a_helper(console):
     sent(("check.sh", '. "${0%/*}/lib/a.sh"\n'), ("a.sh", LIBRARY))
     scripts = authoring.check(PolicySet.objects.get().draft).release["scripts"]
     assert scripts == {"check.sh": '. "${0%/*}/a.sh"\n', "a.sh": LIBRARY}
+
+
+def test_a_long_run_of_operators_is_read_in_linear_time():
+    started = time.process_time()
+    importer.import_hooks(hooks_json("a.sh " + ">" * 100_000), hook_scripts.among({}), name="ours")
+    assert time.process_time() - started < 5
