@@ -10,7 +10,6 @@ from policyhub.errors import Refused
 from policyhub.policies import diffs
 
 WAITING = 3
-_SUFFIXES = (".yaml", ".yml", ".json")
 _SAID = {
     "published": "published release {release}",
     "unchanged": "unchanged (release {release})",
@@ -91,6 +90,7 @@ def pull(folder: Path) -> None:
     """Write each live set into a folder, over the file that defines it or as NAME.yaml."""
     from agentclient.files import write_atomic
     from policyhub import authoring
+    from policyhub.authoring.folders import files_in
 
     api = Api.from_environment()
     live = {
@@ -99,7 +99,7 @@ def pull(folder: Path) -> None:
         if (number := row["candidate"] or row["stable"])
     }
     folder.mkdir(parents=True, exist_ok=True)
-    texts = {path: authoring.read_file(path) for path in _files_in(folder)}
+    texts = {path: authoring.read_file(path) for path in files_in(folder)}
     places = {authoring.check(text).name: path for path, text in texts.items()}
     for name, release in live.items():
         path = places.pop(name, folder / f"{name}.yaml")
@@ -135,24 +135,7 @@ def _say_reach(reach: dict[str, Any] | None) -> None:
 
 def _read(paths: tuple[Path, ...]) -> list[dict[str, str]]:
     from policyhub.authoring import read_file
+    from policyhub.authoring.folders import policy_files
 
-    files: dict[Path, Path] = {}
-    for path in paths:
-        found = _files_in(path) if path.is_dir() else [path]
-        if not found:
-            raise Refused(f"{path} holds no file that ends in {', '.join(_SUFFIXES)}.")
-        files |= {file.resolve(): file for file in found}
-    return [
-        {"path": click.format_filename(file), "text": read_file(file)} for file in files.values()
-    ]
-
-
-def _files_in(folder: Path) -> list[Path]:
-    """Hidden files and folders are passed over, since a repository keeps its CI there."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in _SUFFIXES
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+    files = policy_files(paths)
+    return [{"path": click.format_filename(file), "text": read_file(file)} for file in files]

@@ -21,10 +21,9 @@ from agentclient.policy.release import OS, Policy
 from policyhub import authoring
 from policyhub.authoring.lint.examples import read_example
 from policyhub.authoring.problems import quote
-from policyhub.editor import workbench
 from policyhub.errors import Refused
 from policyhub.fleet.models import Device, Group
-from policyhub.policies import delivery
+from policyhub.policies import delivery, publishing
 from policyhub.policies.models import PolicySet
 
 
@@ -126,7 +125,7 @@ def _with_draft(chosen: Target, name: str) -> None:
     policy_set = next((it for it in PolicySet.objects.only("name") if it.name == name), None)
     if policy_set is None:
         raise Refused(f"There is no set {quote(name)}.", field="draft")
-    report = workbench.check(policy_set.draft, name)
+    report = publishing.lint(policy_set.draft, name)
     if report.release is None:
         raise Refused(f"The draft cannot be tried yet: {report.errors[0]}", field="draft")
     policy = chosen.policy

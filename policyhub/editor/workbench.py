@@ -1,21 +1,15 @@
-"""Starting, checking and changing drafts, for the pages and the API alike."""
+"""Starting and changing drafts, for the pages and the API alike."""
 
 from collections.abc import Callable
 from typing import Any
 
-from policyhub import authoring
 from policyhub.accounts.audit import Actor
 from policyhub.authoring import editing, templates, writing
 from policyhub.authoring.format import SCHEMA, check_name
 from policyhub.authoring.problems import quote, suggest
 from policyhub.errors import Refused
-from policyhub.policies import drafts, index
+from policyhub.policies import drafts
 from policyhub.policies.models import PolicySet
-
-
-def check(text: str, name: str | None = None) -> authoring.Report:
-    """As publishing will. `name` is that of the set whose draft this is."""
-    return authoring.check(text, extra_events=index.settings()["extra_events"], name=name)
 
 
 def start(actor: Actor, name: str, template: str = "") -> PolicySet:

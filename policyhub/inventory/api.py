@@ -15,6 +15,7 @@ from policyhub.accounts.permissions import OPERATE, VIEW, needs
 from policyhub.fleet.models import Device
 from policyhub.inventory import columns, dates, importing, lists, tables
 from policyhub.inventory.models import Asset, Source
+from policyhub.ui.bodies import validated
 
 
 class InventoryImportSerializer(serializers.Serializer[Any]):
@@ -102,9 +103,7 @@ class Import(APIView):
 
     @extend_schema(request=InventoryImportSerializer, responses=InventoryOutcomeSerializer)
     def post(self, request: Request) -> Response:
-        form = InventoryImportSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
-        chosen = dict(form.validated_data)
+        chosen = validated(InventoryImportSerializer, request, echoes=InventorySourceSerializer)
         file, source, only_preview = chosen.pop("file"), chosen.pop("name"), chosen.pop("preview")
         tables.check_size(file.size)
         export = importing.Export.open(file.read(), source, **chosen)

@@ -12,6 +12,7 @@ from policyhub import authoring
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import AUTHOR
 from policyhub.errors import Refused
+from policyhub.fleet.models import Group
 from policyhub.policies import changes, delivery, diffs, drafts, effects, index, reach, rollouts
 from policyhub.policies.models import Change, PolicySet, Release
 from policyhub.policies.stages import EVERYONE, Stage
@@ -61,13 +62,19 @@ class Outcome:
         return delivery.current().status(self.name)
 
 
+def lint(text: str, name: str | None = None) -> authoring.Report:
+    """Check a text against this server's settings and groups. `name` is that of its set."""
+    groups = list(Group.objects.values_list("name", flat=True))
+    extra_events = index.settings()["extra_events"]
+    return authoring.check(text, extra_events=extra_events, name=name, groups=groups)
+
+
 def check(files: Sequence[tuple[str, str]]) -> list[Checked]:
     """Lint these paths and texts, and refuse them all if any has an error."""
-    extra_events = index.settings()["extra_events"]
     passed: dict[str, Checked] = {}
     errors = []
     for path, text in files:
-        report = authoring.check(text, extra_events=extra_events)
+        report = lint(text)
         errors += [(path, problem) for problem in report.errors]
         if report.release is None:
             continue

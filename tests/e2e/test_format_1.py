@@ -57,7 +57,7 @@ def old(release, tmp_path_factory):
         use(hub, laptops, ids)
         stored = {path: hub.api("GET", path) for path in LISTS}
         trail, status = hub.api("GET", "audit/verify/"), laptops["pilot"].status()
-        hub.cli("evidence", "export", folder / "evidence.zip")
+        hub.cli("evidence", "export", "--since", datetime.now(UTC).date(), folder / "evidence.zip")
         hub.local("backup", folder / "backup.zip")
     hub.program = [BIN / "policyhub"]
     with hub:

@@ -19,7 +19,9 @@ from policyhub.authoring import editing, hook_scripts, importer, packs, places, 
 from policyhub.authoring.document import MAX_DEPTH
 from policyhub.authoring.format import json_schema
 from policyhub.editor import workbench
+from policyhub.policies import publishing
 from policyhub.policies.models import PolicySet
+from policyhub.ui.bodies import validated
 
 _TAGS = ["authoring"]
 
@@ -27,9 +29,7 @@ _TAGS = ["authoring"]
 class Shape(serializers.Serializer[Any]):
     @classmethod
     def read(cls, request: Request) -> dict[str, Any]:
-        given = cls(data=request.data)
-        given.is_valid(raise_exception=True)
-        return dict(given.validated_data)
+        return validated(cls, request, lenient=True)
 
 
 class Template(Shape):
@@ -148,7 +148,7 @@ class Format(Reading):
 class Check(Reading):
     @extend_schema(summary="Lint and grade a set", request=Lint, responses=LintReport, tags=_TAGS)
     def post(self, request: Request) -> Response:
-        return Response(workbench.check(Lint.read(request)["text"]).as_json())
+        return Response(publishing.lint(Lint.read(request)["text"]).as_json())
 
 
 class Import(Reading):

@@ -8,7 +8,7 @@ from typing import Any
 
 from django import forms
 
-from policyhub.authoring import writing
+from policyhub.authoring import split_globs, writing
 from policyhub.authoring.document import parse
 from policyhub.authoring.format import EXAMPLE
 from policyhub.authoring.places import as_list, as_map
@@ -137,9 +137,7 @@ class Areas(Lines):
             name, _, globs = line.partition(":")
             if not (name.strip() and globs.strip(", ")):
                 raise forms.ValidationError(f"Write {line[:60]} as name: glob, glob.")
-            areas.setdefault(name.strip(), []).extend(
-                filter(None, map(str.strip, globs.split(",")))
-            )
+            areas.setdefault(name.strip(), []).extend(split_globs(globs))
         return areas
 
 

@@ -12,10 +12,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, requires
 from policyhub.authoring import Report, editing
-from policyhub.editor import workbench
 from policyhub.editor.outline import Outline, grade_counts
 from policyhub.errors import Refused
-from policyhub.policies import diffs, drafts, rolled_back
+from policyhub.policies import diffs, drafts, publishing, rolled_back
 from policyhub.policies.models import PolicySet
 from policyhub.ui.forms import refusal_into
 
@@ -49,7 +48,7 @@ def is_live_check(request: HttpRequest) -> bool:
 @requires(VIEW)
 def contents(request: HttpRequest, name: str) -> HttpResponse:
     policy_set = get_object_or_404(PolicySet, name=name)
-    report = workbench.check(policy_set.draft, name)
+    report = publishing.lint(policy_set.draft, name)
     context = frame(policy_set, report) | {"outline": None}
     with suppress(Refused):  # the report says why the text cannot be read
         outline = Outline(name, editing.data_of(policy_set.draft), report)
@@ -75,7 +74,7 @@ def text(request: HttpRequest, name: str) -> HttpResponse:
             drafts.save(Actor.of(request), policy_set, typed, revision)
             messages.success(request, "The draft is saved.")
             return redirect("editor-yaml", name)
-    context = frame(policy_set, workbench.check(typed, name))
+    context = frame(policy_set, publishing.lint(typed, name))
     if is_live_check(request):
         return render(request, "editor/parts/check.html", context | {"stale": stale})
     context |= {
@@ -93,7 +92,7 @@ def text(request: HttpRequest, name: str) -> HttpResponse:
 @requires(VIEW)
 def grades(request: HttpRequest, name: str) -> HttpResponse:
     policy_set = get_object_or_404(PolicySet, name=name)
-    report = workbench.check(policy_set.draft, name)
+    report = publishing.lint(policy_set.draft, name)
     agent, level = request.GET.get("agent"), request.GET.get("grade")
     rows = [it for it in report.grades if agent in (None, it.agent) and level in (None, it.grade)]
     page = Paginator(rows, 2 * _RULES_PER_PAGE).get_page(request.GET.get("page"))

@@ -16,6 +16,7 @@ from policyhub.editor.forms import SECTIONS
 from policyhub.editor.forms.part import PartForm, fingerprint, identity
 from policyhub.editor.views.draft import frame, is_live_check
 from policyhub.errors import Refused
+from policyhub.policies import publishing
 from policyhub.policies.models import PolicySet
 from policyhub.ui.forms import refusal_into
 
@@ -106,7 +107,7 @@ def _checked(policy_set: PolicySet, form: PartForm) -> dict[str, Any]:
         except Refused as error:
             if error.detail not in form.non_field_errors():
                 form.add_error(None, error.detail)
-    report = workbench.check(text, policy_set.name)
+    report = publishing.lint(text, policy_set.name)
     own = [grade for grade in report.grades if grade.rule == f"{policy_set.name}/{rule_id}"]
     typos = [(form[key].label, errors) for key, errors in form.errors.items() if key in form.fields]
     return frame(policy_set, report) | {"rule_grades": own, "typos": typos}

@@ -6,6 +6,7 @@ from django.db import connection
 from policyhub.accounts.audit import first_break
 from policyhub.accounts.models import AuditEntry
 from policyhub.errors import Conflict, Forbidden, Refused
+from policyhub.fleet import groups
 from policyhub.policies import drafts, publishing, reach
 from policyhub.policies.models import Period, PolicySet, Release
 from policyhub.signing import keys
@@ -119,3 +120,10 @@ def test_publishes_at_the_same_time_all_reach_the_index(tmp_path):
     sets = Verifier(tmp_path / "device").read()["sets"]
     assert {name: live["stable"]["number"] for name, live in sets.items()} == {"one": 3, "two": 3}
     assert first_break() is None
+
+
+def test_a_group_in_another_letter_case_is_a_warning(actor):
+    groups.ensure(["web"])
+    outcome = publish(more="groups: [Web]")
+    assert outcome.state == "published"
+    assert [problem.code for problem in outcome.checked.warnings] == ["unknown-group"]
