@@ -23,7 +23,7 @@ from policyhub.ui.bodies import validated
 class IntegrationSerializer(serializers.ModelSerializer[Destination]):
     origin = serializers.SerializerMethodField()
     streams = serializers.ListField(child=serializers.CharField())
-    state = serializers.ChoiceField(["delivering", "failing", "paused"])
+    state = serializers.ChoiceField(["untried", "delivering", "failing", "paused"])
 
     class Meta:
         model = Destination
@@ -46,7 +46,7 @@ class NewIntegrationSerializer(serializers.Serializer[Any]):
     )
     enabled = serializers.BooleanField(default=True)
     backfill = serializers.BooleanField(
-        default=False, help_text="Also send what is stored already."
+        default=False, help_text="Send all that is stored, even what was sent before."
     )
 
 
@@ -81,7 +81,7 @@ class Integrations(
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"])
     def test(self, request: Request, pk: str) -> Response:
-        """Send one record now."""
+        """Send one record now. What comes of it sets the state."""
         destinations.send_test(Actor.of(request), self.get_object())
         return Response(status=204)
 

@@ -5,15 +5,15 @@ import secrets
 from collections.abc import Collection
 from urllib.parse import urlsplit
 
-from django.db import transaction
 from django.utils import timezone
 
+from policyhub.accounts import audit
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import ADMINISTER
 from policyhub.errors import Conflict, Refused
-from policyhub.exports import receivers
+from policyhub.exports import outcomes, receivers
 from policyhub.exports.models import Destination
-from policyhub.exports.posting import Undelivered
+from policyhub.exports.posting import AllRejected, Undelivered
 from policyhub.exports.streams import STREAMS
 from policyhub.reports import ocsf
 
@@ -32,27 +32,41 @@ def save(
     enabled: bool = True,
     backfill: bool = False,
 ) -> Destination:
-    """An empty `secret` keeps the stored one. A new stream starts now, unless `backfill`."""
+    """An empty `secret` keeps the stored one.
+
+    A stream keeps its place, and a new one starts now. With `backfill`, all start at their oldest
+    record.
+    """
     actor.require(ADMINISTER)
     starts = {stream: 0 if backfill else STREAMS[stream].newest() for stream in streams}
     url = _address(url, receivers.kinds()[kind])
-    with transaction.atomic():
+    with audit.atomic():
         row = Destination.objects.select_for_update().get(pk=pk) if pk else Destination()
         before = _shown(row) if pk else None
         if Destination.objects.filter(name=name).exclude(pk=pk or 0).exists():
             raise Conflict(f"There is already an integration named {name}.", field="name")
-        # A stored secret never follows a changed address, where it could be read.
-        row.secret = secret or (row.secret if (row.kind, row.url) == (kind, url) else "")
+        if (row.kind, row.url) != (kind, url):
+            outcomes.forget(row)
+            # A stored secret never follows a changed address, where it could be read.
+            row.secret = ""
+        row.secret = secret or row.secret
         row.name, row.kind, row.url, row.enabled, row.retry_at = name, kind, url, enabled, None
-        row.cursors = {stream: row.cursors.get(stream, start) for stream, start in starts.items()}
+        places = {} if backfill else row.cursors
+        row.cursors = {stream: places.get(stream, start) for stream, start in starts.items()}
         _check_secret(row)
         row.save()
         action = "integration.update" if pk else "integration.create"
-        record(actor, action, row, before=before, after=_shown(row))
+        after = _shown(row) | ({"backfill": True} if backfill else {})
+        record(actor, action, row, before=before, after=after)
     return row
 
 
-@transaction.atomic
+def new_secret(kind: str) -> str:
+    """A key to sign requests with. Empty for a kind whose receiver issues the secret."""
+    return "" if receivers.kinds()[kind].SENDS_SECRET else secrets.token_urlsafe(32)
+
+
+@audit.atomic()
 def delete(actor: Actor, destination: Destination) -> None:
     actor.require(ADMINISTER)
     record(actor, "integration.delete", destination, before=_shown(destination))
@@ -72,14 +86,12 @@ def send_test(actor: Actor, destination: Destination) -> None:
         entity={"name": destination.name},
     )
     try:
-        dropped = receivers.kinds()[destination.kind].send(
-            destination.url, destination.secret, [test]
-        )
+        if receivers.kinds()[destination.kind].send(destination.url, destination.secret, [test]):
+            raise AllRejected
     except Undelivered as failure:
+        outcomes.note_failure(destination, failure)
         raise Refused(f"The test did not arrive. {failure}", code="undelivered") from failure
-    if dropped:
-        raise Refused("The receiver answered, and rejected the test record.", code="undelivered")
-    Destination.objects.filter(pk=destination.pk).update(retry_at=None)
+    outcomes.note_success(destination)
 
 
 def origin(destination: Destination) -> str:

@@ -5,9 +5,10 @@ from django.core.validators import validate_email
 
 from policyhub.exports import alerts, receivers
 from policyhub.exports.streams import STREAMS
+from policyhub.ui.forms import EditForm
 
 
-class DestinationForm(forms.Form):
+class DestinationForm(EditForm):
     name = forms.CharField(max_length=100)
     kind = forms.ChoiceField(choices=[(name, one.LABEL) for name, one in receivers.kinds().items()])
     url = forms.CharField(
@@ -18,7 +19,7 @@ class DestinationForm(forms.Form):
         required=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
         help_text="Splunk's token, OTLP's bearer token, or the key that signs a webhook. "
-        "When editing, leave it empty to keep it.",
+        "Left empty, a new webhook is given one, and a stored one is kept.",
     )
     streams = forms.MultipleChoiceField(
         label="Send",
@@ -26,13 +27,17 @@ class DestinationForm(forms.Form):
         initial=list(STREAMS),
         widget=forms.CheckboxSelectMultiple,
     )
-    backfill = forms.BooleanField(label="Also send what is stored already", required=False)
+    backfill = forms.BooleanField(
+        label="Also send what is stored already",
+        required=False,
+        help_text="Once, from the oldest record on, even if some were sent before.",
+    )
     enabled = forms.BooleanField(
         required=False, initial=True, help_text="While it is off, records wait on the server."
     )
 
 
-class AlertSettingsForm(forms.Form):
+class AlertSettingsForm(EditForm):
     coverage_below = forms.IntegerField(
         label="Alert when coverage is below (%)",
         min_value=0,

@@ -31,7 +31,8 @@ def _lines() -> Iterator[str]:
     yield from _one("rollouts_halted", "Halted rollouts.", halted)
     waiting = Change.objects.filter(state__in=[Change.State.REVIEW, Change.State.SIGNING]).count()
     yield from _one("changes_waiting", "Changes that await approval or a signature.", waiting)
-    yield from _one("exemptions_active", "Exemptions in force.", Exemption.objects.active().count())
+    in_force = Exemption.objects.in_force().count()
+    yield from _one("exemptions_active", "Exemptions in force.", in_force)
     expiries = Metadata.objects.order_by("version").values_list("role", "expires")
     left = {role: int((expires - timezone.now()).total_seconds()) for role, expires in expiries}
     yield from _by("metadata_valid_seconds", "Time until signed metadata expires.", "role", left)

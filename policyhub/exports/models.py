@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -15,6 +17,7 @@ class Destination(models.Model):
 
     sent = models.BigIntegerField(default=0)
     rejected = models.BigIntegerField(default=0)  # taken by the receiver, and then dropped by it
+    # When the receiver at this address last kept a record, be it a test.
     last_sent = models.DateTimeField(null=True, blank=True)
     failures = models.PositiveIntegerField(default=0)  # in a row
     failing_since = models.DateTimeField(null=True, blank=True)
@@ -36,7 +39,15 @@ class Destination(models.Model):
 
     @property
     def state(self) -> str:
-        return "paused" if not self.enabled else "failing" if self.failures else "delivering"
+        if not self.enabled:
+            return "paused"
+        return "failing" if self.failures else "delivering" if self.last_sent else "untried"
+
+    @property
+    def next_try(self) -> datetime | None:
+        """When the wait after a failure ends, while it lasts."""
+        is_waiting = self.enabled and self.retry_at and self.retry_at > timezone.now()
+        return self.retry_at if is_waiting else None
 
 
 class AlertSettings(models.Model):

@@ -17,6 +17,18 @@ class Undelivered(Exception):
         self.status = status
         self.retry_after = retry_after
 
+    @property
+    def blames_records(self) -> bool:
+        """Whether the receiver may well take other records."""
+        return self.status in (400, 413)
+
+
+class AllRejected(Undelivered):
+    blames_records = True
+
+    def __init__(self) -> None:
+        super().__init__("It answered, and rejected every record that it was sent.")
+
 
 def post(url: str, body: bytes, headers: dict[str, str]) -> bytes:
     """The start of a successful answer. A redirect is a failure: it could lead anywhere."""

@@ -20,7 +20,7 @@ from policyhub.ui.links import public_url
 Rows = list[tuple[int, ocsf.Record]]
 
 _UPDATE, _CLOSE = 3, 3
-_ACTIVITIES = {"create": 1, "import": 1, "delete": 4, "remove": 4, "resolve": 2}
+_ACTIVITIES = {"create": 1, "import": 1, "delete": 4, "remove": 4, "resolve": 2, "export": 2}
 _PASS, _FAIL = 1, 3
 
 

@@ -9,6 +9,7 @@ urlpatterns = [
     path("evidence/", views.evidence, name="evidence"),
     path("integrations/", views.destination_list, name="destinations"),
     path("integrations/new/", views.destination_form, name="destination-new"),
+    path("integrations/secret/<slug:key>/", views.destination_secret, name="destination-secret"),
     path("integrations/<int:pk>/", views.destination_form, name="destination"),
     path("integrations/<int:pk>/test/", views.destination_test, name="destination-test"),
     path("integrations/<int:pk>/delete/", views.destination_delete, name="destination-delete"),

@@ -7,6 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from rest_framework.test import APIClient
 
 from policyhub.accounts.audit import Actor
+from policyhub.accounts.mail import send_waiting
 from policyhub.exports import alerts, conditions, forwarding
 from policyhub.exports.models import Alert
 from policyhub.fleet import enrollment
@@ -87,21 +88,28 @@ def test_keys_and_tokens_near_expiry(quiet_coverage):
         assert set(firing()) == {"keys"}
 
 
-def test_mail_waits_for_a_mail_server_that_is_down(quiet_coverage, settings):
-    inbox, port = Inbox(), free_port()
+def test_mail_waits_on_the_alerts_page_for_a_mail_server_that_is_down(
+    quiet_coverage, settings, console
+):
+    inbox, port, auditor = Inbox(), free_port(), console("auditor")
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
     settings.EMAIL_ENABLED, settings.EMAIL_HOST, settings.EMAIL_PORT = True, "127.0.0.1", port
     make_device("mac\r\nBcc: thief@example.com", state="drifted")
     alerts.review()
-    with pytest.raises(ConnectionError):
-        alerts.mail_news()
+    alerts.mail_news()
+    assert "1 mail has not been sent" in auditor.get("/alerts/").text
+    send_waiting()
+    assert "Connection refused" in auditor.get("/alerts/").text
     server = Controller(inbox, "127.0.0.1", port)
     server.start()
     try:
-        alerts.mail_news()
-        alerts.mail_news()
+        with later(minutes=1):
+            alerts.mail_news()
+            send_waiting()
+            send_waiting()
     finally:
         server.stop()
+    assert "not been sent" not in auditor.get("/alerts/").text
     [mail] = inbox
     assert (mail["To"], mail["Bcc"]) == ("admin@example.com, soc@example.com", None)
     assert "Hook files keep being changed on mac" in mail["Subject"]
