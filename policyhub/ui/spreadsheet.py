@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain
@@ -12,21 +13,23 @@ from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+# Controls, line separators, what reorders text, and the surrogates that UTF-8 cannot hold.
+_CONTROLS = re.compile(r"[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _CHUNK = 64 * 1024
 
 
 def cell(value: object) -> object:
+    """A value as CSV shows it. A control character becomes its escape, such as `\\x1b`."""
     if isinstance(value, datetime):
         return value.isoformat(timespec="seconds")
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, list | tuple):
         return cell(", ".join(map(str, value)))
-    if isinstance(value, str) and (
-        value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r", "\n"))
-    ):
-        return f"'{value}"
-    return value
+    if value is None or isinstance(value, int | float):
+        return value
+    text = _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(value))
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
