@@ -1,9 +1,10 @@
 """Making the evidence of a period."""
 
+import hashlib
 import tempfile
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
-from typing import Any
+from typing import IO, Any
 
 from django.conf import settings
 from django.http import FileResponse
@@ -12,33 +13,40 @@ from django.utils import timezone
 
 from policyhub.accounts import audit
 from policyhub.errors import Refused
-from policyhub.exports.evidence import sealing, tables
-from policyhub.fleet.models import Device
+from policyhub.exports.evidence import headcount, sealing, tables
 from policyhub.policies.models import Release
-from policyhub.reports import coverage
 from policyhub.signing import repository
 from policyhub.ui import spreadsheet
 from policyhub.ui.links import public_url
 
 
 def download(actor: audit.Actor, since: date, until: date) -> FileResponse:
-    span, now = _span(since, until), timezone.now()
-    trail = audit.verify()
-    facts = {
-        "server": public_url(),
-        "since": str(span.since),
-        "until": str(span.until),
-        "exported": now.isoformat(timespec="seconds"),
-        "exported_by": actor.name,
-        "audit_trail": {"intact": trail.intact, "entries": trail.entries, "head": trail.head},
-        "simulated_devices": Device.objects.filter(simulated=True).count(),
-    }
+    """The audit trail notes each export, with the digest of its zip."""
+    span = _span(since, until)
+    name = f"evidence-{span.since}-{span.until}.zip"
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
-    sealing.seal(file, facts, _members(span, facts), repository.attest)
+    _write(file, actor, span)
     file.seek(0)
-    return FileResponse(
-        file, as_attachment=True, filename=f"evidence-{span.since}-{span.until}.zip"
-    )
+    digest = hashlib.file_digest(file, "sha256").hexdigest()
+    after = {"since": span.since, "until": span.until, "sha256": digest}
+    audit.record(actor, "evidence.export", name, after=after)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=name)
+
+
+def _write(file: IO[bytes], actor: audit.Actor, span: tables.Span) -> None:
+    trail, now = audit.verify(), timezone.now()
+    with headcount.taken(now.date()) as fleet:
+        facts = {
+            "server": public_url(),
+            "since": str(span.since),
+            "until": str(span.until),
+            "exported": now.isoformat(timespec="seconds"),
+            "exported_by": actor.name,
+            "audit_trail": {"intact": trail.intact, "entries": trail.entries, "head": trail.head},
+            "simulated_devices": fleet.simulated,
+        }
+        sealing.seal(file, facts, _members(span, fleet, facts), repository.attest)
 
 
 def _span(since: date, until: date) -> tables.Span:
@@ -51,9 +59,11 @@ def _span(since: date, until: date) -> tables.Span:
     return tables.Span(since, min(until, today))
 
 
-def _members(span: tables.Span, facts: dict[str, Any]) -> Iterator[tuple[str, Iterable[str]]]:
-    readable, long = tables.readable(span), tables.long(span)
-    page = {"fleet": coverage.count(), "readable": readable, "long": long}
+def _members(
+    span: tables.Span, fleet: headcount.Headcount, facts: dict[str, Any]
+) -> Iterator[tuple[str, Iterable[str]]]:
+    readable, long = tables.readable(span, fleet), tables.long(span, fleet)
+    page = {"fleet": fleet, "readable": readable, "long": long}
     page_facts = facts | {"root": repository.root_sha256()}
     yield "report.html", [render_to_string("exports/evidence_report.html", page_facts | page)]
     for table in (*readable, *long):

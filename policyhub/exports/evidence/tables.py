@@ -4,16 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
-from django.db.models import Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
 
 from policyhub.accounts.models import AuditEntry
-from policyhub.fleet import models as fleet
+from policyhub.exports.evidence import headcount
+from policyhub.fleet import timeline
+from policyhub.fleet.models import Period as DevicePeriod
 from policyhub.fleet.states import STATES
+from policyhub.policies import delivery
 from policyhub.policies.models import Change, Exemption, Period
 from policyhub.reports.models import Census
-from policyhub.reports.population import Population
 from policyhub.signing.models import KeyChange
+
+_AT_EXPORT = ("status", "devices_offered", "devices_holding")
 
 
 @dataclass(frozen=True)
@@ -50,20 +54,31 @@ class Table:
     def labels(self) -> list[str]:
         return [name.replace("_", " ").capitalize() for name in self.header]
 
+    @property
+    def texts(self) -> list[list[str]]:
+        """The rows as the report prints them."""
+        return [[_text(value) for value in row] for row in self.rows]
 
-def readable(span: Span) -> list[Table]:
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M}"
+    return "" if value is None else str(value)
+
+
+def readable(span: Span, fleet: headcount.Headcount) -> list[Table]:
     """Short enough to be in the report too."""
-    return [table(span) for table in (_coverage, _releases, _approvals, _exemptions, _key_changes)]
+    rest = (_releases, _approvals, _exemptions, _key_changes)
+    return [_coverage(span, fleet), *(table(span) for table in rest)]
 
 
-def long(span: Span) -> list[Table]:
-    return [_population(), _device_history(span), _audit_trail(span)]
+def long(span: Span, fleet: headcount.Headcount) -> list[Table]:
+    return [_population(fleet), _device_history(span), _audit_trail(span)]
 
 
-def _coverage(span: Span) -> Table:
-    known = dict(
-        Census.objects.filter(day__range=(span.since, span.until)).values_list("day", "states")
-    )
+def _coverage(span: Span, fleet: headcount.Headcount) -> Table:
+    censuses = Census.objects.filter(day__range=(span.since, span.until))
+    known = dict(censuses.values_list("day", "states")) | {fleet.day: fleet.states}
     order = list(reversed(STATES))
     rows = [
         [day, sum(known[day].values()), *(known[day][state] for state in order)]
@@ -76,65 +91,81 @@ def _coverage(span: Span) -> Table:
 
 
 def _releases(span: Span) -> Table:
-    rows = [
-        [
-            str(r),
-            r.mode,
-            r.audience,
-            p.channel,
-            p.start,
-            p.end,
-            r.published_by,
-            r.approved_by,
-            r.digest,
-        ]
-        for p in span.in_force().select_related("release__policy_set").order_by("start", "id")
-        for r in [p.release]
-    ]
+    periods = list(span.in_force().select_related("release__policy_set").order_by("start", "id"))
+    now = {
+        one.status.digest: (one.status.word or "not offered", one.offered, one.held)
+        for name in {period.release.policy_set.name for period in periods}
+        for one in delivery.of_releases(name)
+    }
+    latest = {period.release_id: period for period in periods}
+    rows = []
+    for period in periods:
+        release = period.release
+        at_export = now.get(release.digest, ("not offered", 0, 0))
+        rows.append(
+            [
+                *(str(release), release.mode, release.audience),
+                *(period.channel, period.start, period.end),
+                *(release.published_by, release.approved_by, release.digest, release.published),
+                *(at_export if period is latest[release.pk] else [None] * len(_AT_EXPORT)),
+            ]
+        )
     header = [
-        "release",
-        "mode",
-        "for",
-        "channel",
-        "from",
-        "to",
-        "published_by",
-        "approved_by",
-        "sha256",
+        *("release", "mode", "for", "channel", "from", "to"),
+        *("published_by", "approved_by", "sha256", "approved", *_AT_EXPORT),
     ]
-    meaning = "Every release that was in force. No approver means that approvals were off."
+    meaning = (
+        "From when to when the signed index named each release. A candidate goes only to the "
+        "devices of its rollout. No approver means that approvals were off. A release's last row "
+        "has its status and devices at the time of the export."
+    )
     return Table("releases", "Releases", meaning, header, rows)
 
 
 def _approvals(span: Span) -> Table:
     within = (span.start, span.end)
-    changes = Change.objects.filter(Q(proposed__range=within) | Q(closed__range=within))
-    columns = ["title", "kind", "state", "proposed", "proposed_by", "approved_by", "closed"]
-    rows = list(changes.order_by("id").values_list(*columns))
-    return Table(
-        "approvals", "Changes and approvals", "Proposed or decided in the period.", columns, rows
+    changes = Change.objects.filter(
+        Q(proposed__range=within) | Q(closed__range=within) | Q(signed__range=within)
     )
+    columns = [
+        "title",
+        "kind",
+        "state",
+        "proposed",
+        "proposed_by",
+        "approved_by",
+        "closed",
+        "signed",
+    ]
+    rows = list(changes.order_by("id").values_list(*columns))
+    meaning = (
+        "Proposed, decided or signed in the period. One in the state “signing” is approved, and "
+        "awaits the key holder's signature."
+    )
+    return Table("approvals", "Changes and approvals", meaning, columns, rows)
 
 
 def _exemptions(span: Span) -> Table:
-    held = Exemption.objects.filter(created__lte=span.end, expires__gte=span.start)
+    signed = Exemption.objects.filter(signed__lte=span.end, signed__lt=F("expires"))
+    within = signed.filter(expires__gte=span.start).exclude(dropped__lt=span.start)
     columns = [
-        "rule",
-        "scope",
-        "reason",
-        "created",
-        "expires",
-        "revoked",
-        "created_by",
-        "approved_by",
+        *("rule", "scope", "reason", "created", "expires", "revoked", "created_by", "approved_by")
     ]
     rows = [
-        [getattr(exemption, name) for name in columns]
-        for exemption in held.exclude(revoked__lt=span.start)
-        .select_related("device")
-        .order_by("id")
+        [
+            *(getattr(one, name) for name in columns),
+            *(one.signed, None if one.in_force else min(one.expires, one.dropped or one.expires)),
+            *(status.word, status.offered, status.held),
+        ]
+        for status in delivery.of_exemptions(within.select_related("device").order_by("id"))
+        for one in [status.exemption]
     ]
-    return Table("exemptions", "Exemptions", "In force at any time in the period.", columns, rows)
+    header = [*columns, "in_force_from", "in_force_to", *_AT_EXPORT]
+    meaning = (
+        "In force at any time in the period: from the signature of its grant to its expiry, or to "
+        "the signature of its revocation. Status and devices are those at the time of the export."
+    )
+    return Table("exemptions", "Exemptions", meaning, header, rows)
 
 
 def _key_changes(span: Span) -> Table:
@@ -146,16 +177,14 @@ def _key_changes(span: Span) -> Table:
     return Table("key-changes", "Key changes", "Each new root of trust.", header, rows)
 
 
-def _population() -> Table:
-    columns = ["id", "name", "serial", "os", "groups", "state", "cause", "last_seen"]
-    rows = ([getattr(row, name) for name in columns] for row in Population({}))
+def _population(fleet: headcount.Headcount) -> Table:
     meaning = "Every enrolled device and every missing machine, at the time of the export."
-    return Table("population", "Population", meaning, columns, rows)
+    return Table("population", "Population", meaning, headcount.COLUMNS, fleet.rows)
 
 
 def _device_history(span: Span) -> Table:
     def rows() -> Iterator[Sequence[object]]:
-        periods = fleet.Period.objects.annotate(last=Coalesce("end", "device__heartbeat__time"))
+        periods = timeline.with_last(DevicePeriod.objects.all(), timezone.now())
         within = periods.filter(start__lte=span.end, last__gte=span.start).order_by(
             "device", "start"
         )
@@ -164,7 +193,10 @@ def _device_history(span: Span) -> Table:
             yield [*first, sorted(releases.values())]
 
     header = ["id", "name", "from", "to", "state", "cause", "releases"]
-    meaning = "Each device's state and releases over time. What lies between two rows is unknown."
+    meaning = (
+        "Each device's state and releases over time. What lies between two rows is unknown, and so "
+        "are its releases while it is revoked or retired."
+    )
     return Table("device-history", "Device history", meaning, header, rows())
 
 
