@@ -6,12 +6,17 @@ from datetime import date, timedelta
 from itertools import accumulate
 from typing import Any
 
-from django.db.models import Max, QuerySet, Sum
+from django.db.models import Case, F, Max, Q, QuerySet, Sum, Value, When
 
+from agentclient.agents import registry
 from policyhub.reports import events, releases
 from policyhub.telemetry.models import Measure, Tally
+from policyhub.telemetry.tallies import bucket
 
 RULE_VIEWS = {"silent": "Never fired", "monitored": "Monitor mode"}
+MAX_NAMES = 20
+OTHERS = "(others)"
+_RULES_OFFERED = 200
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,27 @@ def sums(rows: QuerySet[Tally], by: str, then: str = "outcome") -> dict[Any, Cou
     return found
 
 
+def named(rows: QuerySet[Tally], column: str) -> QuerySet[Any]:
+    """Each with `name`: its `column` if that is among the MAX_NAMES most frequent, else OTHERS.
+
+    Devices choose these texts, so there may be any number. None displaces a built-in agent.
+    """
+    kept = Q(**{f"{column}__in": _most_frequent(rows, column, MAX_NAMES)})
+    if column == "agent":
+        kept |= Q(agent__in=registry.NAMES)
+    return rows.annotate(name=Case(When(kept, then=F(column)), default=Value(OTHERS)))
+
+
+def _most_frequent(rows: QuerySet[Tally], column: str, limit: int) -> list[str]:
+    ranked = rows.values_list(column).annotate(n=Sum("count")).order_by("-n", column)
+    return [text for text, _ in ranked[:limit]]
+
+
+def fired_rules() -> list[str]:
+    """The ids of the rules that have most findings, in order of the alphabet."""
+    return sorted(_most_frequent(Tally.objects.filter(measure=Measure.RULE), "key", _RULES_OFFERED))
+
+
 def totals(days: int) -> Totals:
     rules = tallies(Measure.RULE, days)
     daily = sums(rules, "day")
@@ -117,21 +143,38 @@ def rule_use(days: int, q: str = "", show: str = "", sort: str = "-total") -> li
 
 
 def failures(days: int) -> list[Failure]:
+    return [Failure(*row) for row in failure_rows(days)]
+
+
+def failure_rows(days: int) -> QuerySet[Any, Any]:
+    """The fields of each `Failure`, most frequent first. A page reads only its own."""
     rows = tallies(Measure.HOOK_FAILURE, days).values_list("key", "outcome")
-    found = rows.annotate(n=Sum("count"), last=Max("day")).order_by("-n", "key", "outcome")
-    return [Failure(*row) for row in found]
+    return rows.annotate(n=Sum("count"), last=Max("day")).order_by("-n", "key", "outcome")
 
 
 def latencies(days: int) -> list[Latency]:
-    calls = sums(tallies(Measure.LATENCY, days), "agent", "key")
-    errors = sums(tallies(Measure.ERRORS, days), "agent")
+    rows = named(tallies(Measure.LATENCY, days) | tallies(Measure.ERRORS, days), "agent")
+    calls = sums(rows.filter(measure=Measure.LATENCY), "name", "key")
+    errors = sums(rows.filter(measure=Measure.ERRORS), "name")
     found = []
-    for agent in sorted(calls.keys() | errors.keys()):
-        buckets = {bound: calls[agent][bound] for bound in sorted(calls[agent], key=float)}
+    for agent in sorted(calls.keys() | errors.keys(), key=others_last):
+        buckets = _in_buckets(calls[agent])
         median, p95, p99 = (percentile(buckets, share) for share in (0.5, 0.95, 0.99))
         total = calls[agent].total()
         found.append(Latency(agent, total, errors[agent].total(), median, p95, p99, buckets))
     return found
+
+
+def others_last(name: str) -> tuple[bool, str]:
+    return name == OTHERS, name
+
+
+def _in_buckets(calls: Counter[str]) -> dict[str, int]:
+    """In rising order. Earlier versions stored whatever bounds a device sent."""
+    buckets = Counter[str]()
+    for bound, count in calls.items():
+        buckets[bucket(bound)] += count
+    return {bound: buckets[bound] for bound in sorted(buckets, key=float)}
 
 
 def percentile(buckets: dict[str, int], share: float) -> float | None:

@@ -1,12 +1,18 @@
 """Whether supervision helps: how often an agent's next move differed after it was told."""
 
-from collections import Counter
 from dataclasses import dataclass
 
+from django.db.models import Q, QuerySet, Sum
+
 from policyhub.reports import findings
-from policyhub.telemetry.models import Measure
+from policyhub.telemetry.models import Measure, Tally
 
 DRIFT = "drift"
+_SUMS = {
+    "total": Sum("count", default=0),
+    "changed": Sum("count", filter=Q(outcome="changed"), default=0),
+    "repeated": Sum("count", filter=Q(outcome="repeated"), default=0),
+}
 
 
 @dataclass(frozen=True)
@@ -34,16 +40,16 @@ class Effect:
 
 def effect(days: int) -> Effect:
     rows = findings.tallies(Measure.SIGNAL, days)
-    by_signal = findings.sums(rows, "key")
-    drift = by_signal.pop(DRIFT, Counter())
-    by_agent = findings.sums(rows.exclude(key=DRIFT), "agent")
+    nudges = rows.exclude(key=DRIFT)
+    verdicts = findings.named(rows.filter(key=DRIFT), "outcome").values_list("name")
     return Effect(
-        overall=_nudges("", sum(by_signal.values(), Counter[str]())),
-        by_signal=[_nudges(*line) for line in sorted(by_signal.items())],
-        by_agent=[_nudges(*line) for line in sorted(by_agent.items())],
-        drift=dict(drift.most_common()),
+        overall=Nudges("", **nudges.aggregate(**_SUMS)),
+        by_signal=_by(nudges, "key"),
+        by_agent=_by(nudges, "agent"),
+        drift=dict(verdicts.annotate(n=Sum("count")).order_by("-n", "name")),
     )
 
 
-def _nudges(name: str, outcomes: Counter[str]) -> Nudges:
-    return Nudges(name, outcomes.total(), outcomes["changed"], outcomes["repeated"])
+def _by(nudges: QuerySet[Tally], column: str) -> list[Nudges]:
+    lines = findings.named(nudges, column).values("name").annotate(**_SUMS)
+    return sorted((Nudges(**line) for line in lines), key=lambda x: findings.others_last(x.name))

@@ -104,7 +104,7 @@ class Reader:
         amounts = [
             (Measure.ACTIONS, "", _count(counts.actions)),
             (Measure.ERRORS, "", _count(counts.errors)),
-            *((Measure.LATENCY, _bucket(b), _count(n)) for b, n in counts.latency.items()),
+            *((Measure.LATENCY, tallies.bucket(b), _count(n)) for b, n in counts.latency.items()),
         ]
         agent = _cut(counts.agent, 30)
         for measure, key, amount in amounts:
@@ -128,9 +128,3 @@ def _count(number: int) -> int:
     if not 0 <= number <= _MAX_COUNT:
         raise ValueError("not a count")
     return number
-
-
-def _bucket(bound: str) -> str:
-    if not float(bound) >= 0:
-        raise ValueError("not a duration")
-    return f"{float(bound):g}"

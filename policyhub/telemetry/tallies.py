@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.db import connection
 
+from agentclient.ledger.intake import LATENCY_BUCKETS
 from policyhub.telemetry.models import Event, Kind, Measure, Tally
 
 SHARDS = 16
@@ -24,6 +25,13 @@ class Key(NamedTuple):
 
 def outcome(verdict: str, enforced: bool) -> str:
     return verdict if enforced or verdict == "record" else f"would-{verdict}"
+
+
+def bucket(bound: str) -> str:
+    """The client's latency bucket that holds a bound, so that no device adds buckets of its own."""
+    if not (milliseconds := float(bound)) >= 0:
+        raise ValueError("not a duration")
+    return next((str(one) for one in LATENCY_BUCKETS if milliseconds <= one), "inf")
 
 
 def of_events(events: list[Event]) -> Counter[Key]:

@@ -22,7 +22,7 @@ _TONES = dict(
 def _window(request: HttpRequest) -> tuple[int, dict[str, object]]:
     days = Window.read(request.GET)["days"]
     offered = sorted({n for n in (1, 7, 30, 90) if n <= settings.RETENTION_DAYS} | {days})
-    return days, {"days": days, "windows": offered}
+    return days, {"days": days, "windows": offered, "others": findings.OTHERS}
 
 
 def _lines(lines: list[findings.Line], by: str, days: int) -> dict[str, object]:
@@ -110,7 +110,7 @@ def health(request: HttpRequest) -> HttpResponse:
                 for one in latencies
             ],
         ),
-        "page": page_of(request, findings.failures(days)),
+        "page": page_of(request, findings.failure_rows(days)),
     }
     return render(request, "reports/health.html", context)
 
