@@ -96,7 +96,8 @@ def destination_form(request: HttpRequest, pk: int | None = None) -> HttpRespons
 
 def _save_destination(request: HttpRequest, pk: int | None, typed: dict[str, Any]) -> HttpResponse:
     made = "" if pk or typed["secret"] else destinations.new_secret(typed["kind"])
-    saved = destinations.save(Actor.of(request), pk, **typed | {"secret": typed["secret"] or made})
+    typed["secret"] = typed["secret"] or made
+    saved = destinations.save(Actor.of(request), pk, **typed)
     if made:
         return once.redirect(request, "destination-secret", name=saved.name, secret=made)
     messages.success(request, f"Saved {saved}.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
 
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
@@ -184,7 +185,7 @@ def _population(fleet: headcount.Headcount) -> Table:
 
 def _device_history(span: Span) -> Table:
     def rows() -> Iterator[Sequence[object]]:
-        periods = timeline.with_last(DevicePeriod.objects.all(), timezone.now())
+        periods: QuerySet[Any] = timeline.with_last(DevicePeriod.objects.all(), timezone.now())
         within = periods.filter(start__lte=span.end, last__gte=span.start).order_by(
             "device", "start"
         )
