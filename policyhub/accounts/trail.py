@@ -36,8 +36,10 @@ def kinds() -> list[str]:
     return sorted({action.partition(".")[0] for action in actions})
 
 
-def as_csv(entries: QuerySet[AuditEntry], *, bom: bool) -> StreamingHttpResponse:
-    rows = entries.order_by("id").values_list(*_COLUMNS).iterator()
+def as_csv(
+    entries: QuerySet[AuditEntry], *, bom: bool, newest_first: bool = False
+) -> StreamingHttpResponse:
+    rows = entries.order_by("-id" if newest_first else "id").values_list(*_COLUMNS).iterator()
     return csv_response("audit-trail.csv", _COLUMNS, rows, bom=bom)
 
 

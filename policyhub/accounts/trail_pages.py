@@ -13,7 +13,7 @@ from policyhub.ui.tables import page_of
 def entries(request: HttpRequest) -> HttpResponseBase:
     chosen = trail.TrailFilter(request.GET, AuditEntry.objects.all())
     if request.GET.get("format") == "csv":
-        return trail.as_csv(chosen.qs, bom=True)
+        return trail.as_csv(chosen.qs, bom=True, newest_first=True)
     page = page_of(request, chosen.qs)
     rows = [(entry, _summary(entry)) for entry in page]
     context = {"page": page, "rows": rows, "kinds": trail.kinds(), "problems": chosen.errors}

@@ -14,6 +14,7 @@ from policyhub.reports.filters import Params
 from policyhub.telemetry import tallies
 from policyhub.telemetry.models import Event, Kind
 
+NEWEST_FIRST = "-time"
 _CHUNK = 2_000
 
 
@@ -80,21 +81,32 @@ def matching(params: Params) -> QuerySet[Event]:
             | Q(detail__icontains=text)
             | Q(device__in=Device.objects.filter(name__icontains=text))
         )
-    order = params.get("sort", "-time").replace("device", "device_name")
+    order = params.get("sort", NEWEST_FIRST).replace("device", "device_name")
     sign = "-" if order.startswith("-") else ""
     named: QuerySet[Event] = events.annotate(device_name=F("device__name"))
     return named.order_by(*dict.fromkeys([order, f"{sign}time", f"{sign}id"]))
 
 
 def stream(params: Params) -> Iterator[Event]:
-    """Oldest first, a short query at a time, so that no export holds memory or a transaction."""
-    events = matching(params | {"sort": "time"})
+    """For an export: in the filter's order, by default oldest first, and never all in memory."""
+    order = params.get("sort", "time")
+    events = matching(params | {"sort": order})
+    if order.removeprefix("-") != "time":
+        # No index has such an order, so each short query would sort all rows anew.
+        return events.iterator(_CHUNK)
+    return _by_time(events, rising=order == "time")
+
+
+def _by_time(events: QuerySet[Event], *, rising: bool) -> Iterator[Event]:
+    """A short query at a time, so that no transaction stays open."""
+    ahead, behind = ("gte", "lte") if rising else ("lte", "gte")
     some = list(events[:_CHUNK])
     while some:
         yield from some
         last = some[-1]
-        later = events.filter(time__gte=last.time).exclude(time=last.time, id__lte=last.pk)
-        some = list(later[:_CHUNK]) if len(some) == _CHUNK else []
+        rest = events.filter(**{f"time__{ahead}": last.time})
+        rest = rest.exclude(time=last.time, **{f"id__{behind}": last.pk})
+        some = list(rest[:_CHUNK]) if len(some) == _CHUNK else []
 
 
 def row(event: Event) -> Row:

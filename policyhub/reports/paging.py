@@ -1,4 +1,4 @@
-"""Pages of a list that is too long to count."""
+"""Pages of a list that is too long to count row by row."""
 
 from dataclasses import dataclass
 from typing import Any

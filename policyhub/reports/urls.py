@@ -38,6 +38,7 @@ urlpatterns = [
     path("findings/", findings.summary, name="findings"),
     path("findings/events/", events.event_list, name="events"),
     path("findings/events/<int:pk>/", events.event, name="event"),
+    path("findings/events/resolved/<slug:key>/", events.resolved, name="event-resolved"),
     path("findings/rules/", findings.rules, name="rule-use"),
     path("findings/health/", findings.health, name="hook-health"),
     path("findings/supervision/", findings.nudges, name="supervision"),

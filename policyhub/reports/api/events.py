@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from policyhub.accounts.permissions import VIEW, needs
-from policyhub.reports import events, paging
+from policyhub.reports import event_counts, events, paging
 from policyhub.reports.api.shapes import shape
 from policyhub.reports.filters import EventFilter
 from policyhub.telemetry.models import Event
@@ -16,13 +16,14 @@ from policyhub.ui.rest import Pages
 EventRow = shape(events.Row, "Event")
 
 
-class UncountedPages(Pages):
-    """Without `count`, which would cost a pass over millions of rows."""
+class EventPages(Pages):
+    """`count` comes from `event_counts`, which spares most lists a pass over all their rows."""
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
         self._url = request.build_absolute_uri()
         size = self.get_page_size(request) or self.page_size
         self._leaf = paging.leaf(queryset, request.query_params.get("page"), size)
+        self._count = event_counts.count(EventFilter.read(request.query_params))
         return self._leaf.rows
 
     def get_paginated_response(self, data: Any) -> Response:
@@ -34,18 +35,13 @@ class UncountedPages(Pages):
                 ("previous", at - 1, at > 1),
             )
         }
-        return Response({**links, "results": data})
-
-    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
-        counted = super().get_paginated_response_schema(schema)
-        del counted["properties"]["count"]
-        return counted | {"required": ["results"]}
+        return Response({"count": self._count, **links, "results": data})
 
 
 class Events(viewsets.GenericViewSet[Event]):
     permission_classes = [needs(VIEW)]
     serializer_class = EventRow
-    pagination_class = UncountedPages
+    pagination_class = EventPages
     filter_backends = ()
 
     @extend_schema(parameters=[EventFilter])

@@ -88,7 +88,7 @@ class Reports(viewsets.ViewSet):
     )
     @action(detail=False, url_path="events")
     def export_events(self, request: Request) -> StreamingHttpResponse:
-        """Every matching event, oldest first, streamed. The fields are those of `events/`."""
+        """Every matching event, streamed, oldest first unless sorted. Fields as in `events/`."""
         params = EventExport.read(request.query_params)
         return exports.EVENT_FORMATS[params.pop("format")](params)
 

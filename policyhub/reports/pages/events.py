@@ -5,16 +5,18 @@ import re
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import never_cache
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import RESOLVE_USERS, VIEW, requires
 from policyhub.fleet.models import Group
 from policyhub.policies.models import Release
-from policyhub.reports import events, exports, paging, pseudonyms
+from policyhub.reports import event_counts, events, exports, findings, paging, pseudonyms
 from policyhub.reports.filters import OUTCOMES, EventFilter
 from policyhub.reports.pages.bars import Menu, bar
 from policyhub.reports.templatetags.fleet import AGENTS
-from policyhub.telemetry.models import Kind
+from policyhub.telemetry.models import Event, Kind
+from policyhub.ui import once
 
 _PAGE = 50
 
@@ -35,12 +37,13 @@ class ResolveForm(forms.Form):
 def event_list(request: HttpRequest) -> HttpResponseBase:
     params = EventFilter.read(request.GET)
     if request.GET.get("format") == "csv":
-        return exports.events_csv(params, bom=True)
+        return exports.events_csv({"sort": events.NEWEST_FIRST} | params, bom=True)
     leaf = paging.leaf(events.matching(params), request.GET.get("page"), _PAGE)
     kinds = {kind: f"{label}s" for kind, label in Kind.choices if kind != Kind.FINDING}
     outcomes = {outcome: outcome.replace("-", " ") for outcome in OUTCOMES}
     menus = [
         Menu("kind", "Findings", kinds | {Kind.SET_ASIDE: "Set aside", "all": "All events"}),
+        Menu("rule", "Any rule", {rule: rule for rule in findings.fired_rules()}),
         Menu("outcome", "Any outcome", outcomes | {"monitored": "any in monitor mode"}),
         Menu("severity", "Any severity", {s: s for s in ("critical", "high", "medium", "low")}),
         Menu("agent", "Any agent", AGENTS),
@@ -50,25 +53,54 @@ def event_list(request: HttpRequest) -> HttpResponseBase:
     context = {
         "leaf": leaf,
         "events": [events.row(event) for event in leaf.rows],
+        "total": event_counts.count(params),
+        "noun": "finding" if params.get("kind", Kind.FINDING) == Kind.FINDING else "event",
         "days": params.get("days"),
+        **bar(request, params, menus, events.NEWEST_FIRST),
     }
-    return render(request, "reports/events.html", context | bar(request, params, menus, "-time"))
+    return render(request, "reports/events.html", context)
 
 
 @requires(VIEW, write=RESOLVE_USERS)
 def event(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(events.matching({"kind": "all"}), pk=pk)
+    found = _find(pk)
     form = ResolveForm(request.POST if request.method == "POST" else None)
-    context: dict[str, object] = {
+    if found.user and form.is_valid():
+        typed = form.cleaned_data
+        candidates = re.split(r"[\n,;]", typed["candidates"])
+        account = pseudonyms.resolve(
+            Actor.of(request), found.device, found.user, typed["reason"], candidates
+        )
+        return once.redirect(request, "event-resolved", pk=pk, account=account, typed=typed)
+    return _event_page(request, found, form)
+
+
+@requires(RESOLVE_USERS)
+@never_cache
+def resolved(request: HttpRequest, key: str) -> HttpResponse:
+    """The event again, with the account or with the candidates that did not fit."""
+    shown = once.take(request, key)
+    form = ResolveForm(initial=shown["typed"])
+    return _event_page(request, _find(shown["pk"]), form, tried=True, account=shown["account"])
+
+
+def _find(pk: int) -> Event:
+    return get_object_or_404(events.matching({"kind": "all"}), pk=pk)
+
+
+def _event_page(
+    request: HttpRequest,
+    found: Event,
+    form: ResolveForm,
+    *,
+    tried: bool = False,
+    account: str | None = None,
+) -> HttpResponse:
+    context = {
         "event": events.row(found),
         "release": Release.objects.filter(digest=found.release).select_related().first(),
         "form": form,
+        "tried": tried,
+        "account": account,
     }
-    if found.user and form.is_valid():
-        candidates = re.split(r"[\n,;]", form.cleaned_data["candidates"])
-        reason = form.cleaned_data["reason"]
-        account = pseudonyms.resolve(
-            Actor.of(request), found.device, found.user, reason, candidates
-        )
-        context |= {"tried": True, "account": account}
     return render(request, "reports/event.html", context)

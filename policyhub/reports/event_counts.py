@@ -1,0 +1,38 @@
+"""How many events match a filter, without a pass over millions of rows where that is possible."""
+
+from django.db.models import Sum
+
+from policyhub.reports import events
+from policyhub.reports.filters import Params
+from policyhub.telemetry.models import Kind, Measure, Tally
+
+COUNTED_LIVE = 10_000
+
+
+def count(params: Params) -> int:
+    """Of an `EventFilter`."""
+    matching = events.matching(params).order_by().values("pk")
+    some = matching[: COUNTED_LIVE + 1].count()
+    return some if some <= COUNTED_LIVE else _from_tallies(params) or matching.count()
+
+
+def _from_tallies(params: Params) -> int | None:
+    """The number of findings, if the daily totals have it."""
+    if params.get("kind", Kind.FINDING) != Kind.FINDING:
+        return None
+    narrowed = params.keys() - {"kind", "sort", "days", "outcome"}
+    if narrowed == {"group"}:
+        rows = Tally.objects.filter(measure=Measure.GROUP, key=params["group"])
+    elif narrowed <= {"rule", "agent"}:
+        same = {"key" if name == "rule" else name: params[name] for name in narrowed}
+        rows = Tally.objects.filter(measure=Measure.RULE, **same)
+    else:
+        return None
+    if "days" in params:
+        rows = rows.filter(day__gte=events.first_day(params["days"]))
+    if params.get("outcome") == "monitored":
+        rows = rows.filter(outcome__startswith="would-")
+    elif "outcome" in params:
+        rows = rows.filter(outcome=params["outcome"])
+    total: int | None = rows.aggregate(n=Sum("count"))["n"]
+    return total
