@@ -16,7 +16,7 @@ def command() -> None:
 @click.option("--since", required=True, help="The first day, as YYYY-MM-DD.")
 @click.option("--until", required=True, help="The last day.")
 def export(file: IO[bytes], since: str, until: str) -> None:
-    """Write the evidence to FILE, a zip."""
+    """Write the evidence to FILE, a zip. The audit trail notes the export."""
     Api.from_environment().download("evidence/", file, since=since, until=until)
 
 

@@ -140,8 +140,8 @@ def _approvals(span: Span) -> Table:
     ]
     rows = list(changes.order_by("id").values_list(*columns))
     meaning = (
-        "Proposed, decided or signed in the period. One in the state “signing” is approved, and "
-        "awaits the key holder's signature."
+        "Proposed, decided or signed in the period. The state “signing” is approved and not yet "
+        "signed. “live” says that it took effect, and not that it still holds."
     )
     return Table("approvals", "Changes and approvals", meaning, columns, rows)
 

@@ -10,6 +10,7 @@ from policyhub.accounts.permissions import VIEW, requires
 from policyhub.reports import findings, links, supervision
 from policyhub.reports.filters import OUTCOMES, RuleFilter, Window
 from policyhub.reports.pages.bars import Menu, bar
+from policyhub.reports.templatetags.fleet import proper
 from policyhub.ui import charts, spreadsheet
 from policyhub.ui.tables import page_of
 
@@ -106,7 +107,7 @@ def health(request: HttpRequest) -> HttpResponse:
             "Calls of the gate by duration",
             ["slower" if bound == "inf" else f"≤ {bound} ms" for bound in bounds],
             [
-                charts.Series(one.agent, [one.buckets.get(b, 0) for b in bounds])
+                charts.Series(proper(one.agent), [one.buckets.get(b, 0) for b in bounds])
                 for one in latencies
             ],
         ),

@@ -49,7 +49,7 @@ def test_the_rule_filter_is_exact_and_every_list_has_a_total(found, console, api
     auditor, query = console("auditor"), {"rule": "base/no-rm"}
     assert '<option value="base/no-rm">' in auditor.get(LIST).text
     page = auditor.get(LIST, query)
-    assert "16 findings match" in page.text and len(listed(page)) == 16
+    assert ">16 findings<" in page.text and len(listed(page)) == 16
     assert {row["rule"] for row in rows(auditor.get(LIST, query | {"format": "csv"}))} == {
         "base/no-rm"
     }
