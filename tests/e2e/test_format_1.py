@@ -57,11 +57,13 @@ def old(release, tmp_path_factory):
         use(hub, laptops, ids)
         stored = {path: hub.api("GET", path) for path in LISTS}
         trail, status = hub.api("GET", "audit/verify/"), laptops["pilot"].status()
-        hub.cli("evidence", "export", "--since", datetime.now(UTC).date(), folder / "evidence.zip")
+        today = datetime.now(UTC).date()
+        hub.cli("evidence", "export", "--since", today, "--until", today, folder / "evidence.zip")
         hub.local("backup", folder / "backup.zip")
     hub.program = [BIN / "policyhub"]
     with hub:
-        yield SimpleNamespace(**locals(), laptop=laptops["pilot"])
+        then = {"stored": stored, "trail": trail, "status": status, "ids": ids}
+        yield SimpleNamespace(hub=hub, folder=folder, laptop=laptops["pilot"], **then)
 
 
 def use(hub, laptops, ids):
@@ -138,7 +140,7 @@ def test_a_backup_restores(old, tmp_path):
         assert restored.api("GET", "exemptions/1/")["in_force"]
 
 
-def test_its_client_is_unmoved_by_the_upgrade_and_follows_later_changes(old):
+def test_its_client_is_unmoved_by_the_upgrade_and_follows_later_changes(old, release):
     hub, laptop = old.hub, old.laptop
     laptop.sync()
     for key in ("sets", "exemptions", "requests"):
@@ -147,9 +149,7 @@ def test_its_client_is_unmoved_by_the_upgrade_and_follows_later_changes(old):
 
     (file := old.folder / "new.yaml").write_text(set_text(program="mkfs"))
     env = hub.env | {"POLICYHUB_TOKEN": hub.token}
-    assert (
-        "release 3" in run([*old.release, "policyhub", "policy", "publish", file], env=env).stdout
-    )
+    assert "release 3" in run([*release, "policyhub", "policy", "publish", file], env=env).stdout
     laptop.sync()
     ask_for(laptop, "mkfs disk")
     assert (
@@ -157,7 +157,7 @@ def test_its_client_is_unmoved_by_the_upgrade_and_follows_later_changes(old):
     )
     assert {row["rule"] for row in hub.findings()} == {"base/no-dd", "base/no-mkfs"}
 
-    laptop.argv[: len(old.release) + 1] = [BIN / "policyhub-agent"]
+    laptop.argv[: len(release) + 1] = [BIN / "policyhub-agent"]
     laptop.sync()
     assert verdict(laptop, "mkfs disk") == "deny"
     assert laptop.status()["device"] == old.ids["pilot"]

@@ -43,8 +43,10 @@ def test_offline_a_new_script_reaches_a_device_only_after_its_holder_saw_and_sig
         "policy.pub",
     ]
     assert hub.cli("keys", "offline", *keys, check=False).returncode == 3
-    assert hub.cli("sign", "--yes", "--key", "root1.pem", check=False).returncode == 3
-    hub.cli("sign", "--yes", "--key", "root2.pem", "--key", "policy.pem")
+    first = hub.cli("sign", "--yes", "--key", "root1.pem", "--key", "policy.pem", check=False)
+    assert first.returncode == 3 and "root metadata waits for other keys: " in first.stdout
+    assert "targets metadata has its signatures" in first.stdout and ": ." not in first.stdout
+    hub.cli("sign", "--yes", "--key", "root2.pem")
     assert hub.cli("keys", "status").stdout.count("with its holder") == 3
     assert len(list((hub.home / "keys").iterdir())) == 2
 

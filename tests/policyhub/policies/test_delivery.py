@@ -64,3 +64,8 @@ def test_a_sync_that_a_publish_overtakes_can_finish():
     assert delivery.target(digest, "1", "linux", []) and delivery.target(index, "1", "linux", [])
     Target.objects.exclude(dropped=None).update(dropped=timezone.now() - timedelta(hours=1))
     assert delivery.target(digest, "1", "linux", []) is None
+
+
+def test_a_set_for_one_group_is_not_said_to_go_to_everyone():
+    summary = publish(more="groups: [finance]").status.summary
+    assert summary.endswith("#1 goes to all devices that it selects.")
