@@ -102,6 +102,8 @@ def _sign(api: Api, wanted: dict[str, Any], signers: list[tuple[Signer, Path]], 
     show(parts := inspection.differences(role, known, content))
     if not parts:
         click.echo("Nothing has changed since this key last signed.")
+    if any(label.endswith(" candidate") for label in content.get("releases", ())):
+        click.echo("The server can give a candidate to every device with no further signature.")
     if not yes and not click.confirm(f"Sign this with {path}?"):
         raise Refused("It was not signed.")
     made = signer.sign(document.signed_bytes)

@@ -41,7 +41,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         with refusal_into(form):
             resume = "resume" in request.POST
             rollouts.advance(Actor.of(request), rollout, form.stage(), resume=resume)
-            messages.success(request, _summary(rollout))
+            messages.success(request, "Saved.")
             return redirect(rollout)
     view, going = delivery.current(), rollouts.all_in_progress().filter(pk=pk).exists()
     context = {
@@ -56,10 +56,6 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     measured = going and view.status_of(rollout.release).signed
     context |= _measured(request, health.of(rollout)) if measured else {"health": None}
     return render(request, "rollouts/rollout.html", context)
-
-
-def _summary(rollout: Rollout) -> str:
-    return delivery.current().status(rollout.policy_set.name).summary
 
 
 def _measured(request: HttpRequest, measured: health.Health) -> dict[str, Any]:
@@ -89,7 +85,6 @@ def _measured(request: HttpRequest, measured: health.Health) -> dict[str, Any]:
 @require_POST
 def halt(request: HttpRequest, pk: int) -> HttpResponse:
     rollout = get_object_or_404(Rollout, pk=pk)
-    with flash(request):
+    with flash(request, "Halted."):
         rollouts.halt(Actor.of(request), rollout, "")
-        messages.success(request, f"Halted. {_summary(rollout)}")
     return redirect(rollout)

@@ -21,6 +21,7 @@ class ReleaseStatus:
     signed: bool = False
     offered_to: Stage = NOBODY
     halted: bool = False
+    selective: bool = False  # it is limited to some groups or systems
 
     @property
     def awaits_signature(self) -> bool:
@@ -34,6 +35,13 @@ class ReleaseStatus:
     @property
     def is_leaving(self) -> bool:
         return self.awaits_signature and self.approved_for == NOBODY
+
+    def whom(self, stage: Stage) -> str:
+        return "all devices that it selects" if self.selective and stage == EVERYONE else str(stage)
+
+    @property
+    def approved_in_words(self) -> str:
+        return self.whom(self.approved_for)
 
     @property
     def word(self) -> str:
@@ -64,10 +72,10 @@ class SetStatus:
     @property
     def summary(self) -> str:
         """What check-ins give now, and what the signature will change."""
-        now = _in_words([(one.number, one.offered_to) for one in self.releases])
+        now = _in_words([(one, one.offered_to) for one in self.releases])
         if not self.awaits_signature:
             return f"At their next check-in, {now}."
-        then = _in_words([(one.number, one.approved_for) for one in self.releases])
+        then = _in_words([(one, one.approved_for) for one in self.releases])
         return f"This awaits the key holder's signature. Until then, {now}. After it, {then}."
 
 
@@ -76,6 +84,8 @@ def of_set(
 ) -> SetStatus:
     """From the set's entries in the approved and the signed index. `stages` is by digest."""
     meant, offered = _audiences(approved, stages), _audiences(live, stages)
+    pointers = [p for it in (approved, live) if it for p in (it["stable"], it["candidate"]) if p]
+    selective = {pointer["digest"] for pointer in pointers if any(pointer["devices"].values())}
     statuses = (
         ReleaseStatus(
             *release,
@@ -83,6 +93,7 @@ def of_set(
             signed=release in offered,
             offered_to=offered.get(release, NOBODY),
             halted=meant.get(release) == NOBODY,
+            selective=release[1] in selective,
         )
         for release in sorted({*meant, *offered}, reverse=True)
     )
@@ -101,10 +112,10 @@ def _audiences(
     return found
 
 
-def _in_words(audiences: list[tuple[int, Stage]]) -> str:
-    given = [(number, stage) for number, stage in audiences if stage != NOBODY]
+def _in_words(audiences: list[tuple[ReleaseStatus, Stage]]) -> str:
+    given = [(one, stage) for one, stage in audiences if stage != NOBODY]
     phrases = [
-        f"#{number} goes to {'the rest' if place else stage}"
-        for place, (number, stage) in enumerate(given)
+        f"#{one.number} goes to {'the rest' if place else one.whom(stage)}"
+        for place, (one, stage) in enumerate(given)
     ]
     return ", and ".join(phrases) or "no device gets this set"
