@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from policyhub.authoring.hook_scripts import DEVICE_FOLDER, normal, without
 
-WORD = r"""(?:"(?:\$\([^()\n]*\)|[^"\n])*+"|'[^']*'|\$\([^()\n]*\)|\\.|[^\s"'|&;<>()])++"""
+WORD = r"""(?>(?:"(?>(?:\$\([^()\n]*\)|[^"\n])*)"|'[^']*'|\$\([^()\n]*\)|\\.|[^\s"'|&;<>()])+)"""
 SCRIPT_SUFFIX = re.compile(r"(?i)\w\.((ba|z)?sh|py|[cm]?[jt]s|rb|pl|php|psm?1|cmd|bat)$")
 
 _TOKEN = re.compile(rf"(?P<redirect>[0-9&]?[<>]{{1,3}}[&|]?[ \t]*{WORD})|(?P<word>{WORD})|\S|\n")
