@@ -50,7 +50,8 @@ def change(actor: Actor, user: User, fields: Mapping[str, Any]) -> User:
         if not any(Permission.ADMINISTER in one.permissions for one in everyone.values()):
             raise Conflict(f"{user} is the last admin. Make someone else an admin first.")
     if described(user) != before:
-        audit.record(actor, "person.change", user, before=before, after=described(user))
+        after, shut_out = described(user), fields == {"is_active": False}
+        audit.record(actor, "person.change", user, before=before, after=after, any_version=shut_out)
     return user
 
 

@@ -46,5 +46,6 @@ def _change(actor: Actor, device: Device, action: str, reason: str) -> Device:
         device,
         before={"standing": before},
         after={"standing": after, "reason": reason},
+        any_version=after == Standing.REVOKED,
     )
     return device

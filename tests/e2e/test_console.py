@@ -106,3 +106,14 @@ def test_a_download(page, address, name):
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
     assert download.value.suggested_filename.startswith(name)
+
+
+def test_the_second_half_of_a_double_click_does_nothing_on_the_next_page(page):
+    page.goto("/accounts/")
+    page.get_by_role("link", name="New token").hover()
+    page.evaluate("addEventListener('click', event => window.dropped = event.defaultPrevented)")
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert page.evaluate("window.dropped") is True
+    page.get_by_role("link", name="New token").click()
+    expect(page).to_have_url(re.compile("/tokens/new/"))

@@ -3,7 +3,7 @@
 import pytest
 from django.test import Client
 
-from policyhub.accounts import people
+from policyhub.accounts import audit, people
 from policyhub.accounts.models import Token, User
 from policyhub.fleet.models import EnrollmentToken, Group
 from policyhub.policies.models import PolicySet
@@ -59,6 +59,27 @@ def test_a_button_on_a_stale_page_does_nothing(console, actor):
     assert "out of date: admin changed" in text_of(form.send())
     device.refresh_from_db()
     assert device.standing == "retired"
+
+
+def test_shutting_out_a_device_or_a_person_is_never_stale(console, actor, person):
+    device, author, client = make_device(), person("author"), console("admin")
+    revoke = Form(client, device.get_absolute_url(), "Revoke")
+    deactivate = Form(client, f"/people/{author.pk}/", "Deactivate")
+    audit.record(actor("operator"), "device.groups", device)
+    people.change(actor("admin", "other"), author, {"name": "Renamed"})
+    revoke.send()
+    deactivate.send()
+    device.refresh_from_db()
+    author.refresh_from_db()
+    assert (device.standing, author.is_active, author.name) == ("revoked", False, "Renamed")
+
+
+def test_only_a_second_rollback_in_a_row_asks_first(console):
+    for program in ("rm", "dd", "mv"):
+        publish(program=program)
+    form = Form(console("author"), "/sets/base/", "Roll back to #2")
+    assert "rolled back already" not in form.page.text
+    assert 'data-confirm="This set has been rolled back already' in form.send().text
 
 
 def test_a_retirement_does_not_take_a_release_that_the_person_has_not_seen(console):

@@ -44,6 +44,13 @@ function confirmThenSubmit(form, submitter, question) {
   dialog.showModal();
 }
 
+// A page can load between the halves of a double click, and put another button under the second.
+function dropStrayClick(event) {
+  if (event.detail > 1 && !dropStrayClick.begunHere) event.preventDefault();
+  else dropStrayClick.begunHere = true;
+}
+
+document.addEventListener("click", dropStrayClick, true);
 document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-theme-toggle]")) toggleTheme();
   if (target.closest("[data-back]")) history.back();
