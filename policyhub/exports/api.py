@@ -50,6 +50,10 @@ class NewIntegrationSerializer(serializers.Serializer[Any]):
     )
 
 
+class ChangedIntegrationSerializer(NewIntegrationSerializer):
+    url = serializers.CharField(max_length=1900, default="", help_text="Without it, it stays.")
+
+
 class Integrations(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Destination]
 ):
@@ -67,10 +71,10 @@ class Integrations(
         )
         return Response(IntegrationSerializer(made).data, status=201)
 
-    @extend_schema(request=NewIntegrationSerializer)
+    @extend_schema(request=ChangedIntegrationSerializer)
     def update(self, request: Request, pk: str) -> Response:
         """An empty secret keeps the stored one, unless the address changes."""
-        asked = validated(NewIntegrationSerializer, request)
+        asked = validated(ChangedIntegrationSerializer, request)
         saved = destinations.save(Actor.of(request), self.get_object().pk, **asked)
         return Response(IntegrationSerializer(saved).data)
 

@@ -26,23 +26,23 @@ def save(
     *,
     name: str,
     kind: str,
-    url: str,
+    url: str = "",
     streams: Collection[str],
     secret: str = "",
     enabled: bool = True,
     backfill: bool = False,
 ) -> Destination:
-    """An empty `secret` keeps the stored one.
+    """An empty `url` or `secret` keeps the stored one.
 
     A stream keeps its place, and a new one starts now. With `backfill`, all start at their oldest
     record.
     """
     actor.require(ADMINISTER)
     starts = {stream: 0 if backfill else STREAMS[stream].newest() for stream in streams}
-    url = _address(url, receivers.kinds()[kind])
     with audit.atomic():
         row = Destination.objects.select_for_update().get(pk=pk) if pk else Destination()
         before = _shown(row) if pk else None
+        url = _address(url or row.url, receivers.kinds()[kind])
         if Destination.objects.filter(name=name).exclude(pk=pk or 0).exists():
             raise Conflict(f"There is already an integration named {name}.", field="name")
         if (row.kind, row.url) != (kind, url):

@@ -87,6 +87,13 @@ def test_a_webhook_is_signed_and_its_secret_is_shown_nowhere(integration, receiv
         assert "s3cret" not in text and "hidden-path" not in text
 
 
+def test_what_a_get_gave_can_be_put_back_and_keeps_the_address(integration, receiver, api):
+    path, admin = integration(), api("admin")
+    saved = admin.put(path, admin.get(path).json() | {"name": "SIEM"}, format="json")
+    assert saved.json()["name"] == "SIEM"
+    assert admin.post(f"{path}test/").status_code == 204 and len(receiver.taken) == 1
+
+
 @pytest.mark.parametrize(
     ("kind", "answer"),
     [
