@@ -87,7 +87,9 @@ class Scripts:
                 wanted = next(filter(self._find, paths), paths[0])
                 helper = self._add(wanted, rename=bool(span)) if spelling else None
                 if not helper:
-                    self._note_missing(name, wanted)
+                    # A script may well name itself in its messages.
+                    if wanted != path:
+                        self._note_missing(name, wanted)
                 elif span:
                     old, new = body[slice(*span)], spelling.format(helper)
                     if old not in (new, new.removesuffix(".js")):

@@ -237,3 +237,8 @@ def test_a_long_run_of_operators_is_read_in_linear_time():
     started = time.process_time()
     importer.import_hooks(hooks_json("a.sh " + ">" * 100_000), hook_scripts.among({}), name="ours")
     assert time.process_time() - started < 5
+
+
+def test_a_script_that_names_itself_is_not_called_missing(project):
+    body = '#!/bin/sh\necho "Blocked by hooks/check.sh"\n'
+    assert missing(project({"hooks/check.sh": body}, "hooks/check.sh")) == []
