@@ -59,7 +59,7 @@ def publish(
                 click.echo(f"{name}: warning: {warning}", err=True)
     states = {outcome["state"] for outcome in outcomes}
     if "halted" in states:
-        raise Refused(f"Resume the rollout or roll it back, at {api.url}/rollouts/.")
+        raise Refused(f"Change the file, or resume its rollout at {api.url}/rollouts/.")
     if any(state.startswith("awaits") for state in states):
         raise SystemExit(WAITING)
 

@@ -3,7 +3,7 @@
 import json
 
 from agentclient.policy import release as signed
-from policyhub.policies import rolled_back
+from policyhub.policies import diffs, rolled_back
 from policyhub.policies.models import Change, PolicySet
 from policyhub.policies.stages import EVERYONE, Stage
 
@@ -20,7 +20,7 @@ def of(change: Change) -> list[str]:
     if change.stage != EVERYONE:
         found.insert(
             0,
-            f"You approve this release for everyone. It starts with {change.stage}, and any "
+            "You approve this release for everyone. It starts with fewer devices, and any "
             "author can then take it to 100% with no further approval.",
         )
     return found
@@ -40,4 +40,8 @@ def of_release(
         )
     if undone := rolled_back.still_in(policy_set, document):
         found.append(f"This brings back what was rolled back with #{undone.number}: {undone}.")
+    rejected = policy_set.changes.filter(kind=Change.Kind.RELEASE, state=Change.State.REJECTED)
+    if (last := rejected.first()) and not diffs.of_releases(json.loads(last.compiled), document):
+        when = f"{last.closed:%Y-%m-%d}"
+        found.append(f"{last.closed_by} rejected the same on {when}. {last.closing_note}".strip())
     return found

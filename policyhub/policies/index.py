@@ -115,9 +115,9 @@ def _finish_changes(index: signed.Index) -> None:
 
 def _is_in(index: signed.Index, change: Change) -> bool:
     match change.kind:
-        case Change.Kind.RELEASE:
+        case Change.Kind.RELEASE | Change.Kind.ROLLBACK if change.release_id:
             return Period.objects.filter(release=change.release_id, end=None).exists()
-        case Change.Kind.RETIREMENT:
+        case Change.Kind.RETIREMENT | Change.Kind.ROLLBACK:
             return not Period.objects.filter(
                 release__policy_set=change.policy_set_id, channel="stable", end=None
             ).exists()

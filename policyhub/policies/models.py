@@ -238,7 +238,7 @@ class Change(models.Model):
 
     @property
     def stage(self) -> Stage:
-        """Whom a release was proposed for."""
+        """Whom a release is proposed for or, once it is made, whom it started with."""
         return Stage.of(self.details["groups"], self.details["percent"])
 
 
@@ -343,7 +343,9 @@ class Request(models.Model):
 
     @property
     def word(self) -> str:
-        """Its state, unless the grant has not reached the signed index."""
+        """Its state, unless the signed index has yet to name the grant, or has dropped it."""
+        if self.revoked_rules:
+            return "revoked"
         granted = self.exemptions.all() if self.state == self.State.GRANTED else []
         waits = any(one.awaits_signature and not one.revoked for one in granted)
         return "awaits signature" if waits else self.state
@@ -351,3 +353,8 @@ class Request(models.Model):
     @property
     def rules(self) -> list[str]:
         return [self.rule, *self.other_rules]
+
+    @property
+    def revoked_rules(self) -> list[str]:
+        """Those that were lifted for it, and apply again."""
+        return [one.rule for one in self.exemptions.all() if one.revoked and not one.in_force]

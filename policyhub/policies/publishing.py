@@ -165,16 +165,21 @@ def _submit(actor: Actor, checked: Checked, stage: Stage | None, note: str) -> O
     change = Change(
         kind=Change.Kind.RELEASE,
         subject=drafts.subject(policy_set),
-        title=f"Publish {policy_set} to {stage}{'' if stage == EVERYONE else ', then everyone'}",
         note=note,
         policy_set=policy_set,
         source=checked.source,
         compiled=_numbered(checked.release, 0),
-        details={"groups": list(stage.groups), "percent": stage.percent},
         authors=policy_set.authors if policy_set.draft == checked.source else [],
     )
+    _address(change, stage)
     change = changes.submit(actor, change, apply)
     return Outcome(checked.name, _state(change, "published"), change.release, change, checked, told)
+
+
+def _address(change: Change, stage: Stage) -> None:
+    later = "" if stage == EVERYONE else ", then everyone"
+    change.title = f"Publish {change.policy_set} to {stage}{later}"
+    change.details = {"groups": list(stage.groups), "percent": stage.percent}
 
 
 def _unchanged(
@@ -219,7 +224,7 @@ def apply(actor: Actor, change: Change) -> None:
         note=change.note,
     )
     drafts.follow(policy_set, release)
-    rollouts.start(release, change.stage)
+    _address(change, rollouts.start(release, change.stage))
     after = {"release": number, "digest": release.digest, **change.details}
     record(actor, "set.publish", policy_set, before=change.before, after=after)
 

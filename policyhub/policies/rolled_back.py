@@ -1,6 +1,8 @@
 """Whether a text still holds what a rollback took off the fleet."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from agentclient.policy import release as signed
 from policyhub import authoring
@@ -37,7 +39,18 @@ def still_in(policy_set: PolicySet, document: signed.Release | None = None) -> U
     if document is None:
         return None
     bad = policy_set.releases.get(number=last.details["from"])
-    good = last.release.document if last.release else None
-    changed_since = {part.title for part in diffs.of_releases(bad.document, document)}
-    kept = [p.title for p in diffs.of_releases(good, bad.document) if p.title not in changed_since]
-    return Undone(bad.number, kept) if kept else None
+    good: Mapping[str, Any] = last.release.document if last.release else {}
+    versions = good, bad.document, document
+    kept = [*_kept(*map(_without_wording, versions)), *_kept(*versions)]
+    return Undone(bad.number, list(dict.fromkeys(kept))) if kept else None
+
+
+def _kept(good: Mapping[str, Any], bad: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    changed_since = {part.title for part in diffs.of_releases(bad, now)}
+    return [part.title for part in diffs.of_releases(good, bad) if part.title not in changed_since]
+
+
+def _without_wording(document: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A rule that only says something else still blocks the same."""
+    blank = {"message": "", "severity": ""}
+    return document and {**document, "rules": [rule | blank for rule in document["rules"]]}

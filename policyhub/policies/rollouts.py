@@ -33,8 +33,8 @@ def check_groups(names: Collection[str], field: str) -> None:
             raise Refused(f"There is no group named {name[:100]}. {hint}", field=field)
 
 
-def start(release: Release, stage: Stage) -> None:
-    """Under the lock. The caller publishes the index.
+def start(release: Release, stage: Stage) -> Stage:
+    """Whom it goes to. Under the lock, and the caller publishes the index.
 
     The index has room for one candidate, so a new one takes over the devices of the last.
     """
@@ -54,6 +54,7 @@ def start(release: Release, stage: Stage) -> None:
         )
     policy_set.retired = None
     policy_set.save(update_fields=["stable", "retired"])
+    return stage
 
 
 def advance(actor: Actor, rollout: Rollout, stage: Stage, *, resume: bool = False) -> Rollout:

@@ -44,18 +44,30 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             messages.success(request, "Saved.")
             return redirect(rollout)
     view, going = delivery.current(), rollouts.all_in_progress().filter(pk=pk).exists()
+    earlier = rollouts.all_in_progress().filter(policy_set=rollout.policy_set, pk__lt=pk)
     context = {
         "rollout": rollout,
         "set": rollout.policy_set,
         "word": view.word_for(rollout),
         "status": view.status(rollout.policy_set.name),
         "going": going,
+        "before_halting": _before_halting(earlier.filter(withdrawn=False).first()),
         "form": form,
         "halting": halting,
     }
     measured = going and view.status_of(rollout.release).signed
     context |= _measured(request, health.of(rollout)) if measured else {"health": None}
     return render(request, "rollouts/rollout.html", context)
+
+
+def _before_halting(taken_over: Rollout | None) -> str:
+    if taken_over is None:
+        return ""
+    return (
+        f"Until this is signed, its devices have #{taken_over.release.number}. Halt that too, and "
+        "send them back to the stable release? Resuming then brings them nothing before the "
+        "signature."
+    )
 
 
 def _measured(request: HttpRequest, measured: health.Health) -> dict[str, Any]:

@@ -138,8 +138,8 @@ class View:
         granted = list(request.exemptions.all())
         if request.state == Request.State.REFUSED:
             told.state = "refused"
-        elif any(one.revoked and not one.in_force for one in granted):
-            told.state, told.note = "refused", "It was granted, and later revoked."
+        elif revoked := ", ".join(request.revoked_rules):
+            told.state, told.note = "refused", f"It was granted, and later revoked for {revoked}."
         elif request.word == statuses.AWAITS_SIGNATURE:
             told.note = "It is granted, and waits for the key holder's signature."
         elif granted:

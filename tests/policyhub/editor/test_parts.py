@@ -128,5 +128,7 @@ def test_after_a_rollback_the_bad_rule_is_marked_until_it_is_gone(console, actor
     for path in ("/sets/base/", EDIT, "/sets/base/publish/"):
         assert "rolled back with #2: Rule base/no-git" in text_of(client.get(path)), path
     assert "rolled back deny" in text_of(client.get(EDIT))
+    colleague_saves(set_text(program="git").replace("Not here.", "Reworded."))
+    assert "rolled back with #2: Rule base/no-git" in text_of(client.get(EDIT))
     colleague_saves(set_text())
     assert "rolled back with" not in text_of(client.get(EDIT))

@@ -80,6 +80,15 @@ def test_it_says_when_the_device_would_not_apply_the_verdict(ask):
     assert "is paused" in paused and "Codex CLI was not found" in unwired
 
 
+def test_it_says_when_the_device_does_not_hold_what_was_tried(ask):
+    device = Speaker().sync()
+    assert ask(action="ls", device=device.id).json()["notes"] == []
+    publishing.publish(Actor.system("test"), POLICY.replace("payroll", "wages"), EVERYONE)
+    assert "holds other releases" in ask(action="ls", device=device.id).json()["notes"][0]
+    device.check_in(uninstalled=True)
+    assert "was uninstalled" in ask(action="ls", device=device.id).json()["notes"][0]
+
+
 def test_the_api_names_what_is_wrong(ask):
     assert "agent" in ask(action="ls", agent="vim").json()["fields"]
     deep = {}

@@ -107,3 +107,12 @@ def test_an_approver_revokes_their_own_grant_and_nobody_elses(device, actor, con
     assert "Revoke" not in text_of(other.get("/exemptions/"))
     Form(console("approver"), "/exemptions/", "Revoke").send()
     assert lifted(device) == [] and device.check_in().requests[0].state == "refused"
+
+
+def test_a_request_names_the_one_rule_that_was_revoked(device, actor, console):
+    ask(device, other_rules=["team/no-dd"])
+    requests.grant(actor("approver"), Request.objects.get(), tomorrow())
+    exemptions.revoke(actor("author"), Exemption.objects.get(rule="team/no-dd"))
+    assert lifted(device) == ["base/no-rm"]
+    assert device.check_in().requests[0].note.endswith("later revoked for team/no-dd.")
+    assert "revoked by approver" in text_of(console("auditor").get("/exemptions/requests/"))

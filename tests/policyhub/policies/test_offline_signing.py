@@ -66,6 +66,16 @@ def test_an_unsigned_rollout_goes_to_nobody(sign, read, console, api):
     assert "Until then, #1 goes to everyone." in text_of(page)
 
 
+def test_halting_an_unsigned_rollout_says_that_it_halts_the_one_before(sign, console):
+    publish(program="dd", stage=Stage((), 50))
+    sign()
+    client = console("author")
+    assert "Halt that too" not in client.get(Rollout.objects.get().get_absolute_url()).text
+    publish(program="mv", stage=Stage((), 50))
+    page = client.get(Rollout.objects.first().get_absolute_url())
+    assert "its devices have #2. Halt that too" in page.text
+
+
 def test_a_retired_set_is_live_until_that_is_signed(sign, read, console):
     form = Form(console("author"), "/sets/base/", "Retire")
     assert "Once the key holder has signed, each device drops" in form.page.text
@@ -118,3 +128,14 @@ def test_a_change_that_is_overtaken_before_the_signature_is_never_called_publish
     first.refresh_from_db()
     second.refresh_from_db()
     assert (first.state, second.state) == ("voided", "live")
+
+
+def test_an_overtaken_rollback_is_voided(sign, actor):
+    for program in ("dd", "mkfs"):
+        publish(program=program)
+        sign()
+    for _ in range(2):
+        rollouts.roll_back(actor("author"), PolicySet.objects.get())
+    sign()
+    made = PolicySet.objects.get().changes.filter(kind="rollback")
+    assert [(one.release.number, one.state) for one in made] == [(1, "live"), (2, "voided")]

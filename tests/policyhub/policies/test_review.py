@@ -91,3 +91,11 @@ def test_discarding_a_drafts_edits(actor, console):
     assert "/sets/base/discard/" in console("author").get("/sets/base/").text
     console("author").post("/sets/base/discard/", {"revision": draft.revision})
     assert PolicySet.objects.get().draft == draft.stable.source
+
+
+def test_a_proposal_says_when_the_same_was_rejected(actor, console):
+    review.reject(actor("approver"), publish(program="mv").change, "Too broad.")
+    again = publish(program="mv")
+    assert "approver rejected the same" in again.effects[0]
+    assert "Too broad." in console("approver").get(again.change.get_absolute_url()).text
+    assert not publish(program="cp").effects

@@ -69,6 +69,7 @@ def test_an_unchanged_file_raises_the_percentage_and_never_lowers_or_resumes(rol
 def test_a_new_candidate_keeps_the_devices_of_the_last_and_says_so(rollout):
     outcome = publish(program="mkfs", stage=Stage((), 5))
     assert now() == ("running", ["pilot"], 10) and "takes over from #2" in outcome.effects[0]
+    assert "to the group pilot and 10% of devices" in outcome.change.title
 
 
 def test_the_review_of_a_pilot_says_that_it_approves_everyone(actor, console):
