@@ -7,7 +7,9 @@ from django.utils import timezone
 from drf_spectacular.generators import SchemaGenerator
 
 from agentclient.policy.messages import ExemptionRequest, RequestOutcome
-from policyhub.policies.models import Exemption, Release
+from policyhub.accounts.models import User
+from policyhub.fleet.models import Device, Group
+from policyhub.policies.models import Change, Exemption, Release, Request, Rollout
 from policyhub.policies.stages import Stage
 from tests.support.policies import publish, set_text
 from tests.support.speaker import Speaker
@@ -40,7 +42,7 @@ def terms(**more):
     return {"rule": "base/no-rm", "reason": "Why", "expires": until, **more}
 
 
-def test_every_other_write_with_a_body_refuses_an_unknown_field(client, person):
+def test_every_other_write_with_a_body_refuses_an_unknown_field(client):
     paths = SchemaGenerator().get_schema(public=True)["paths"]
     writes = [
         (method, path.removeprefix("/api/v1/"), operation["requestBody"]["content"])
@@ -49,9 +51,12 @@ def test_every_other_write_with_a_body_refuses_an_unknown_field(client, person):
         if "requestBody" in operation
     ]
     assert len(writes) > 40 and {path for _, path, _ in writes} >= LENIENT
+    stored = {"people": User, "devices": Device, "groups": Group, "changes": Change}
+    stored |= {"rollouts": Rollout, "exemption-requests": Request}
+    ids = {collection: model.objects.first().pk for collection, model in stored.items()}
     let_through = []
     for method, path, kinds in writes:
-        pk = person("admin").pk if path.startswith("people") else 1
+        pk = ids.get(path.partition("/")[0], 1)
         address, body = path.format(id=pk, name="base"), {"unheard_of": 1}
         if "application/json" in kinds:
             answer = send(client, address, body, method)
