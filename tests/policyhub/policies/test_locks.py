@@ -1,9 +1,11 @@
 """The order of locks. SQLite has one writer at a time, so these bite on PostgreSQL."""
 
+import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -16,14 +18,20 @@ from tests.support.speaker import Speaker
 
 
 @pytest.mark.django_db(transaction=True)
-def test_publishing_and_regrouping_while_devices_enrol_never_deadlocks(actor):
+def test_publishing_and_regrouping_while_devices_enrol_never_deadlocks(actor, api):
     publish()
+    # A device that the inventory gives a group takes the signing lock as it enrols.
+    rows = "".join(f"laptop-{n},SERIAL{n},payments\n" for n in range(2000))
+    file = SimpleUploadedFile("list.csv", f"Name,Serial Number,Team\n{rows}".encode())
+    form = {"file": file, "columns": '{"group": "Team"}'}
+    assert api("operator").post("/api/v1/inventory/import/", form, "multipart").status_code == 200
     author, operator, first = actor("author"), actor("operator"), Speaker()
-    done = threading.Event()
+    done, numbers = threading.Event(), itertools.count()
 
     def enrol():
         while not done.is_set():
-            Speaker(groups=["web"]).check_in(groups=[f"own-{Device.objects.count()}"])
+            n = next(numbers)
+            Speaker(serial=f"SERIAL{n}", groups=["web"]).check_in(groups=[f"own-{n}"])
 
     def change():
         for n in range(21):
@@ -39,7 +47,8 @@ def test_publishing_and_regrouping_while_devices_enrol_never_deadlocks(actor):
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(on_own_connection, [enrol, enrol, change]))
-    assert Release.objects.count() == 22 and Device.objects.count() > 2
+    assert Release.objects.count() == 22
+    assert "payments" in Device.objects.get(serial="SERIAL1").groups
     assert audit.verify().intact
 
 
