@@ -13,7 +13,9 @@ def tell(request: HttpRequest, change: Change | None, done: str) -> None:
     elif change.state == Change.State.REVIEW:
         messages.success(request, "Sent for review. Nothing changes until someone else approves.")
     elif change.state == Change.State.SIGNING:
-        messages.warning(request, delivery.current().summary_of(change))
+        # A set's pages say for themselves what devices get meanwhile.
+        told = "Saved, for the key holder to sign." if change.policy_set else delivery.UNSIGNED
+        messages.warning(request, told)
     else:
         messages.success(request, f"{done} {delivery.current().summary_of(change)}".strip())
 
