@@ -18,7 +18,10 @@ from tests.support.stack import Stack
 from tests.support.stores import Postgres
 
 ONLINE, DEVICES = 5_000, 100_000
-PAGES = ("/", "/devices/", "/devices/?state=proven", "/findings/", "/findings/events/")
+PAGES = (
+    *("/", "/devices/", "/devices/?state=proven"),
+    *("/findings/", "/findings/events/", "/sets/starter/"),
+)
 
 
 def in_database(stack, function, *arguments):
