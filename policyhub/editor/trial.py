@@ -160,21 +160,20 @@ def judge(chosen: Target, written: object, remote: str = "", agent: str | None =
     )
 
 
-def _offered_digests(device: Device) -> dict[str, str]:
-    due = delivery.current().releases(str(device.pk), device.system, device.groups)
-    return {name: pointer["digest"] for name, pointer in due.items()}
-
-
 def _unenforced(chosen: Target, agent: str) -> Iterator[str]:
     """Why the device itself would not give this verdict now."""
     device = chosen.device
-    if device and device.report and device.report.uninstalled:
+    if device is None:
+        return
+    if device.report and device.report.uninstalled:
         yield "The client was uninstalled from this device, so nothing is judged there."
-    elif device and device.releases != _offered_digests(device):
+    elif not delivery.current().is_current(
+        str(device.pk), device.system, device.groups, device.releases
+    ):
         yield "This device holds other releases than these, and judges by those for now."
-    if device and device.paused_until and device.paused_until > timezone.now():
+    if device.paused_until and device.paused_until > timezone.now():
         yield "This device is paused, so it applies no verdict for now."
-    if device and agent in registry.NAMES and agent not in chosen.agents:
+    if agent in registry.NAMES and agent not in chosen.agents:
         title = registry.load(agent).TITLE
         yield f"{title} was not found on this device, so no hook judges it there yet."
 

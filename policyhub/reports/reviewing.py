@@ -1,7 +1,7 @@
 """Keeping each device's stored state true: at a changed check-in, and as time passes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import cast
 
@@ -71,18 +71,11 @@ def _grace() -> timedelta:
     return timedelta(seconds=2 * settings.CHECK_IN_SECONDS)
 
 
-def _is_current(
-    view: delivery.View, pk: int, os: OS, groups: list[str], held: Mapping[str, str]
-) -> bool:
-    expected = view.releases(str(pk), os, groups)
-    return held == {name: pointer["digest"] for name, pointer in expected.items()}
-
-
 def judge(device: Device, view: delivery.View, now: datetime) -> Assessment:
     """Set the device's FIELDS, without saving them."""
     revoked = device.standing == Standing.REVOKED
     is_gone = revoked or (device.report is not None and device.report.uninstalled)
-    if is_gone or _is_current(view, device.pk, device.system, device.groups, device.releases):
+    if is_gone or view.is_current(str(device.pk), device.system, device.groups, device.releases):
         device.outdated_since = None
     else:
         device.outdated_since = device.outdated_since or now
@@ -113,7 +106,7 @@ def _notice_outdated(view: delivery.View, now: datetime) -> None:
     wrong = [
         pk
         for pk, os, groups, held, since in columns.iterator(5_000)
-        if _is_current(view, pk, cast(OS, os), groups, held) != (since is None)
+        if view.is_current(str(pk), cast(OS, os), groups, held) != (since is None)
     ]
     for start in range(0, len(wrong), _CHUNK):
         chunk = Device.objects.filter(pk__in=wrong[start : start + _CHUNK])

@@ -78,6 +78,13 @@ class View:
         one_set = self.index | {"sets": {name: self.index["sets"][name]}}
         return selection.select(one_set, os, groups, self.channels(device_id, groups)).get(name)
 
+    def is_current(
+        self, device_id: str, os: signed.OS, groups: Collection[str], held: Mapping[str, str]
+    ) -> bool:
+        """Whether these digests, by set name, are exactly those of `releases`."""
+        due = self.releases(device_id, os, groups)
+        return held == {name: pointer["digest"] for name, pointer in due.items()}
+
     def offered_to(self, device: Device) -> dict[str, signed.Pointer]:
         """The releases that its next check-in gives it, by set name."""
         if device.is_shut_out:
