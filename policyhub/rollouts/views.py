@@ -43,15 +43,15 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             rollouts.advance(Actor.of(request), rollout, form.stage(), resume=resume)
             messages.success(request, "Saved.")
             return redirect(rollout)
-    view, going = delivery.current(), rollouts.all_in_progress().filter(pk=pk).exists()
-    earlier = rollouts.all_in_progress().filter(policy_set=rollout.policy_set, pk__lt=pk)
+    in_progress = list(rollouts.all_in_progress().filter(policy_set=rollout.policy_set))
+    view, going = delivery.current(), rollout in in_progress
     context = {
         "rollout": rollout,
         "set": rollout.policy_set,
         "word": view.word_for(rollout),
         "status": view.status(rollout.policy_set.name),
         "going": going,
-        "before_halting": _before_halting(earlier.filter(withdrawn=False).first()),
+        "before_halting": _before_halting(rollout, in_progress),
         "form": form,
         "halting": halting,
     }
@@ -60,7 +60,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "rollouts/rollout.html", context)
 
 
-def _before_halting(taken_over: Rollout | None) -> str:
+def _before_halting(rollout: Rollout, in_progress: list[Rollout]) -> str:
+    """The question to ask first, if a halt would take an earlier candidate with it."""
+    taken_over = next((it for it in in_progress if it.pk < rollout.pk and not it.withdrawn), None)
     if taken_over is None:
         return ""
     return (
