@@ -115,4 +115,5 @@ def test_a_request_names_the_one_rule_that_was_revoked(device, actor, console):
     exemptions.revoke(actor("author"), Exemption.objects.get(rule="team/no-dd"))
     assert lifted(device) == ["base/no-rm"]
     assert device.check_in().requests[0].note.endswith("later revoked for team/no-dd.")
-    assert "revoked by approver" in text_of(console("auditor").get("/exemptions/requests/"))
+    listed = text_of(console("auditor").get("/exemptions/requests/"))
+    assert "revoked granted by approver" in listed
