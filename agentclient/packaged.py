@@ -16,7 +16,7 @@ from agentclient import files
 from agentclient.errors import ClientError
 from agentclient.install import launcher, layers, uninstall
 from agentclient.machine import Machine
-from agentclient.sync import enrolment, rounds, state
+from agentclient.sync import enrollment, rounds, state
 
 # The runtime's OpenSSL would otherwise look in the folder where it was built.
 _COMMAND = """\
@@ -46,7 +46,7 @@ def stage(machine: Machine) -> str:
     return os.path.join(copy, os.path.relpath(sys.executable, sys.prefix))
 
 
-def activate(machine: Machine, *, first: bool, enrol: bool) -> None:
+def activate(machine: Machine, *, first: bool, enroll: bool) -> None:
     """Switch to this runtime. Only a first install can fail for its settings."""
     _write_command(machine)
     if first:
@@ -55,9 +55,9 @@ def activate(machine: Machine, *, first: bool, enrol: bool) -> None:
     elif os.path.exists(machine.launcher) and not state.uninstalled(machine):
         with layers.lock(machine):
             launcher.install(machine)
-    if first and enrol:
-        done = enrolment.enrol(machine, None, "system")
-        if rejection := enrolment.rejection_in(done):
+    if first and enroll:
+        done = enrollment.enroll(machine, None, "system")
+        if rejection := enrollment.rejection_in(done):
             raise rejection
         for problem in done.state.all_problems():
             print(f"policyhub: {problem.detail!a}")
@@ -73,7 +73,7 @@ def remove(machine: Machine) -> None:
                 return
             _delete_task()
         if os.path.isdir(machine.private_dir):
-            enrolment.report_uninstall(machine)
+            enrollment.report_uninstall(machine)
             left = uninstall.uninstall(machine)
             for problem in (*left.in_system, *left.in_homes):
                 print(f"policyhub: {problem!a}", file=sys.stderr)
@@ -112,7 +112,7 @@ def main(step: str, *options: str) -> int:
     elif os.path.basename(sys.prefix) == "package":
         return subprocess.call([stage(machine), "-I", "-m", __spec__.name, step, *options])
     else:
-        activate(machine, first=step == "install", enrol="--no-enroll" not in options)
+        activate(machine, first=step == "install", enroll="--no-enroll" not in options)
     return 0
 
 

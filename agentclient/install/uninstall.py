@@ -15,7 +15,7 @@ from agentclient.machine import Machine
 from agentclient.policy.messages import Scope
 from agentclient.policy.selection import default_settings
 
-# While it is in the state folder, the service does not enrol again from the MDM's settings.
+# While it is in the state folder, the service does not enroll again from the MDM's settings.
 MARKER = "uninstalled"
 
 

@@ -1,1 +1,1 @@
-"""Enrolment, verification, check-in and upload."""
+"""Enrollment, verification, check-in and upload."""

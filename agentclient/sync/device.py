@@ -58,7 +58,7 @@ def connect(
                 with suppress(OSError):  # The next round tries again.
                     saved.save(_path(machine), known)
             return known, answer
-    device = _enrol(server, config, report)
+    device = _enroll(server, config, report)
     if known is not None and not trust.matches(device.enrolled.root, config.root_sha256):
         raise trust.wrong_root()
     _adopt(machine, device)
@@ -91,7 +91,7 @@ def _place(machine: Machine, stored: Device | None) -> tuple[str, str]:
     return _path(machine), stored.enrolled.credential if stored else ""
 
 
-def _enrol(server: Server, config: Config, report: Report) -> Device:
+def _enroll(server: Server, config: Config, report: Report) -> Device:
     server.credential = ""
     message = Enrollment(
         token=config.token,
@@ -103,7 +103,7 @@ def _enrol(server: Server, config: Config, report: Report) -> Device:
     try:
         enrolled = server.post("enroll", message, Enrolled)
     except Rejected as error:
-        detail = f"The server rejected the enrolment token: {error}"
+        detail = f"The server rejected the enrollment token: {error}"
         raise Failure("token-rejected", detail) from error
     return Device(enrolled=enrolled, token_digest=_digest(config))
 

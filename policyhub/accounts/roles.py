@@ -26,7 +26,7 @@ WHAT_ROLES_DO = {
     "admin": "everything, including people, keys and integrations",
     "author": "writes and publishes policy",
     "approver": "reviews other people's changes and grants exemptions",
-    "operator": "enrols and manages devices",
+    "operator": "enrolls and manages devices",
     "auditor": "reads everything and changes nothing",
 }
 

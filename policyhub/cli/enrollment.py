@@ -7,16 +7,16 @@ from policyhub.cli.api import Api
 
 @click.group("enrollment")
 def command() -> None:
-    """Let machines enrol."""
+    """Let machines enroll."""
 
 
 @command.command()
 @click.option("--group", "groups", multiple=True, help="Put its devices in this group. Repeatable.")
 @click.option("--name", help="What the console calls the token.")
-@click.option("--days", type=int, help="How long it can enrol devices. By default 90.")
-@click.option("--quota", type=int, help="How many devices it can enrol. By default any number.")
+@click.option("--days", type=int, help="How long it can enroll devices. By default 90.")
+@click.option("--quota", type=int, help="How many devices it can enroll. By default any number.")
 def create(groups: tuple[str, ...], **options: str | int | None) -> None:
-    """Make an enrolment token, and print the client's configuration as JSON."""
+    """Make an enrollment token, and print the client's configuration as JSON."""
     given = {name: value for name, value in options.items() if value is not None}
     made = Api.from_environment().post("enrollment-tokens/", {"groups": groups, **given})
     click.echo(json.dumps(made["config"], indent=2))

@@ -33,7 +33,7 @@ def run(folder: Path, url: str) -> str:
     (policy := folder / "starter.yaml").write_text(templates.load("starter").text, "utf-8")
     _show(_output([*server, "policy", "publish", str(policy)]))
 
-    heading("Enrol a laptop. It verifies the policy and writes Cursor's hooks")
+    heading("Enroll a laptop. It verifies the policy and writes Cursor's hooks")
     settings = _output([*server, "enrollment", "create"])
     _show(_output([*client, "enroll", "--config", "-"], settings))
     written = json.loads(_output([*client, "status", "--json"]))["files"]

@@ -21,7 +21,7 @@ def holder(credential: str, devices: QuerySet[Device] | None = None) -> Device:
     try:
         device = devices.get(heartbeat__credential=credential)
     except Device.DoesNotExist:
-        detail = "This server does not know the device. Enrol it again."
+        detail = "This server does not know the device. Enroll it again."
         raise _refusal("unknown-credential", detail) from None
     if device.is_shut_out:
         detail = f"This device was {device.standing}. Ask an operator to reinstate it."

@@ -90,8 +90,8 @@ def _expiries() -> Iterator[Condition]:
         # A token made for a week is not news on its first day.
         is_late = token.expires - now < (token.expires - token.created) / 4
         if token.state == "active" and is_late:
-            title = f"The enrolment token {token} expires on {token.expires:%Y-%m-%d}"
-            detail = "New machines cannot enrol with it after that. Put a new one in your MDM."
+            title = f"The enrollment token {token} expires on {token.expires:%Y-%m-%d}"
+            detail = "New machines cannot enroll with it after that. Put a new one in your MDM."
             yield Condition("token", str(token.pk), title, detail, reverse("enrollment"))
 
 

@@ -1,1 +1,1 @@
-"""Devices, groups and enrolment tokens."""
+"""Devices, groups and enrollment tokens."""

@@ -1,4 +1,4 @@
-"""Enrolment tokens, and the records that they let machines make."""
+"""Enrollment tokens, and the records that they let machines make."""
 
 import secrets
 from collections.abc import Iterable
@@ -23,10 +23,10 @@ MAX_QUOTA = 10_000_000
 MAX_CLONES = 5_000
 
 _REJECTIONS = {
-    "unknown": "This server does not know the enrolment token",
-    "revoked": "The enrolment token was revoked",
-    "expired": "The enrolment token has expired",
-    "used-up": "The enrolment token has enrolled as many devices as its quota allows",
+    "unknown": "This server does not know the enrollment token",
+    "revoked": "The enrollment token was revoked",
+    "expired": "The enrollment token has expired",
+    "used-up": "The enrollment token has enrolled as many devices as its quota allows",
 }
 
 
@@ -42,7 +42,7 @@ def create_token(
     """The token and its secret, which cannot be shown again."""
     actor.require(Permission.OPERATE)
     if not 1 <= days <= MAX_DAYS:
-        raise Refused(f"An enrolment token lasts from 1 to {MAX_DAYS} days.", field="days")
+        raise Refused(f"An enrollment token lasts from 1 to {MAX_DAYS} days.", field="days")
     names = sorted(groups.ensure(group_names))
     if len(names) > MAX_GROUPS:
         raise Refused(f"A token can give at most {MAX_GROUPS} groups.", field="groups")
@@ -104,7 +104,7 @@ def split_clone(original: Device, machine: Identity) -> tuple[Device, str]:
     if original.clones.count() >= MAX_CLONES:
         raise Refused(
             f"This device's state was copied to {MAX_CLONES:,} machines, which is the limit. "
-            "Enrol this one with a token, and build images without enrolling.",
+            "Enroll this one with a token, and build images without enrolling.",
             code="too-many-clones",
             status=401,
         )

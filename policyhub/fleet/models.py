@@ -28,7 +28,7 @@ class Group(models.Model):
 
 
 class EnrollmentToken(models.Model):
-    """Lets machines enrol, and nothing else. Only the digest of its secret is kept."""
+    """Lets machines enroll, and nothing else. Only the digest of its secret is kept."""
 
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
@@ -80,7 +80,7 @@ class Devices(models.QuerySet["Device"]):
 
 
 class Device(models.Model):
-    """One enrolment of a machine. The protocol and exemptions name it by `str(pk)`."""
+    """One enrollment of a machine. The protocol and exemptions name it by `str(pk)`."""
 
     name = models.CharField(max_length=255)
     os = models.CharField(max_length=10, choices=OS_NAMES)

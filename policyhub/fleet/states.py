@@ -69,7 +69,7 @@ CAUSES = {
     "revoked": Cause(
         "unprotected",
         "Revoked",
-        "It keeps its last policy and gets no new one. Enrol it again, or retire it.",
+        "It keeps its last policy and gets no new one. Enroll it again, or retire it.",
     ),
     "paused": Cause(
         "unprotected", "Paused", "Wait for the pause to end, or have its administrator lift it."

@@ -35,7 +35,7 @@ class Kits(APIView):
 
     @extend_schema(request=KitSerializer, responses={(200, "application/zip"): OpenApiTypes.BINARY})
     def post(self, request: Request) -> FileResponse:
-        """A kit, with a new enrolment token in it."""
+        """A kit, with a new enrollment token in it."""
         asked = validated(KitSerializer, request)
         config = packing.configure(Actor.of(request), public_url(request), **asked)
         return packing.download(asked["mdm"], config)

@@ -65,7 +65,7 @@ def configure(
     proxy: str = "",
     ca_file: str = "",
 ) -> generated.Config:
-    """The client's settings for a kit, with an enrolment token of its own."""
+    """The client's settings for a kit, with an enrollment token of its own."""
     kit = KITS[mdm]
     _, secret = enrollment.create_token(
         actor, name=f"{kit.label} kit", group_names=group_names, days=days

@@ -140,7 +140,7 @@ def _uses(group: str) -> Iterator[str]:
             yield f"the review of “{change}”"
     for token in EnrollmentToken.objects.filter(revoked=None):
         if group in token.groups and token.state == "active":
-            yield f"the enrolment token {token}"
+            yield f"the enrollment token {token}"
     if Group.objects.filter(name=group, memberships__configured=True).exists():
         yield "a client's own configuration"
 

@@ -1,4 +1,4 @@
-"""What a client needs in order to enrol."""
+"""What a client needs in order to enroll."""
 
 from policyhub.policies import delivery
 

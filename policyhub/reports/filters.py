@@ -76,7 +76,7 @@ class DeviceFilter(Query):
     release = _text("The digest of a release that it holds.")
     hook = _text("The digest of someone else's hook.")
     token = serializers.IntegerField(
-        required=False, min_value=1, max_value=2**62, help_text="An enrolment token's id."
+        required=False, min_value=1, max_value=2**62, help_text="An enrollment token's id."
     )
     standing = _one_of(Standing.values, "By default active and revoked, which coverage counts.")
     sort = _order(DEVICE_ORDERS)

@@ -42,7 +42,7 @@ def root_sha256() -> str:
 def locked() -> Iterator[Repository]:
     """One transaction, in which nobody else changes policy or keys. It may be nested.
 
-    Locks are taken in this order: the inventory, this one, a set, enrolment tokens, devices, and
+    Locks are taken in this order: the inventory, this one, a set, enrollment tokens, devices, and
     the audit trail.
     """
     with audit.atomic():

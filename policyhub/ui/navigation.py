@@ -27,7 +27,7 @@ SECTIONS: list[tuple[str, str, dict[str, str]]] = [
             "devices": "Devices",
             "groups": "Groups",
             "inventory": "Inventory",
-            "enrollment": "Enrolment",
+            "enrollment": "Enrollment",
             "kits": "MDM kits",
         },
     ),

@@ -101,7 +101,7 @@ def main(folder):
     postgres = Postgres(fsync="on", shared_buffers="2GB", max_wal_size="4GB")
     with Stack(folder, postgres=postgres) as stack:
         stack.publish(load.STARTER)
-        devices = simulator.enrol(stack, ONLINE)
+        devices = simulator.enroll(stack, ONLINE)
         small, large = pages(stack, DEVICES // 10), pages(stack, DEVICES)
         for page, (before, few), (after, many) in zip(PAGES, small, large, strict=True):
             figure = f"{before:.0f} ms, then {after:.0f} ms; {few} queries, then {many}"

@@ -123,7 +123,7 @@ def test_a_runtime_that_is_closed_to_users_fails_the_self_test(built, hub, host)
     assert "Health: failing" in done.stdout and "self-test" in done.stderr
 
 
-def test_only_rejected_settings_fail_a_first_install_and_an_image_does_not_enrol(built, hub, host):
+def test_only_rejected_settings_fail_a_first_install_and_an_image_does_not_enroll(built, hub, host):
     config, deb = hub.enrollment(), built("deb")
     for change, said in [
         ({"token": "phe_wrong"}, "token"),

@@ -32,7 +32,7 @@ def test_it_is_per_machine_hides_the_token_and_acts_as_system(built):
         assert int(kind) & 0xC00 == 0xC00 and "TOKEN" not in command
 
 
-def test_under_wine_it_installs_enrols_denies_upgrades_and_leaves(built, hub, windows):
+def test_under_wine_it_installs_enrolls_denies_upgrades_and_leaves(built, hub, windows):
     config = hub.enrollment()
     properties = [f"{name.upper()}={value}" for name, value in config.items()]
     install = ("msiexec", "/qn", "/i")

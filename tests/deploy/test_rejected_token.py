@@ -34,7 +34,7 @@ def is_started(host):
 
 
 @pytest.mark.parametrize("kind", INSTALL)
-def test_the_service_is_started_and_enrols_once_the_token_is_right(
+def test_the_service_is_started_and_enrolls_once_the_token_is_right(
     built, hub, host, rejected, kind
 ):
     done = host.sh(f"{INSTALL[kind]} {built(kind)}", check=False)

@@ -113,6 +113,6 @@ def test_a_system_proxy_that_fails_is_passed_over_and_the_setting_is_not(office)
     assert "failed:" in said and "Without a proxy: Cannot reach" in said
 
 
-def test_it_enrols_through_the_proxy_that_a_script_names(office):
+def test_it_enrolls_through_the_proxy_that_a_script_names(office):
     office.configure(script=f"PROXY {office.address}")
     assert office.run("enroll")[1] and office.windows.verdict("forbidden") == "deny"

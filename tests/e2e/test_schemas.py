@@ -19,7 +19,7 @@ LEFT_OUT = r"^/api/v1/(integrations/(\{id\}/(test/)?)?$|tokens/.*revoke|people/\
 def test_no_request_is_a_server_error(tmp_path, api):
     with Hub(tmp_path) as hub:
         hub.publish(set_text())
-        [device] = simulator.enrol(hub, 1)
+        [device] = simulator.enroll(hub, 1)
         device.call("events", device.batch(3))
         secret = device.credential if "device" in api else hub.token
         options = [

@@ -40,7 +40,7 @@ def pair(edition):
 
 def test_each_acknowledged_event_is_stored_once_and_no_device_sees_half_a_publish(stack, tmp_path):
     publish(stack, pair(0)).raise_for_status()
-    devices, laptop, calm = simulator.enrol(stack, 3), QuickLaptop(tmp_path), threading.Event()
+    devices, laptop, calm = simulator.enroll(stack, 3), QuickLaptop(tmp_path), threading.Event()
     laptop.enroll(stack.enrollment())
 
     def upload(device):
@@ -116,7 +116,7 @@ def test_each_acknowledged_event_is_stored_once_and_no_device_sees_half_a_publis
 
 def test_a_restart_of_the_database_costs_a_web_thread_one_check_in(tmp_path):
     with Stack(tmp_path, POLICYHUB_WEB_PROCESSES=1, POLICYHUB_WEB_THREADS=1) as stack:
-        (device,) = simulator.enrol(stack, 1)
+        (device,) = simulator.enroll(stack, 1)
         device.sync()
         stack.postgres.crash()
         stack.postgres.start()

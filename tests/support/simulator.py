@@ -120,7 +120,7 @@ class Device:
         return msgspec.json.encode(m.Batch(name=f"to-{self.seq}", epoch="e1", links=links))
 
 
-def enrol(hub, count):
+def enroll(hub, count):
     token = hub.enrollment()["token"]
 
     def one(number):

@@ -4,7 +4,7 @@ from agentclient.cli import options, summary
 from agentclient.cli.main import own_install
 from agentclient.machine import Machine
 from agentclient.policy.messages import Scope
-from agentclient.sync import enrolment, state
+from agentclient.sync import enrollment, state
 
 
 @click.command()
@@ -20,7 +20,7 @@ from agentclient.sync import enrolment, state
 )
 @click.pass_obj
 def command(machine: Machine, config: str | None, scope: Scope | None) -> None:
-    """Enrol this device, fetch its policy and write its hooks.
+    """Enroll this device, fetch its policy and write its hooks.
 
     Safe to repeat. Exits 1 if rejected, and 0 with health `pending` if the server cannot be reached
     or there are no settings yet.
@@ -28,7 +28,7 @@ def command(machine: Machine, config: str | None, scope: Scope | None) -> None:
     scope = scope or state.load(machine).scope
     machine = Machine(machine.os, machine.root) if scope == "system" else own_install(machine)
     given = options.read_settings(config)
-    first = enrolment.enrol(machine, given, scope)
+    first = enrollment.enroll(machine, given, scope)
     summary.show_round(first)
     if any(problem.failing for problem in first.state.all_problems()):
         raise SystemExit(1)

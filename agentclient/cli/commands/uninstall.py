@@ -5,7 +5,7 @@ import click
 from agentclient.cli.summary import printable
 from agentclient.install import uninstall
 from agentclient.machine import Machine
-from agentclient.sync import enrolment
+from agentclient.sync import enrollment
 
 
 @click.command()
@@ -19,7 +19,7 @@ def command(machine: Machine, purge: bool) -> None:
     if not os.path.isdir(machine.state_dir):
         click.echo("The client is not installed here, so there is nothing to remove.")
         return
-    enrolment.report_uninstall(machine)
+    enrollment.report_uninstall(machine)
     left = uninstall.uninstall(machine, purge=purge)
     for problem in left.in_homes:
         click.echo(printable(f"Warning: {problem}"), err=True)

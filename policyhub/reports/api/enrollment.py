@@ -55,7 +55,7 @@ class MadeEnrollmentTokenSerializer(EnrollmentTokenSerializer):
 class EnrollmentTokens(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[EnrollmentToken]
 ):
-    """Tokens that let machines enrol, and nothing else."""
+    """Tokens that let machines enroll, and nothing else."""
 
     permission_classes = [needs(VIEW, write=OPERATE)]
     queryset = EnrollmentToken.objects.all()

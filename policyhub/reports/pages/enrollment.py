@@ -27,7 +27,7 @@ class TokenForm(forms.Form):
         to_field_name="name",
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="Devices that enrol with it join these. Make new ones under Groups.",
+        help_text="Devices that enroll with it join these. Make new ones under Groups.",
     )
     days = forms.IntegerField(
         label="Valid for (days)",
@@ -40,7 +40,7 @@ class TokenForm(forms.Form):
         min_value=1,
         max_value=enrollment.MAX_QUOTA,
         required=False,
-        help_text="How many devices it can enrol. Leave it empty for any number.",
+        help_text="How many devices it can enroll. Leave it empty for any number.",
     )
 
 
@@ -61,8 +61,8 @@ def new_token(request: HttpRequest) -> HttpResponse:
             config = json.dumps(configuration.for_token(public_url(request), secret), indent=2)
             return once.redirect(request, "enrollment-made", token=str(token), config=config)
     context = {
-        "title": "New enrolment token",
-        "lead": "It lets machines enrol, and nothing else. Assume that their users can read it.",
+        "title": "New enrollment token",
+        "lead": "It lets machines enroll, and nothing else. Assume that their users can read it.",
         "form": form,
         "submit": "Create",
         "cancel": reverse("enrollment"),

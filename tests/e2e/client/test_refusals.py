@@ -82,7 +82,7 @@ def test_a_release_that_needs_a_newer_client_is_refused_whole(laptop, team, wire
     assert (laptop.verdict("old"), laptop.verdict("new")) == ("deny", "allow")
 
 
-def test_a_first_enrolment_with_a_wrong_root_writes_nothing_and_is_reported(fresh, team):
+def test_a_first_enrollment_with_a_wrong_root_writes_nothing_and_is_reported(fresh, team):
     done = fresh.enroll(team.config | {"root_sha256": "0" * 64}, check=False)
     assert done.returncode == 1 and "root_sha256" in done.stderr
     assert not fresh.system_file.exists()

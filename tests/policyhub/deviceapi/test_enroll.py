@@ -18,7 +18,7 @@ def attempt(token, hostname="laptop"):
     return Speaker().post("enroll", request)
 
 
-def test_the_configuration_enrols_a_device_into_the_tokens_groups(api):
+def test_the_configuration_enrolls_a_device_into_the_tokens_groups(api):
     config = (
         api("operator").post("/api/v1/enrollment-tokens/", {"groups": ["eng"]}).json()["config"]
     )
@@ -56,7 +56,7 @@ def test_a_token_stops_at_its_quota_its_expiry_and_its_revocation(actor):
     assert enrolled.check_in().next_check_in == 60
 
 
-def test_an_enrolment_token_is_no_credential(actor):
+def test_an_enrollment_token_is_no_credential(actor):
     speaker = Speaker()
     speaker.credential = enrollment.create_token(actor("operator"))[1]
     assert speaker.post("check-in", speaker.message()).status_code == 401
@@ -94,7 +94,7 @@ def test_a_placeholder_serial_joins_nothing_but_the_hardware_uuid_does():
     assert Device.objects.counted().count() == 3
 
 
-def test_a_revoked_record_stays_shut_out_after_its_machine_enrols_again(api):
+def test_a_revoked_record_stays_shut_out_after_its_machine_enrolls_again(api):
     old = Speaker(serial="C02X")
     api("operator").post(f"/api/v1/devices/{old.id}/revoke/")
     new = Speaker(serial="C02X")

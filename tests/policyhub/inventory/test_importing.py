@@ -31,7 +31,7 @@ def send(api):
     return send
 
 
-def enrol(name, **identity):
+def enroll(name, **identity):
     device = make_device(name, **identity)
     matching.link(device)
     return device
@@ -47,20 +47,20 @@ def groups_of(device):
 
 @pytest.mark.parametrize("enrolled_first", [True, False])
 def test_devices_join_on_serial_then_uuid_then_a_unique_name(send, enrolled_first):
-    def enrol_all():
-        enrol("renamed", serial="c02aa0001")
-        enrol("zeros", serial="12345")
-        enrol("by-uuid", serial="", hardware_uuid=UUID)
-        enrol("MAC-003.corp.example.com", serial="C02ZZ")
-        enrol("placeholder", serial="To Be Filled By O.E.M.")
-        enrol("blank", serial="")
-        enrol("mac-002", serial="ANOTHER-MACHINE")
+    def enroll_all():
+        enroll("renamed", serial="c02aa0001")
+        enroll("zeros", serial="12345")
+        enroll("by-uuid", serial="", hardware_uuid=UUID)
+        enroll("MAC-003.corp.example.com", serial="C02ZZ")
+        enroll("placeholder", serial="To Be Filled By O.E.M.")
+        enroll("blank", serial="")
+        enroll("mac-002", serial="ANOTHER-MACHINE")
 
     def import_all():
         for sample in sorted(SAMPLES.iterdir()):
             send(sample)
 
-    for step in (enrol_all, import_all) if enrolled_first else (import_all, enrol_all):
+    for step in (enroll_all, import_all) if enrolled_first else (import_all, enroll_all):
         step()
     expected = {"mac-001": "serial", "WIN-001": "serial", "lin-002": "uuid", "mac-003": "hostname"}
     assert links() == expected
@@ -78,9 +78,9 @@ def test_devices_join_on_serial_then_uuid_then_a_unique_name(send, enrolled_firs
 def test_a_name_that_two_machines_share_joins_neither(send):
     send("hostname,serial\nbuild,\nbuild,\nsolo,\nlocalhost,\n")
     for name in ("build", "localhost", "solo"):
-        enrol(name)
+        enroll(name)
     assert links() == {"solo": "hostname"}
-    enrol("solo")
+    enroll("solo")
     assert links() == {}
 
 
@@ -88,7 +88,7 @@ def test_a_machine_in_two_sources_counts_once(send, api):
     send("hostname,serial,uuid\na,S1,\nb,S2," + UUID, name="first")
     outcome = send("hostname,serial,uuid\na2,S1,\nb2,," + UUID, name="second")
     assert (outcome["remainders"]["listed"], outcome["remainders"]["missing"]) == (2, 2)
-    enrol("b", serial="S2")
+    enroll("b", serial="S2")
     assert links() == {"b": "serial", "b2": "serial"}
 
     client = api("operator")
@@ -99,8 +99,8 @@ def test_a_machine_in_two_sources_counts_once(send, api):
 
 def test_a_reimaged_laptop_takes_over_its_line_and_a_retired_one_leaves_it(send):
     send("hostname,serial\na,S1\n")
-    enrol("a", serial="S1")
-    again = enrol("a", serial="S1")
+    enroll("a", serial="S1")
+    again = enroll("a", serial="S1")
     assert Asset.objects.get().device == again
     Device.objects.update(standing="retired")
     matching.link(again)
@@ -120,10 +120,10 @@ def test_an_import_replaces_only_its_own_source_and_a_bad_one_replaces_nothing(s
 
 def test_a_column_assigns_groups_and_takes_back_only_what_it_gave(send):
     groups.ensure(["payments"])
-    early, member = enrol("a", serial="S1"), enrol("b", serial="S2", groups=["payments"])
+    early, member = enroll("a", serial="S1"), enroll("b", serial="S2", groups=["payments"])
     rows = "hostname,serial,Team\na,S1,{0}\nb,S2,{0}\nc,S3,{0}\n"
     send(rows.format("PAYMENTS"), columns={"group": "Team"})
-    late = enrol("c", serial="S3")
+    late = enroll("c", serial="S3")
     assert [groups_of(device) for device in (early, member, late)] == [["payments"]] * 3
 
     send(rows.format("web"))
@@ -166,8 +166,8 @@ def test_the_console_previews_takes_a_correction_and_imports(console):
 
 def test_both_remainders_can_be_listed(send, api, console):
     send(SAMPLES / "jamf.csv")
-    enrol("mac-001", serial="C02AA0001")
-    enrol("stray")
+    enroll("mac-001", serial="C02AA0001")
+    enroll("stray")
     client = api("auditor")
     missing = client.get("/api/v1/inventory/assets/?show=missing").json()["results"]
     assert [row["name"] for row in missing] == ["mac-002", "mac-003"]
@@ -183,7 +183,7 @@ def test_a_machine_in_several_sources_keeps_its_group_in_any_order(send, api, or
         send(f"hostname,serial,uuid,Team\n{rows[name]}\n", name=name, columns={"group": "Team"})
     listed = api("auditor").get("/api/v1/inventory/assets/?show=missing").json()["results"]
     assert [row["group"] for row in listed] == ["payments"]
-    assert groups_of(enrol("sam", serial="")) == ["payments"]
+    assert groups_of(enroll("sam", serial="")) == ["payments"]
 
 
 def send_teams(send, *teams, name="first"):
@@ -193,7 +193,7 @@ def send_teams(send, *teams, name="first"):
 
 def test_stored_groups_that_differ_in_case_are_not_merged(send):
     groups.ensure(["Payments", "payments"])
-    devices = [enrol(f"first{n}", serial=f"first-{n}") for n in range(2)]
+    devices = [enroll(f"first{n}", serial=f"first-{n}") for n in range(2)]
     send_teams(send, "Payments", "payments")
     assert [*map(groups_of, devices)] == [["Payments"], ["payments"]]
 
@@ -207,7 +207,7 @@ def test_sources_share_the_spelling_of_a_group_that_has_no_device_yet(send):
 def test_a_group_that_is_made_after_the_import_lends_its_spelling(send):
     send_teams(send, "Payments", "Payments")
     groups.ensure(["payments"])
-    assert groups_of(enrol("first0", serial="first-0")) == ["payments"]
+    assert groups_of(enroll("first0", serial="first-0")) == ["payments"]
     tasks.rejoin()
     assert set(Asset.objects.values_list("group", flat=True)) == {"payments"}
 

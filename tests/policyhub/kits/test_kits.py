@@ -38,7 +38,7 @@ def program(path, script):
 
 
 @pytest.mark.parametrize("mdm", ["jamf", "kandji"])
-def test_a_mac_kits_profile_gives_the_client_settings_that_enrol(kit, mdm, tmp_path):
+def test_a_mac_kits_profile_gives_the_client_settings_that_enroll(kit, mdm, tmp_path):
     folder = kit(mdm, groups=["R&D <Berlin>"], proxy="proxy.example.com:3128")
     settings, daemon = plistlib.loads((folder / "policyhub.mobileconfig").read_bytes())[
         "PayloadContent"

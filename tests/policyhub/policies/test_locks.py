@@ -18,9 +18,9 @@ from tests.support.speaker import Speaker
 
 
 @pytest.mark.django_db(transaction=True)
-def test_publishing_and_regrouping_while_devices_enrol_never_deadlocks(actor, api):
+def test_publishing_and_regrouping_while_devices_enroll_never_deadlocks(actor, api):
     publish()
-    # A device that the inventory gives a group takes the signing lock as it enrols.
+    # A device that the inventory gives a group takes the signing lock as it enrolls.
     rows = "".join(f"laptop-{n},SERIAL{n},payments\n" for n in range(2000))
     file = SimpleUploadedFile("list.csv", f"Name,Serial Number,Team\n{rows}".encode())
     form = {"file": file, "columns": '{"group": "Team"}'}
@@ -28,7 +28,7 @@ def test_publishing_and_regrouping_while_devices_enrol_never_deadlocks(actor, ap
     author, operator, first = actor("author"), actor("operator"), Speaker()
     done, numbers = threading.Event(), itertools.count()
 
-    def enrol():
+    def enroll():
         while not done.is_set():
             n = next(numbers)
             Speaker(serial=f"SERIAL{n}", groups=["web"]).check_in(groups=[f"own-{n}"])
@@ -46,7 +46,7 @@ def test_publishing_and_regrouping_while_devices_enrol_never_deadlocks(actor, ap
             connection.close()
 
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(on_own_connection, [enrol, enrol, change]))
+        list(pool.map(on_own_connection, [enroll, enroll, change]))
     assert Release.objects.count() == 22
     assert "payments" in Device.objects.get(serial="SERIAL1").groups
     assert audit.verify().intact

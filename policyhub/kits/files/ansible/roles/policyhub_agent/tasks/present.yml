@@ -22,7 +22,7 @@
   when: policyhub_agent_format == 'rpm'
 
 # An rpm whose token was rejected counts as installed, so nothing above tries a corrected one.
-- name: Enrol with the new settings
+- name: Enroll with the new settings
   ansible.builtin.command: /usr/bin/policyhub-agent enroll
   when: policyhub_agent_settings is changed
   failed_when: false

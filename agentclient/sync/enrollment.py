@@ -16,15 +16,15 @@ from agentclient.sync.transport import Server
 _REJECTIONS = ("token-rejected", "wrong-root", "bad-settings", *device.TURNED_AWAY)
 
 
-def enrol(machine: Machine, given: sources.Source | None, scope: Scope) -> Round:
-    """Enrol and run a first round. Settings that are rejected never replace ones that work."""
+def enroll(machine: Machine, given: sources.Source | None, scope: Scope) -> Round:
+    """Enroll and run a first round. Settings that are rejected never replace ones that work."""
     config = None
     with suppress(Waiting):
         config = sources.load(machine, given)
         Server(machine, config).close()  # It reads the CA file.
     if scope == "system" and not machine.root and (reason := launcher.unsafe_runtime()):
         raise ClientError(
-            f"Refusing to enrol for every user: {reason}. Install the client's package, or use "
+            f"Refusing to enroll for every user: {reason}. Install the client's package, or use "
             "`enroll --scope user`."
         )
     rounds.prepare(machine)

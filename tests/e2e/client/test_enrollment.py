@@ -117,7 +117,7 @@ def test_a_clone_gets_a_record_and_a_chain_of_its_own(fresh, team, tmp_path, ser
     assert len(team.findings()) == 5
 
 
-def test_a_device_that_a_restored_server_does_not_know_enrols_again(laptop):
+def test_a_device_that_a_restored_server_does_not_know_enrolls_again(laptop):
     file = Path(laptop.machine.private_dir, "device.json")
     known = json.loads(file.read_text())
     known["enrolled"]["credential"] = "issued-after-the-backup"
