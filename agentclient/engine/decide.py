@@ -76,7 +76,7 @@ class _Hearing:
             self._text("prompt", action.prompt, "")
         for file in action.files:
             if policy.has("file"):
-                from agentclient.engine.kinds.files import paths_of
+                from agentclient.engine.kinds.file import paths_of
 
                 for path in paths_of(file, place):
                     is_narrowed = bool(file.glob) and not file.glob.startswith("!")
@@ -117,7 +117,7 @@ class _Hearing:
             self._hits(rules_for(self.policy, where, text), path, path)
 
     def _file(self, access: str, path: str, recursive: bool) -> None:
-        from agentclient.engine.kinds.files import rules_for
+        from agentclient.engine.kinds.file import rules_for
         from agentclient.engine.path_globs import Anchors
 
         if (access, path, recursive) in self._seen_files:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from agentclient.engine import scope
 from agentclient.engine.compiled import Compiled
 from agentclient.engine.disk import DiskPlace
-from agentclient.engine.kinds.files import rules_for
+from agentclient.engine.kinds.file import rules_for
 from agentclient.engine.path_globs import Anchors
 from agentclient.errors import LimitError
 

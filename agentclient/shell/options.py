@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import grammars
+from agentclient.shell import flag_syntax
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -112,8 +112,8 @@ def _before_dashes(args: list[str]) -> list[str]:
 
 
 def _parse(command: Command) -> Options:
-    options = Options(grammars.style(command))
-    valued = grammars.valued(command.program, options.style)
+    options = Options(flag_syntax.style(command))
+    valued = flag_syntax.valued(command.program, options.style)
     args = command.args
     at = 0
     while at < len(args):
@@ -126,7 +126,7 @@ def _parse(command: Command) -> Options:
         if flag is None:
             options.positionals.append(word)
             if len(options.positionals) == 1:
-                valued = grammars.after_subcommand(command.program, word) or valued
+                valued = flag_syntax.after_subcommand(command.program, word) or valued
         elif flag.value is None and at < len(args):
             if _takes_value(options, flag.name, valued):
                 flag.value = args[at]
@@ -139,7 +139,7 @@ def _parse(command: Command) -> Options:
 def _takes_value(options: Options, name: str, valued: frozenset[str]) -> bool:
     key = options.key(name)
     if options.style == "cmdlet":
-        return grammars.cmdlet_takes_value(key)
+        return flag_syntax.cmdlet_takes_value(key)
     return key in valued
 
 
@@ -152,7 +152,7 @@ def _read_flags(options: Options, word: str, valued: frozenset[str], program: st
         return None
     if style != "getopt" or word[1] == "-":
         name, separator, value = word.partition(":" if style == "cmdlet" else "=")
-        return options.add(grammars.in_full(program, name), value if separator else None)
+        return options.add(flag_syntax.in_full(program, name), value if separator else None)
     flag = options.add(word[:2])
     for at in range(2, min(len(word), 64)):
         if flag.name in valued or not word[at].isalnum():

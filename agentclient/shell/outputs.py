@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from agentclient.shell import finding, options, paths
-from agentclient.shell.bash.escapes import unescape
+from agentclient.shell import find, options, paths
 from agentclient.shell.commands import DOWNLOADED, UNKNOWN
+from agentclient.shell.escapes import unescape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -139,5 +139,5 @@ _PRINTERS: dict[str, Callable[[Command, Shell], list[str] | None]] = {
     **dict.fromkeys(("which", "command"), _each(lambda word, shell: word)),
     **dict.fromkeys(("sort", "uniq", "tac"), _cat),
     **dict.fromkeys(("grep", "head", "tail"), _some_lines),
-    **dict.fromkeys(finding.PROGRAMS, lambda command, _: finding.search(command).matches),
+    **dict.fromkeys(find.PROGRAMS, lambda command, _: find.search(command).matches),
 }

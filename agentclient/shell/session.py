@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import finding, options, paths
+from agentclient.shell import find, options, paths
 from agentclient.shell.commands import UNKNOWN
 from agentclient.shell.limits import Budget
 
@@ -58,8 +58,8 @@ class Session:
         self.commands.append(command)
         if command.program == "git":
             self._follow_git(command)
-        elif command.program in finding.PROGRAMS:
-            found = finding.search(command)
+        elif command.program in find.PROGRAMS:
+            found = find.search(command)
             self.swept.update(found.matches if found.deep else ())
         if self.swept:
             given = (*command.args, *(command.stdin or "").splitlines())

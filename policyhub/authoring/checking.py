@@ -22,8 +22,8 @@ from policyhub.authoring.lint import (
     secrets,
     sets,
 )
-from policyhub.authoring.lint.subject import Subject
-from policyhub.authoring.notes import Notes, TooManyErrors
+from policyhub.authoring.lint.linted_set import Subject
+from policyhub.authoring.problem_log import Notes, TooManyErrors
 from policyhub.authoring.problems import Problem, Unreadable
 from policyhub.errors import Refused
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from policyhub.authoring import punctuation
+from policyhub.authoring import yaml_mistakes
 from policyhub.authoring.problems import Path, Unreadable, quote
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -132,7 +132,7 @@ def _syntax(error: yaml.MarkedYAMLError, text: str) -> Unreadable:
     mark, begun = error.problem_mark, error.context_mark
     if begun and mark and "quoted scalar" in str(error.context):
         ended = "unexpected" in problem
-        if ended or punctuation.swallows_entries(text, begun.index, mark.index):
+        if ended or yaml_mistakes.swallows_entries(text, begun.index, mark.index):
             return _unclosed(begun.line + 1)
     if begun and (not mark or mark.index >= len(text) or "simple key" in str(error.context)):
         mark = begun  # never finished, so the mistake is where it began
@@ -194,9 +194,9 @@ class _Builder:
     def scalar(self, node: Node, event: Any) -> None:
         node.value, node.style = event.value, event.style or ("'" if event.tag else "")
         if not event.style:
-            node.lost = punctuation.lost_to_comment(self.text, node.start, node.end)
+            node.lost = yaml_mistakes.lost_to_comment(self.text, node.start, node.end)
         elif event.style in "'\"" and _line(event) <= event.end_mark.line:
-            node.unclosed = punctuation.is_unclosed(self.text, node.start, node.end)
+            node.unclosed = yaml_mistakes.is_unclosed(self.text, node.start, node.end)
             if node.unclosed and not self.unclosed:
                 self.unclosed = node
 

@@ -8,7 +8,7 @@ from agentclient.agents.cursor_config import EVENTS
 from agentclient.policy.release import OS
 from agentclient.policy.selection import LAYERS
 from policyhub.authoring.document import Node
-from policyhub.authoring.notes import Notes
+from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path
 from policyhub.authoring.shapes import (
     Anything,

@@ -8,7 +8,7 @@ from typing import Any
 from django.urls import reverse
 
 from agentclient.agents.grades import LEVELS
-from policyhub.authoring import Problem, Report, packs, places
+from policyhub.authoring import Problem, Report, data_paths, packs
 from policyhub.authoring.grading import Grade
 from policyhub.authoring.problems import spell
 from policyhub.editor.forms import SECTIONS
@@ -114,6 +114,6 @@ def _describe(section: str, part: dict[str, Any], kind: str) -> tuple[str, str]:
     if section == "context":
         return f"At {word(part.get('at'))}", word(part.get("text"))
     if section == "hooks":
-        return part["event"], " ".join(map(word, places.as_list(part.get(kind))))
+        return part["event"], " ".join(map(word, data_paths.as_list(part.get(kind))))
     lines = len(word(part["body"]).splitlines())
     return part["name"], f"{lines:,} line{'s' * (lines != 1)}"

@@ -1,18 +1,18 @@
 from django.urls import path
 
-from policyhub.editor.api import authoring, trying
-from policyhub.editor.views import draft, parts, starting
-from policyhub.editor.views.trying import try_it
+from policyhub.editor.api import authoring
+from policyhub.editor.api import try_it as try_it_api
+from policyhub.editor.views import draft, new_set, parts, try_it
 
 urlpatterns = [
-    path("new-set/", starting.from_template, name="editor-new"),
-    path("new-set/import/", starting.from_hooks, name="editor-import"),
+    path("new-set/", new_set.from_template, name="editor-new"),
+    path("new-set/import/", new_set.from_hooks, name="editor-import"),
     path("sets/<str:name>/edit/", draft.contents, name="editor"),
     path("sets/<str:name>/edit/yaml/", draft.text, name="editor-yaml"),
     path("sets/<str:name>/edit/grades/", draft.grades, name="editor-grades"),
     path("sets/<str:name>/edit/<str:section>/", parts.edit, name="editor-part"),
     path("sets/<str:name>/edit/<str:section>/<int:number>/", parts.edit, name="editor-entry"),
-    path("try/", try_it, name="try-it"),
+    path("try/", try_it.page, name="try-it"),
 ]
 api_urlpatterns = [
     path("templates/", authoring.Templates.as_view()),
@@ -21,6 +21,6 @@ api_urlpatterns = [
     path("check/", authoring.Check.as_view()),
     path("import/", authoring.Import.as_view()),
     path("sets/<str:name>/draft/fields/", authoring.Fields.as_view()),
-    path("try/", trying.Verdict.as_view()),
-    path("try/files/", trying.Files.as_view()),
+    path("try/", try_it_api.Verdict.as_view()),
+    path("try/files/", try_it_api.Files.as_view()),
 ]

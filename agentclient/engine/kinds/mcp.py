@@ -5,7 +5,7 @@ from __future__ import annotations
 from agentclient import lightjson
 from agentclient.engine import globs
 from agentclient.engine.kinds import matching
-from agentclient.shell.network import host_of
+from agentclient.shell.hosts import host_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agentclient.engine import globs
 from agentclient.engine.kinds import matching
-from agentclient.shell.network import host_of
+from agentclient.shell.hosts import host_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

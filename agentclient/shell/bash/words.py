@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell.bash.escapes import unescape
+from agentclient.shell.escapes import unescape
 from agentclient.shell.syntax import (
     END,
     Opaque,

@@ -60,8 +60,8 @@ def _named(command: Command) -> Uses:
         if (found := windows.uses(command)) is not None:
             return found
     if command.code and not command.code.startswith(UNKNOWN) and languages.of(command.program):
-        from agentclient.shell import snippets
+        from agentclient.shell import one_liners
 
-        uses += snippets.uses(command)
+        uses += one_liners.uses(command)
     reader = unix.READERS.get(command.program)
     return uses + reader(command) if reader and "--help" not in command.args else uses

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import finding, paths
+from agentclient.shell import find, paths
 from agentclient.shell.commands import UNKNOWN
 from agentclient.shell.effects.destinations import git_directory
 from agentclient.shell.options import flag_values, has_any, has_flag, positionals
@@ -162,7 +162,7 @@ def _zip(command: Command) -> Uses:
 
 
 def _find(command: Command) -> Uses:
-    found = finding.search(command)
+    found = find.search(command)
     return each(found.matches, "delete tree" if found.deep else "delete") if found.deletes else []
 
 

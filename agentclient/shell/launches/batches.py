@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import finding, limits
+from agentclient.shell import find, limits
 from agentclient.shell.commands import UNKNOWN
 from agentclient.shell.launches.launch import Launch, first, leading_flags, quoted
 
@@ -50,7 +50,7 @@ def _parallel(command: Command) -> list[Launch]:
 
 
 def _find(command: Command) -> list[Launch]:
-    found = finding.search(command)
+    found = find.search(command)
     limits.Budget().spend(256 * len(found.actions) * len(found.matches))
     return [
         Launch(words, feeds=False)
@@ -61,6 +61,6 @@ def _find(command: Command) -> list[Launch]:
 
 READERS: dict[str, Callable[[Command], list[Launch]]] = {
     **dict.fromkeys(("xargs", "gxargs"), _xargs),
-    **dict.fromkeys(finding.PROGRAMS, _find),
+    **dict.fromkeys(find.PROGRAMS, _find),
     "parallel": _parallel,
 }

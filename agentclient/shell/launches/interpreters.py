@@ -38,6 +38,6 @@ def interpreter(command: Command, read: Callable[[str], str]) -> list[Launch]:
     command.code = code
     if not code or code.startswith(UNKNOWN):
         return []
-    from agentclient.shell import snippets
+    from agentclient.shell import one_liners
 
-    return snippets.launches(command)
+    return one_liners.launches(command)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import grammars
+from agentclient.shell import flag_syntax
 from agentclient.shell.launches.launch import Launch, first, leading_flags
 
 TYPE_CHECKING = False
@@ -15,7 +15,7 @@ _SSH_FLAGS = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
 
 
 def _flags_of(key: str) -> str:
-    return " ".join(grammars.valued(key))
+    return " ".join(flag_syntax.valued(key))
 
 
 def _ssh(command: Command) -> list[Launch]:

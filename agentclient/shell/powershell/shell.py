@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from agentclient.shell import outputs, paths
+from agentclient.shell.cmdlets import CMDLET_OF, is_cmdlet
 from agentclient.shell.commands import DOWNLOADED, UNKNOWN
 from agentclient.shell.effects.destinations import WEB_CMDLETS
 from agentclient.shell.effects.windows import ITEM_SEPARATOR, items, path_arguments
 from agentclient.shell.environment import usual_value
 from agentclient.shell.options import flag_values, has_any, has_flag, positionals
-from agentclient.shell.powershell.names import CMDLET_OF, is_cmdlet
 from agentclient.shell.powershell.parser import Parser
 from agentclient.shell.syntax import Items, Loop, Opaque, Substitution, Text, Variable
 from agentclient.shell.walk import Shell

@@ -12,10 +12,10 @@ from typing import Any
 
 from policyhub.authoring.document import parse
 from policyhub.authoring.editing import comments
-from policyhub.authoring.editing.counterparts import Counterparts, Tracker, same
 from policyhub.authoring.editing.layout import Layout
 from policyhub.authoring.editing.restoring import restore
 from policyhub.authoring.editing.splicing import splice
+from policyhub.authoring.editing.tracking import Counterparts, Tracker, same
 from policyhub.authoring.problems import Unreadable
 from policyhub.errors import Refused
 

@@ -8,8 +8,8 @@ from itertools import accumulate
 from typing import get_args
 
 from policyhub.authoring.editing.comments import Comment, Side
-from policyhub.authoring.editing.counterparts import Counterparts
 from policyhub.authoring.editing.layout import Entry, Layout
+from policyhub.authoring.editing.tracking import Counterparts
 
 _CLOSERS = re.compile(r"[ \t,\]}]*")
 _INDENT = re.compile(r"^[ \t]*(?=#)", re.MULTILINE)

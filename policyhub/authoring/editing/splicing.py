@@ -4,9 +4,9 @@ import re
 from itertools import pairwise
 from typing import Any
 
-from policyhub.authoring import writing
-from policyhub.authoring.editing.counterparts import Counterparts, same
+from policyhub.authoring import yaml_writer
 from policyhub.authoring.editing.layout import Entry, Layout
+from policyhub.authoring.editing.tracking import Counterparts, same
 from policyhub.authoring.problems import Path
 
 _ANCHOR = re.compile(r"&[\w-]+")
@@ -22,7 +22,7 @@ def splice(
     text, root = layout.text, layout.root
     body = _Splicer(layout, counterparts, inline).collection(root, (), wanted)
     if body is None:
-        body = writing.document(wanted).rstrip("\n") or "{}"
+        body = yaml_writer.document(wanted).rstrip("\n") or "{}"
     return text[: root.start] + body + text[root.end :]
 
 
@@ -86,7 +86,7 @@ class _Splicer:
     def entry(self, old: Entry | None, path: Path, wanted: Any, flow: bool, indent: int) -> str:
         """The text of one key and its value, or of one item."""
         step = path[-1]
-        name = writing.inline(step) if isinstance(step, str) else ""
+        name = yaml_writer.inline(step) if isinstance(step, str) else ""
         anchor = None
         if old:
             if old.key and old.path[-1] == step:
@@ -100,5 +100,5 @@ class _Splicer:
         kept = f" {anchor[0]}" if anchor else ""
         lead = f"{name}:{kept}" if name else kept if flow else f"-{kept}"
         if flow or self.inline:
-            return f"{lead} {writing.inline(wanted)}".lstrip()
-        return lead + (writing.after_key if name else writing.after_dash)(wanted, indent)
+            return f"{lead} {yaml_writer.inline(wanted)}".lstrip()
+        return lead + (yaml_writer.after_key if name else yaml_writer.after_dash)(wanted, indent)

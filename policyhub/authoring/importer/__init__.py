@@ -7,7 +7,7 @@ from typing import Any
 from agentclient.agents.cursor_config import ENTRY_KEYS, EVENTS, Fault, entry_faults
 from agentclient.errors import ClientError
 from agentclient.install import jsonc
-from policyhub.authoring import writing
+from policyhub.authoring import yaml_writer
 from policyhub.authoring.document import MAX_BYTES, decode
 from policyhub.authoring.format import SCHEMA, check_name
 from policyhub.authoring.hook_scripts import Finder
@@ -69,7 +69,7 @@ def import_hooks(
         notes[5 * _MAX_SHOWN :] = [f"And {len(notes) - 5 * _MAX_SHOWN:,} more."]
     parts = {"repos": list(repos), "hooks": hooks, "scripts": scripts.bodies}
     data = {"schema": SCHEMA, "name": name, "layer": layer} | {k: v for k, v in parts.items() if v}
-    text = "".join(f"# {_one_line(note)}\n" for note in notes) + writing.document(data)
+    text = "".join(f"# {_one_line(note)}\n" for note in notes) + yaml_writer.document(data)
     if len(text.encode()) > MAX_BYTES:
         raise too_large()
     return Imported(text, [_one_line(note) for note in notes])

@@ -9,7 +9,7 @@ from typing import Any
 
 from policyhub.authoring.document import MAX_BYTES, decode
 from policyhub.authoring.hook_scripts import Finder, Found, normal
-from policyhub.authoring.importer import commands, helpers
+from policyhub.authoring.importer import commands, dependencies
 from policyhub.authoring.lint.portability import script_system, valid_script_name
 from policyhub.authoring.problems import Unreadable, quote
 from policyhub.errors import Refused
@@ -82,7 +82,7 @@ class Scripts:
         while self._unread:
             path, name = self._unread.popleft()
             body, changes = self.bodies[name], {}
-            references = helpers.references(path, body)
+            references = dependencies.references(path, body)
             for paths, span, spelling in references:
                 wanted = next(filter(self._find, paths), paths[0])
                 helper = self._add(wanted, rename=bool(span)) if spelling else None

@@ -2,9 +2,9 @@
 
 import re
 
-from policyhub.authoring.lint.names import check_names
-from policyhub.authoring.lint.patterns import check_regex
-from policyhub.authoring.lint.subject import Subject
+from policyhub.authoring.lint.linted_set import Subject
+from policyhub.authoring.lint.regexes import check_regex
+from policyhub.authoring.name_checks import check_names
 
 MAX_TEXT = 8 * 1024
 

@@ -7,12 +7,12 @@ from agentclient.agents.registry import GENERIC
 from agentclient.errors import LimitError
 from agentclient.policy.release import OS, Matcher, Rule
 from agentclient.simulation import ACTIONS, GOES_WITH, SESSION
-from policyhub.authoring import writing
+from policyhub.authoring import yaml_writer
 from policyhub.authoring.compiler import Written, compile_rule
 from policyhub.authoring.document import parse
 from policyhub.authoring.format import EXAMPLE
-from policyhub.authoring.lint.subject import Subject
-from policyhub.authoring.notes import Notes, TooManyErrors
+from policyhub.authoring.lint.linted_set import Subject
+from policyhub.authoring.problem_log import Notes, TooManyErrors
 from policyhub.authoring.problems import Path, Unreadable, quote
 from policyhub.errors import Refused
 
@@ -59,7 +59,7 @@ def _swap(matcher: Matcher) -> Matcher:
 def read_example(data: object) -> Written:
     """An example that came as data, such as the action of Try it."""
     try:
-        notes = Notes(parse(writing.inline(data)))
+        notes = Notes(parse(yaml_writer.inline(data)))
     except Unreadable as error:
         raise Refused(error.problem.message, field="action") from None
     except RecursionError:

@@ -8,9 +8,9 @@ from agentclient.agents.cursor_config import (
     STOP_EVENTS,
 )
 from policyhub.authoring.compiler import Written
-from policyhub.authoring.lint import matchers, portability, reach
-from policyhub.authoring.lint.subject import Subject
-from policyhub.authoring.notes import Notes
+from policyhub.authoring.lint import hook_agents, hook_matchers, portability
+from policyhub.authoring.lint.linted_set import Subject
+from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path, closest, quote, suggest
 
 # Other agents' names, and names that people guess.
@@ -60,10 +60,10 @@ def check(subject: Subject) -> None:
             _fields(entry, path, notes)
             _scope(subject, entry, path)
             _timeout(entry, path, notes)
-            matchers.check(entry.get("matcher", ""), event, (*path, "matcher"), notes)
+            hook_matchers.check(entry.get("matcher", ""), event, (*path, "matcher"), notes)
             portability.check(subject, entry, path)
             if notes.sound(path):
-                reach.check(entry, event, path, notes)
+                hook_agents.check(entry, event, path, notes)
             if known:
                 _powers(entry, event, path, notes)
 

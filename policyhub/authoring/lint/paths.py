@@ -7,8 +7,8 @@ from policyhub.authoring import braces
 from policyhub.authoring.compiler import Written
 from policyhub.authoring.document import MAX_BYTES
 from policyhub.authoring.format import PACK_USE
-from policyhub.authoring.lint.subject import Subject
-from policyhub.authoring.notes import Notes
+from policyhub.authoring.lint.linted_set import Subject
+from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path, quote
 
 # What gives each mistake away, what is wrong, and the fix. The first that fits is reported.

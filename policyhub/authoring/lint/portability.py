@@ -4,7 +4,7 @@ import re
 from posixpath import splitext
 
 from policyhub.authoring.compiler import Written
-from policyhub.authoring.lint.subject import Subject
+from policyhub.authoring.lint.linted_set import Subject
 from policyhub.authoring.problems import Path, quote, suggest
 
 _SCRIPT_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9._-]{0,99}(?<!\.)")

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from policyhub.authoring.compiler import Written, kind_of
-from policyhub.authoring.lint.names import check_names, check_words
-from policyhub.authoring.lint.patterns import check_regex
-from policyhub.authoring.lint.subject import Subject
-from policyhub.authoring.notes import Notes
+from policyhub.authoring.lint.linted_set import Subject
+from policyhub.authoring.lint.regexes import check_regex
+from policyhub.authoring.name_checks import check_names, check_words
+from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path, quote
 
 # All of a set's regexes are scanned as one automaton.

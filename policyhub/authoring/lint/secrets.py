@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import re2
 
-from policyhub.authoring.lint.subject import Subject
+from policyhub.authoring.lint.linted_set import Subject
 from policyhub.authoring.problems import Path
 
 _FORMATS = {

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from policyhub.authoring import packs
 from policyhub.authoring.compiler import Written
 from policyhub.authoring.format import PACK_USE
-from policyhub.authoring.lint.names import check_names
-from policyhub.authoring.lint.subject import Subject
-from policyhub.authoring.notes import MAX_WARNINGS, Notes
+from policyhub.authoring.lint.linted_set import Subject
+from policyhub.authoring.name_checks import check_names
+from policyhub.authoring.problem_log import MAX_WARNINGS, Notes
 from policyhub.authoring.problems import Path, closest, quote, suggest
 
 _REMOTE = re.compile(

@@ -8,7 +8,7 @@ from typing import Any
 
 from policyhub.authoring import document
 from policyhub.authoring.format import KINDS, PACK_RULE
-from policyhub.authoring.notes import Notes
+from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.shapes import Many, Record, Table, Text
 
 _OPTION = Record(

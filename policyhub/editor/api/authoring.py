@@ -15,10 +15,10 @@ from agentclient.agents.grades import LEVELS
 from agentclient.policy.selection import LAYERS
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, needs
-from policyhub.authoring import editing, hook_scripts, importer, packs, places, templates
+from policyhub.authoring import data_paths, editing, hook_scripts, importer, packs, templates
 from policyhub.authoring.document import MAX_DEPTH
 from policyhub.authoring.format import json_schema
-from policyhub.editor import workbench
+from policyhub.editor import drafting
 from policyhub.policies import publishing
 from policyhub.policies.models import PolicySet
 from policyhub.ui.bodies import validated
@@ -189,11 +189,11 @@ class Fields(APIView):
             for change in given["changes"]:
                 path = change["path"]
                 if change["value"] is None:
-                    places.drop(draft, path, keep=len(path))
+                    data_paths.drop(draft, path, keep=len(path))
                 else:
-                    places.put(draft, path, change["value"])
+                    data_paths.put(draft, path, change["value"])
 
-        return _fields_of(workbench.change(Actor.of(request), policy_set, given["revision"], edit))
+        return _fields_of(drafting.change(Actor.of(request), policy_set, given["revision"], edit))
 
 
 def _fields_of(policy_set: PolicySet) -> Response:

@@ -8,10 +8,10 @@ from typing import Any
 
 from django import forms
 
-from policyhub.authoring import split_globs, writing
+from policyhub.authoring import split_globs, yaml_writer
+from policyhub.authoring.data_paths import as_list, as_map
 from policyhub.authoring.document import parse
 from policyhub.authoring.format import EXAMPLE
-from policyhub.authoring.places import as_list, as_map
 from policyhub.authoring.problems import Unreadable
 from policyhub.authoring.shapes import Choice, Flag, Many, Positive, Shape
 
@@ -104,7 +104,7 @@ class Examples(Lines):
         example = item if isinstance(item, dict) else {"shell": item}
         key, value = next(iter(example.items()), ("", None))
         if len(example) != 1 or not isinstance(value, str) or not value.isprintable():
-            return writing.inline(example)
+            return yaml_writer.inline(example)
         return value if key == "shell" and self._is_command(value) else f"{key}: {value}"
 
     def item(self, line: str) -> Any:

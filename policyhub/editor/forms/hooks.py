@@ -3,7 +3,7 @@
 from typing import Any
 
 from agentclient.agents.cursor_config import EVENTS
-from policyhub.authoring import places
+from policyhub.authoring import data_paths
 from policyhub.authoring.format import HOOK
 from policyhub.authoring.problems import Path
 from policyhub.editor.forms.fields import Argv, Code, Prose, Script, Select, Ticks, Value
@@ -18,8 +18,8 @@ class HookForm(PartForm):
 
     @classmethod
     def entries(cls, draft: dict[str, Any]) -> list[Path]:
-        events = places.as_map(draft.get("hooks")).items()
-        return [("hooks", on, at) for on, it in events for at in range(len(places.as_list(it)))]
+        events = data_paths.as_map(draft.get("hooks")).items()
+        return [("hooks", on, at) for on, it in events for at in range(len(data_paths.as_list(it)))]
 
     @classmethod
     def part_at(cls, draft: dict[str, Any], path: Path) -> dict[str, Any]:
@@ -36,7 +36,7 @@ class HookForm(PartForm):
             self._add("if_missing", "If it is missing", missing)
             self._add("message", "Message", Prose())
         elif self.kind == "script":
-            names = Select(places.as_map(self.draft.get("scripts")), blank="Choose…")
+            names = Select(data_paths.as_map(self.draft.get("scripts")), blank="Choose…")
             self._add("script", "Script", names, required=True)
             self._add("args", "Arguments", Argv())
             self._add("interpreter", "Interpreter", Argv())
@@ -64,12 +64,12 @@ class HookForm(PartForm):
         event = part.pop("event", None)
         entry = {"type": "prompt"} | part if self.kind == "prompt" else part
         if self.path and self.path[1] == event:
-            places.put(draft, self.path, entry)
+            data_paths.put(draft, self.path, entry)
         elif event:
-            count = len(places.as_list(places.get(draft, ("hooks", event))))
-            places.put(draft, ("hooks", event, count), entry)
+            count = len(data_paths.as_list(data_paths.get(draft, ("hooks", event))))
+            data_paths.put(draft, ("hooks", event, count), entry)
             if self.path:
-                places.drop(draft, self.path)
+                data_paths.drop(draft, self.path)
 
 
 class ScriptForm(PartForm):
@@ -79,11 +79,11 @@ class ScriptForm(PartForm):
 
     @classmethod
     def entries(cls, draft: dict[str, Any]) -> list[Path]:
-        return [("scripts", name) for name in places.as_map(draft.get("scripts"))]
+        return [("scripts", name) for name in data_paths.as_map(draft.get("scripts"))]
 
     @classmethod
     def part_at(cls, draft: dict[str, Any], path: Path) -> dict[str, Any]:
-        return {"name": path[1], "body": places.get(draft, path)}
+        return {"name": path[1], "body": data_paths.get(draft, path)}
 
     def build(self) -> None:
         self.group()
@@ -99,9 +99,9 @@ class ScriptForm(PartForm):
     def store(self, draft: dict[str, Any], part: dict[str, Any]) -> None:
         if "name" not in part:
             return
-        places.put(draft, ("scripts", part["name"]), part.get("body") or "")
+        data_paths.put(draft, ("scripts", part["name"]), part.get("body") or "")
         if self.path and self.path[1] != part["name"]:
-            places.drop(draft, self.path)
+            data_paths.drop(draft, self.path)
             for hook in HookForm.entries(draft):
-                if places.get(draft, (*hook, "script")) == self.path[1]:
-                    places.put(draft, (*hook, "script"), part["name"])
+                if data_paths.get(draft, (*hook, "script")) == self.path[1]:
+                    data_paths.put(draft, (*hook, "script"), part["name"])

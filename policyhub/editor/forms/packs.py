@@ -1,6 +1,6 @@
 from typing import Any
 
-from policyhub.authoring import packs, places
+from policyhub.authoring import data_paths, packs
 from policyhub.authoring.format import ACTIONS
 from policyhub.authoring.problems import Path
 from policyhub.editor.forms.fields import Lines, Select, Tick, Ticks, word
@@ -15,7 +15,7 @@ class PacksForm(PartForm):
     @classmethod
     def part_at(cls, draft: dict[str, Any], path: Path) -> dict[str, Any]:
         """Each pack's options by its name, with `on` for the tick."""
-        listed = places.as_list(draft.get("packs"))
+        listed = data_paths.as_list(draft.get("packs"))
         uses = (use if isinstance(use, dict) else {"name": use} for use in listed)
         return {word(use.get("name")): use | {"on": True} for use in uses}
 

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from django import forms
 from django.http import QueryDict
 
-from policyhub.authoring import places
+from policyhub.authoring import data_paths
 from policyhub.authoring.problems import Path
 from policyhub.authoring.shapes import Shape
 from policyhub.editor.forms.fields import Value, for_shape, word
@@ -74,13 +74,13 @@ class PartForm(forms.Form):
     def entries(cls, draft: dict[str, Any]) -> list[Path]:
         if cls.owns:
             return [()]
-        return [(cls.key, index) for index in range(len(places.as_list(draft.get(cls.key))))]
+        return [(cls.key, index) for index in range(len(data_paths.as_list(draft.get(cls.key))))]
 
     @classmethod
     def part_at(cls, draft: dict[str, Any], path: Path) -> dict[str, Any]:
         if cls.owns:
             return {key: draft[key] for key in cls.owns if key in draft}
-        return places.as_map(places.get(draft, path))
+        return data_paths.as_map(data_paths.get(draft, path))
 
     def build(self) -> None:
         raise NotImplementedError
@@ -103,7 +103,7 @@ class PartForm(forms.Form):
         text = re.sub(r"^(With|At|For) [^:]*(: prompt`)?: (.)", lambda m: m[3].upper(), text)
         control.label, control.required = label, required
         control.help_text = f"{text} {control.hint}".strip()
-        control.initial = control.shown(places.get(self.part, path))
+        control.initial = control.shown(data_paths.get(self.part, path))
         name = "-".join(map(str, path))
         self.fields[name], self._paths[name] = control, path
         self.groups[-1].fields.append(self[name])
@@ -116,9 +116,9 @@ class PartForm(forms.Form):
                 continue
             if value is None:
                 # An emptied item of a list stays, so that the later ones keep their indexes.
-                places.drop(part, path, keep=len(path))
+                data_paths.drop(part, path, keep=len(path))
             else:
-                places.put(part, path, value)
+                data_paths.put(part, path, value)
         return part
 
     def _unchanged(self, name: str, value: Any) -> bool:
@@ -136,7 +136,7 @@ class PartForm(forms.Form):
 
     def store(self, draft: dict[str, Any], part: dict[str, Any]) -> None:
         if not self.owns:
-            places.put(draft, self.path or (self.key, len(self.entries(draft))), part)
+            data_paths.put(draft, self.path or (self.key, len(self.entries(draft))), part)
         for key in self.owns:
             if key in part:
                 draft[key] = part[key]

@@ -1,6 +1,6 @@
 from typing import Any
 
-from policyhub.authoring import places
+from policyhub.authoring import data_paths
 from policyhub.authoring.format import ACTIONS, MATCHERS, RULE
 from policyhub.authoring.problems import Path
 from policyhub.editor.forms.fields import Code, Examples, Lines, Prose, Select
@@ -47,7 +47,7 @@ class RuleForm(PartForm):
         self.add(("id",), "Name", described["id"], Code(), required=True)
         self.group("Matches", "Every field that you fill in must match.")
         self._matcher((self.kind,))
-        count = len(places.as_list(self.part.get("unless")))
+        count = len(data_paths.as_list(self.part.get("unless")))
         for index in range(count + 1):
             title = "Except" if index < count else "Add an exception"
             about = "It excuses only the command, path or host that it matches."
@@ -73,8 +73,8 @@ class RuleForm(PartForm):
 
     def edited(self) -> dict[str, Any]:
         rule = super().edited()
-        rule = {"id": rule.get("id"), self.kind: places.as_map(rule.get(self.kind))} | rule
-        if "unless" in rule and {} in places.as_list(rule["unless"]):
-            rule["unless"] = [matcher for matcher in places.as_list(rule["unless"]) if matcher]
+        rule = {"id": rule.get("id"), self.kind: data_paths.as_map(rule.get(self.kind))} | rule
+        if "unless" in rule and {} in data_paths.as_list(rule["unless"]):
+            rule["unless"] = [matcher for matcher in data_paths.as_list(rule["unless"]) if matcher]
         optional = ("id", "unless", "examples", "rewrite")
         return {key: value for key, value in rule.items() if value or key not in optional}

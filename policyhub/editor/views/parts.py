@@ -9,9 +9,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, requires
-from policyhub.authoring import editing, places, writing
+from policyhub.authoring import data_paths, editing, yaml_writer
 from policyhub.authoring.problems import Path
-from policyhub.editor import workbench
+from policyhub.editor import drafting
 from policyhub.editor.forms import SECTIONS
 from policyhub.editor.forms.part import PartForm, fingerprint, identity
 from policyhub.editor.views.draft import frame, is_live_check
@@ -48,7 +48,7 @@ def edit(request: HttpRequest, name: str, section: str, number: int | None = Non
         "layout": {key: getattr(form, key) for key in _LAYOUT},
         "name": form.initial["was"],
         "conflict": stale,
-        "theirs": writing.document(form.part) if stale else None,
+        "theirs": yaml_writer.document(form.part) if stale else None,
         "section": section,
     }
     return render(request, "editor/part.html", context)
@@ -81,7 +81,7 @@ def _saved(request: HttpRequest, policy_set: PolicySet, form: PartForm) -> bool:
     valid, path = form.is_valid(), form.path
     with refusal_into(form):
         if "remove" in request.POST and path:
-            _change(request, policy_set, lambda draft: places.drop(draft, path), "Removed")
+            _change(request, policy_set, lambda draft: data_paths.drop(draft, path), "Removed")
             return True
         if valid:
             _change(request, policy_set, form.write, "Saved")
@@ -93,7 +93,7 @@ def _saved(request: HttpRequest, policy_set: PolicySet, form: PartForm) -> bool:
 def _change(
     request: HttpRequest, policy_set: PolicySet, edit: Callable[[dict[str, Any]], object], done: str
 ) -> None:
-    workbench.change(Actor.of(request), policy_set, policy_set.revision, edit)
+    drafting.change(Actor.of(request), policy_set, policy_set.revision, edit)
     messages.success(request, f"{done} in the draft. Devices get it once it is published.")
 
 

@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 import yaml
 
-from policyhub.authoring import editing, places, templates
+from policyhub.authoring import data_paths, editing, templates
 from policyhub.errors import Refused
 
 RULES = """\
@@ -28,11 +28,11 @@ rules:
 
 
 def put(*path, value):
-    return lambda data: places.put(data, path, value)
+    return lambda data: data_paths.put(data, path, value)
 
 
 def drop(*path):
-    return lambda data: places.drop(data, path)
+    return lambda data: data_paths.drop(data, path)
 
 
 def test_a_removed_entry_takes_only_its_own_comments():

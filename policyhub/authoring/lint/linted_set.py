@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agentclient.policy.release import OS
 from policyhub.authoring.compiler import Written, kind_of
 from policyhub.authoring.format import SYSTEMS
-from policyhub.authoring.notes import Notes
+from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path
 
 

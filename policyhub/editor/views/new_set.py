@@ -5,8 +5,8 @@ from django.shortcuts import redirect, render
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, requires
 from policyhub.authoring import templates
-from policyhub.editor import workbench
-from policyhub.editor.forms.starting import ImportForm, TemplateForm
+from policyhub.editor import drafting
+from policyhub.editor.forms.new_set import ImportForm, TemplateForm
 from policyhub.policies import drafts
 from policyhub.ui.forms import refusal_into
 
@@ -16,7 +16,7 @@ def from_template(request: HttpRequest) -> HttpResponse:
     form = TemplateForm(request.POST or None, initial={"template": "starter"})
     if form.is_valid():
         with refusal_into(form):
-            made = workbench.start(Actor.of(request), **form.cleaned_data)
+            made = drafting.start(Actor.of(request), **form.cleaned_data)
             return redirect("editor", made.name)
     offered = [templates.load(name) for name in templates.names()]
     return render(request, "editor/new.html", {"form": form, "templates": offered})

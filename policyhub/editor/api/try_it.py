@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from agentclient.simulation import AGENTS
 from policyhub.authoring.format import SYSTEMS
-from policyhub.editor import trial
+from policyhub.editor import try_it
 from policyhub.editor.api.authoring import Reading, Shape
 from policyhub.errors import Refused
 from policyhub.fleet.models import Device
@@ -105,11 +105,11 @@ class Preview(Shape):
     notes = _texts()
 
 
-def _target(given: dict[str, Any]) -> trial.Target:
+def _target(given: dict[str, Any]) -> try_it.Target:
     device = Device.objects.active().filter(pk=given.get("device", 0)).first()
     if "device" in given and device is None:
         raise Refused("No active device has this id.", field="device")
-    return trial.target(device, given["os"], given["groups"], given["draft"])
+    return try_it.target(device, given["os"], given["groups"], given["draft"])
 
 
 class Verdict(Reading):
@@ -117,7 +117,7 @@ class Verdict(Reading):
     def post(self, request: Request) -> Response:
         given = Trial.read(request)
         chosen = _target(given)
-        judgement = trial.judge(chosen, given["action"], given["remote"], given.get("agent"))
+        judgement = try_it.judge(chosen, given["action"], given["remote"], given.get("agent"))
         return Response(asdict(judgement) | {"notes": [*chosen.notes, *judgement.notes]})
 
 
@@ -128,5 +128,5 @@ class Files(Reading):
     def post(self, request: Request) -> Response:
         given = TrialTarget.read(request)
         chosen = _target(given)
-        files, scripts = trial.files(chosen, given["remote"]), trial.scripts(chosen.policy)
+        files, scripts = try_it.files(chosen, given["remote"]), try_it.scripts(chosen.policy)
         return Response(Preview({"files": files, "scripts": scripts, "notes": chosen.notes}).data)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from policyhub.accounts.audit import Actor
-from policyhub.authoring import editing, templates, writing
+from policyhub.authoring import editing, templates, yaml_writer
 from policyhub.authoring.format import SCHEMA, check_name
 from policyhub.authoring.problems import quote, suggest
 from policyhub.errors import Refused
@@ -16,7 +16,7 @@ def start(actor: Actor, name: str, template: str = "") -> PolicySet:
     """A new draft: a copy of a template, or an empty set."""
     check_name(name)
     if not template:
-        text = writing.document({"schema": SCHEMA, "name": name, "layer": "enterprise"})
+        text = yaml_writer.document({"schema": SCHEMA, "name": name, "layer": "enterprise"})
     elif template in templates.names():
         text = editing.edit(templates.load(template).text, lambda data: data.update(name=name))
     else:

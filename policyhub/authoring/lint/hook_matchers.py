@@ -6,7 +6,7 @@ import re2
 
 from agentclient.agents import counterparts, registry
 from agentclient.agents.cursor_config import FIXED_SUBJECTS, matcher_error
-from policyhub.authoring.notes import Notes
+from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path, quote
 
 _TOOLS = ("Shell", "Read", "Write", "Delete", "Grep", "Task", "WebFetch")

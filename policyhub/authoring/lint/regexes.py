@@ -4,7 +4,7 @@ import re
 
 import re2
 
-from policyhub.authoring.notes import Notes
+from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path
 
 # RE2 is fast while its automaton fits its cache. A token format takes a few hundred instructions.

@@ -3,7 +3,7 @@
 import re
 
 from policyhub.authoring import braces
-from policyhub.authoring.notes import Notes
+from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path, quote
 
 _ONE_EACH = "Give each its own item, as in [a, b]."

@@ -131,7 +131,7 @@ def style(command: Command) -> str:
     if program in _SLASH_FLAGS or (command.dialect == "cmd" and program in CMD_BUILTINS):
         return "slashes"
     if command.dialect == "powershell" and "-" in program:
-        from agentclient.shell.powershell.names import is_cmdlet
+        from agentclient.shell.cmdlets import is_cmdlet
 
         if is_cmdlet(program):
             return "cmdlet"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from agentclient.agents import counterparts, cursor, registry
 from policyhub.authoring.compiler import Written
-from policyhub.authoring.notes import Notes
+from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path
 
 
