@@ -8,8 +8,7 @@ import stat
 from agentclient import files
 from agentclient.engine.place import Place, Repository
 from agentclient.errors import LimitError
-from agentclient.shell import paths
-from agentclient.shell.commands import UNKNOWN
+from agentclient.shell import UNKNOWN, paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,7 +50,7 @@ class DiskPlace(Place):
         return path if machine.native or path.startswith(machine.root) else machine.local(path)
 
     def system_path(self, device_path: str) -> str:
-        """The path of one of the system's own files, which under a root lies in that root."""
+        # Under a scratch root, the system's files lie in that root.
         machine = self._machine
         return paths.resolve(machine.spelt(machine.local(device_path)), "", self.os)
 
@@ -95,7 +94,6 @@ class DiskPlace(Place):
             return []
 
     def read(self, path: str, limit: int) -> str | None:
-        """A file's text, which is empty if there is no such file. None if it cannot be read."""
         if not self.local(path):
             return None
         try:

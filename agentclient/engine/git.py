@@ -9,7 +9,7 @@ from agentclient.shell import paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agentclient.engine.disk import DiskPlace
+    from agentclient.engine.place import Place
 
 _BY_DNS = ("http://", "https://", "git://", "file://")
 _MAX_LINE = 64 * 1024
@@ -39,7 +39,7 @@ def is_alias(url: str) -> bool:
     return "." not in host or not host.rpartition(".")[2].isalnum()
 
 
-def git_dirs(top: str, place: DiskPlace) -> tuple[str, str]:
+def git_dirs(top: str, place: Place) -> tuple[str, str]:
     """The work tree's own git folder, and the one that it shares with other worktrees."""
     git_dir = f"{top}/.git"
     if not place.is_dir(git_dir):  # A worktree or a submodule.
@@ -48,7 +48,7 @@ def git_dirs(top: str, place: DiskPlace) -> tuple[str, str]:
     return git_dir, common
 
 
-def read_repository(top: str, place: DiskPlace) -> Repository:
+def read_repository(top: str, place: Place) -> Repository:
     git_dir, common = git_dirs(top, place)
     head = _line(f"{git_dir}/HEAD", place)
     branch = head.partition("ref: refs/heads/")[2]
@@ -78,7 +78,7 @@ def read_repository(top: str, place: DiskPlace) -> Repository:
     return repository
 
 
-def _line(file: str, place: DiskPlace) -> str:
+def _line(file: str, place: Place) -> str:
     return (place.read(file, _MAX_LINE) or "").strip()
 
 

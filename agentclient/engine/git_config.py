@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from agentclient.engine.disk import DiskPlace
+    from agentclient.engine.place import Place
 
     Key = tuple[str, str, str]  # a section, a subsection and a name
 
@@ -41,7 +41,7 @@ _HIDDEN_BRANCH = ".invalid"
 class Config:
     """Reads the files when it is made. `git_dir` and `common` are as `git.git_dirs` gives them."""
 
-    def __init__(self, place: DiskPlace, git_dir: str, common: str, branch: str) -> None:
+    def __init__(self, place: Place, git_dir: str, common: str, branch: str) -> None:
         self._place, self._git_dir, self._common, self._branch = place, git_dir, common, branch
         self._room = MAX_BYTES
         self._files: dict[str, list[tuple[Key, str]]] = {}

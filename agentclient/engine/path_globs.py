@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from agentclient.engine import globs
-from agentclient.shell.commands import UNKNOWN
+from agentclient.shell import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

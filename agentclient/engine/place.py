@@ -91,6 +91,14 @@ class Place:
         """The path with its links followed."""
         return path
 
+    def system_path(self, device_path: str) -> str:
+        """The path of one of the system's own files."""
+        return paths.resolve(device_path, "", self.os)
+
+    def read(self, path: str, limit: int) -> str | None:
+        """A file's text, which is empty if there is no such file. None if it cannot be read."""
+        return ""
+
     def exists(self, path: str) -> bool:
         return False
 

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 from agentclient.errors import LimitError
-from agentclient.shell.commands import UNKNOWN, Analysis
+from agentclient.shell import UNKNOWN
+from agentclient.shell.commands import Analysis
 from agentclient.shell.limits import MAX_BYTES, too_deep
 from agentclient.shell.session import Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentclient.shell.walk import Shell
 
 
 def analyse(text: str, *, dialect: str, cwd: str, home: str, os: str) -> Analysis:
@@ -23,10 +28,25 @@ def analyse(text: str, *, dialect: str, cwd: str, home: str, os: str) -> Analysi
 
 
 def _follow(text: str, dialect: str, session: Session) -> Analysis:
-    shell = session.shell(dialect)
+    shell = _shell_class(dialect)(session, _shell_class)
     try:
         shell.run_all(shell.parse(text, located=True), UNKNOWN)
         session.call_remaining_functions()
     except RecursionError:
         raise too_deep() from None
     return Analysis(session.commands, session.unparsed)
+
+
+def _shell_class(dialect: str) -> type[Shell]:
+    # Most lines need one dialect, and each import costs the gate time.
+    if dialect == "powershell":
+        from agentclient.shell.powershell.shell import PowerShell
+
+        return PowerShell
+    if dialect == "cmd":
+        from agentclient.shell.cmd import Cmd
+
+        return Cmd
+    from agentclient.shell.bash.shell import Bash
+
+    return Bash

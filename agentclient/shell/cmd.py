@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell.commands import UNKNOWN
+from agentclient.shell import UNKNOWN
 from agentclient.shell.environment import usual_value
 from agentclient.shell.options import positionals
 from agentclient.shell.syntax import END, Loop, Pipeline, Reader, Redirection, Simple, Text, Word

@@ -2,16 +2,6 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from agentclient.shell.effects import FileUse
-    from agentclient.shell.options import Options
-
-# Stands in a word for each part whose value is only known at run time. No real argument holds it.
-UNKNOWN = "\0"
-# An unknown value that came from the network. It travels through pipes and variables as text does.
-DOWNLOADED = UNKNOWN + "\2"
-
 
 class Redirect:
     __slots__ = ("path", "writes")
@@ -19,6 +9,62 @@ class Redirect:
     def __init__(self, path: str, *, writes: bool) -> None:
         self.path = path
         self.writes = writes
+
+
+class Flag:
+    __slots__ = ("after", "following", "name", "value")
+
+    def __init__(self, name: str, value: str | None, after: int) -> None:
+        self.name = name
+        self.value = value  # None unless it is attached, or the flag is known to take one
+        self.after = after  # how many positional words come before it
+        self.following: str | None = None  # the next word, which may be its value for all we know
+
+
+class Options:
+    """A command's arguments, sorted into flags and positional words by `options.of`."""
+
+    __slots__ = ("by_name", "flags", "positionals", "style")
+
+    def __init__(self, style: str) -> None:
+        self.style = style  # see flag_syntax.style
+        self.flags: list[Flag] = []
+        self.by_name: dict[str, list[Flag]] = {}
+        self.positionals: list[str] = []
+
+    def add(self, name: str, value: str | None = None) -> Flag:
+        flag = Flag(name, value, len(self.positionals))
+        self.flags.append(flag)
+        self.by_name.setdefault(self.key(name), []).append(flag)
+        return flag
+
+    def key(self, name: str) -> str:
+        if self.style == "words":
+            return name.removeprefix("-") if name.startswith("--") else name
+        return name if self.style == "getopt" else name.lower()
+
+    def named(self, name: str) -> list[Flag]:
+        key = self.key(name)
+        if self.style != "cmdlet":
+            return self.by_name.get(key, [])
+        # PowerShell takes any beginning of a parameter's name.
+        starts = (key[:size] for size in range(2, len(key) + 1))
+        return [flag for start in starts for flag in self.by_name.get(start, ())]
+
+
+class FileUse:
+    """A file that a command reads, writes or deletes, as `effects.files` finds it."""
+
+    __slots__ = ("access", "moves", "path", "recursive")
+
+    def __init__(self, path: str, access: str, recursive: bool, *, moves: bool) -> None:
+        self.path = path  # as paths.resolve gives it; may hold UNKNOWN and glob characters
+        self.access = access  # read, write or delete
+        self.recursive = recursive
+        self.moves = moves  # a delete that loses nothing: the tree goes on under another name
+
+    def __repr__(self) -> str:
+        return f"FileUse({self.path!r}, {self.access!r}, {self.recursive})"
 
 
 class Command:
@@ -50,7 +96,7 @@ class Command:
         # Where the program, then each argument, stands in the original line. None if they do not
         # stand there word for word, as inside `sh -c`; such a command cannot be rewritten.
         self.spans: list[tuple[int, int]] | None = None
-        # Many rules ask about one command, so the modules of these names keep their answers here.
+        # Many rules ask about one command, so `options.of` and `effects.files` cache here.
         self.options: Options | None = None
         self.files: list[FileUse] | None = None
 

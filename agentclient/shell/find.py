@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import limits, options
-from agentclient.shell.commands import UNKNOWN
+from agentclient.shell import UNKNOWN, limits, options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

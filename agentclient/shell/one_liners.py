@@ -9,9 +9,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from agentclient.shell import languages
-from agentclient.shell.commands import UNKNOWN
-from agentclient.shell.launches.launch import Launch
+from agentclient.shell import UNKNOWN, languages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -192,10 +190,6 @@ def uses(command: Command) -> list[tuple[str, str]]:
     return _read(command).uses
 
 
-def launches(command: Command) -> list[Launch]:
-    dialect = "cmd" if command.os == "windows" else "bash"
-    return [
-        Launch([], line, dialect=dialect, feeds=False) if isinstance(line, str) else Launch(line)
-        for line in _read(command).lines
-        if line
-    ]
+def commands(command: Command) -> list[str | list[str]]:
+    """What the code starts: each a line for a shell, or a program and its arguments."""
+    return [line for line in _read(command).lines if line]

@@ -3,49 +3,11 @@
 from __future__ import annotations
 
 from agentclient.shell import flag_syntax
+from agentclient.shell.commands import Options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agentclient.shell.commands import Command
-
-
-class Flag:
-    __slots__ = ("after", "following", "name", "value")
-
-    def __init__(self, name: str, value: str | None, after: int) -> None:
-        self.name = name
-        self.value = value  # None unless it is attached, or the flag is known to take one
-        self.after = after  # how many positional words come before it
-        self.following: str | None = None  # the next word, which may be its value for all we know
-
-
-class Options:
-    __slots__ = ("by_name", "flags", "positionals", "style")
-
-    def __init__(self, style: str) -> None:
-        self.style = style  # see grammars.style
-        self.flags: list[Flag] = []
-        self.by_name: dict[str, list[Flag]] = {}
-        self.positionals: list[str] = []
-
-    def add(self, name: str, value: str | None = None) -> Flag:
-        flag = Flag(name, value, len(self.positionals))
-        self.flags.append(flag)
-        self.by_name.setdefault(self.key(name), []).append(flag)
-        return flag
-
-    def key(self, name: str) -> str:
-        if self.style == "words":
-            return name.removeprefix("-") if name.startswith("--") else name
-        return name if self.style == "getopt" else name.lower()
-
-    def named(self, name: str) -> list[Flag]:
-        key = self.key(name)
-        if self.style != "cmdlet":
-            return self.by_name.get(key, [])
-        # PowerShell takes any beginning of a parameter's name.
-        starts = (key[:size] for size in range(2, len(key) + 1))
-        return [flag for start in starts for flag in self.by_name.get(start, ())]
+    from agentclient.shell.commands import Command, Flag
 
 
 def of(command: Command) -> Options:

@@ -2,21 +2,35 @@
 
 from __future__ import annotations
 
-from agentclient.shell import find, options, paths
-from agentclient.shell.commands import DOWNLOADED, UNKNOWN
+from agentclient.shell import DOWNLOADED, UNKNOWN, find, options, paths
 from agentclient.shell.escapes import unescape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Protocol
 
     from agentclient.shell.commands import Command
-    from agentclient.shell.walk import Shell
+    from agentclient.shell.limits import Budget
+    from agentclient.shell.session import Session
+
+    class ShellState(Protocol):
+        """What a command's output can depend on, in the shell that runs it."""
+
+        session: Session
+        budget: Budget
+        cwd: str
+        home: str
+
+        def resolve(self, path: str) -> str: ...
+        def read(self, path: str, stdin: str) -> str: ...
+        def write(self, path: str, text: str, *, append: bool = False) -> None: ...
+
 
 DOWNLOADERS = frozenset(("curl", "wget", "http", "https", "xh", "fetch", "aria2c"))
 
 
-def of(command: Command, shell: Shell) -> list[str]:
+def of(command: Command, shell: ShellState) -> list[str]:
     if command.program in DOWNLOADERS:
         return [DOWNLOADED]
     printer = _PRINTERS.get(command.program)
@@ -30,7 +44,7 @@ def forget_origin(text: str) -> str:
     return text.replace(DOWNLOADED, UNKNOWN)
 
 
-def _echo(command: Command, shell: Shell) -> list[str]:
+def _echo(command: Command, shell: ShellState) -> list[str]:
     args = command.args
     flags = ""
     while len(flags) < 8 and args and args[0].startswith("-") and not args[0][1:].strip("neE"):
@@ -38,7 +52,7 @@ def _echo(command: Command, shell: Shell) -> list[str]:
     return [unescape(" ".join(args)) if "e" in flags else " ".join(args)]
 
 
-def _printf(command: Command, shell: Shell) -> list[str] | None:
+def _printf(command: Command, shell: ShellState) -> list[str] | None:
     args = command.args[command.args[:1] == ["--"] :]
     if not args or args[0] == "-v":
         return None
@@ -53,12 +67,12 @@ def _printf(command: Command, shell: Shell) -> list[str] | None:
     return ["".join(pieces).removesuffix("\n")]
 
 
-def _cat(command: Command, shell: Shell) -> list[str]:
+def _cat(command: Command, shell: ShellState) -> list[str]:
     names = options.positionals(command) or ["-"]
     return [shell.read(name, command.stdin or UNKNOWN) for name in names]
 
 
-def _tee(command: Command, shell: Shell) -> list[str]:
+def _tee(command: Command, shell: ShellState) -> list[str]:
     text = command.stdin or UNKNOWN
     for name in options.positionals(command):
         shell.write(name, text, append=options.has_flag(command, "-a"))
@@ -70,13 +84,13 @@ def narrowed(text: str) -> list[str]:
     return [line[:-1] + UNKNOWN if line.endswith("*") else line for line in text.splitlines()]
 
 
-def _some_lines(command: Command, shell: Shell) -> list[str] | None:
+def _some_lines(command: Command, shell: ShellState) -> list[str] | None:
     if command.stdin is None or len(options.positionals(command)) > (command.program == "grep"):
         return None
     return narrowed(command.stdin)
 
 
-def _base64(command: Command, shell: Shell) -> list[str] | None:
+def _base64(command: Command, shell: ShellState) -> list[str] | None:
     text = command.stdin or UNKNOWN
     if UNKNOWN in text or not options.has_any(command, "-d", "-D", "--decode"):
         return None
@@ -88,22 +102,22 @@ def _base64(command: Command, shell: Shell) -> list[str] | None:
         return None
 
 
-def _each(edit: Callable[[str, Shell], str]) -> Callable[[Command, Shell], list[str]]:
+def _each(edit: Callable[[str, ShellState], str]) -> Callable[[Command, ShellState], list[str]]:
     return lambda command, shell: [edit(word, shell) for word in options.positionals(command)]
 
 
-def _ls(command: Command, shell: Shell) -> list[str] | None:
+def _ls(command: Command, shell: ShellState) -> list[str] | None:
     words = options.positionals(command)
     if options.has_flag(command, "-d") or any("*" in word for word in words):
         return words
     return None if words else ["*"]
 
 
-def _mktemp(command: Command, shell: Shell) -> list[str]:
+def _mktemp(command: Command, shell: ShellState) -> list[str]:
     return ["/tmp/tmp." + UNKNOWN]
 
 
-def _git(command: Command, shell: Shell) -> list[str] | None:
+def _git(command: Command, shell: ShellState) -> list[str] | None:
     args = command.args
     if "--show-toplevel" in args:
         return [shell.session.cwd]
@@ -115,13 +129,13 @@ def _git(command: Command, shell: Shell) -> list[str] | None:
     return ["HEAD"] if names_branch else None
 
 
-def _docker(command: Command, shell: Shell) -> list[str] | None:
+def _docker(command: Command, shell: ShellState) -> list[str] | None:
     """`*` stands for every container."""
     lists = options.positionals(command) in (["ps"], ["container", "ls"])
     return ["*"] if lists and not options.has_any(command, "-f", "--filter", "-l") else None
 
 
-_PRINTERS: dict[str, Callable[[Command, Shell], list[str] | None]] = {
+_PRINTERS: dict[str, Callable[[Command, ShellState], list[str] | None]] = {
     "echo": _echo,
     "printf": _printf,
     "cat": _cat,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell.commands import UNKNOWN
+from agentclient.shell import UNKNOWN
 
 NOWHERE = "/" + UNKNOWN
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from agentclient.shell import find, options, paths
-from agentclient.shell.commands import UNKNOWN
+from agentclient.shell import UNKNOWN, find, options, paths
 from agentclient.shell.limits import Budget
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from agentclient.shell.commands import Command
     from agentclient.shell.syntax import Node
-    from agentclient.shell.walk import Shell
 
 # Past this many commands, a repeat of a plain one is dropped: it would get the same verdict.
 _KEPT_VERBATIM = 1000
@@ -32,22 +32,8 @@ class Session:
         self.repeating = False  # whether we are in a loop's later round, or a repeated call
         self.called: set[str] = set()
         self.calling: set[str] = set()
-        self._functions: dict[str, tuple[Node, Shell]] = {}
+        self._functions: dict[str, tuple[Node, Callable[[], object]]] = {}
         self._seen: set[tuple[object, ...]] = set()
-
-    def shell(self, dialect: str, parent: Shell | None = None) -> Shell:
-        # Most lines need one dialect, and each import costs the gate time.
-        if dialect == "powershell":
-            from agentclient.shell.powershell.shell import PowerShell
-
-            return PowerShell(self, parent)
-        if dialect == "cmd":
-            from agentclient.shell.cmd import Cmd
-
-            return Cmd(self, parent)
-        from agentclient.shell.bash.shell import Bash
-
-        return Bash(self, parent)
 
     def note(self, command: Command) -> None:
         if len(self.commands) > _KEPT_VERBATIM and not command.redirects and not command.env:
@@ -76,8 +62,9 @@ class Session:
             if created or len(words) == 2:
                 self.branch = (created or words)[-1]
 
-    def define(self, name: str, body: Node, shell: Shell) -> None:
-        self._functions[name] = (body, shell)
+    def define(self, name: str, body: Node, call_blind: Callable[[], object]) -> None:
+        """Remembers a function. `call_blind` follows it with unknown arguments and input."""
+        self._functions[name] = (body, call_blind)
 
     def function(self, name: str) -> Node | None:
         """The function's body, unless we are already inside it."""
@@ -86,8 +73,11 @@ class Session:
         return self._functions[name][0]
 
     def call_remaining_functions(self) -> None:
-        """An agent's shell lives on, so a function defined now can be called unseen later."""
+        """Follows each function that the line defines and never calls.
+
+        An agent's shell lives on, so a later call of it would go unseen.
+        """
         while waiting := [name for name in self._functions if name not in self.called]:
             for name in waiting:
-                body, shell = self._functions[name]
-                shell.fork().call(name, body, [UNKNOWN], UNKNOWN)
+                _, call_blind = self._functions[name]
+                call_blind()

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from agentclient.shell import launches, outputs, paths
-from agentclient.shell.commands import UNKNOWN, Command, Redirect
+from agentclient.shell import UNKNOWN, launches, outputs, paths
+from agentclient.shell.commands import Command, Redirect
 from agentclient.shell.syntax import (
     Expression,
     Function,
@@ -17,6 +17,8 @@ from agentclient.shell.syntax import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from agentclient.shell.launches import Launch
     from agentclient.shell.session import Session
     from agentclient.shell.syntax import Node, Redirection, Word
@@ -34,8 +36,11 @@ class Shell:
     dialect = ""
     forks_pipelines = True
 
-    def __init__(self, session: Session, parent: Shell | None = None) -> None:
+    def __init__(
+        self, session: Session, class_of: Callable[[str], type[Shell]], parent: Shell | None = None
+    ) -> None:
         self.session = session
+        self._class_of = class_of  # by dialect, since one shell can start another
         self.budget = session.budget
         self.parent = parent
         self.variables: dict[str, list[str]] = {}
@@ -67,7 +72,14 @@ class Shell:
         return values
 
     def fork(self) -> Shell:
-        return type(self)(self.session, self)
+        return type(self)(self.session, self._class_of, self)
+
+    def child(self, dialect: str) -> Shell:
+        """A shell of any dialect that this one starts."""
+        return self._class_of(dialect)(self.session, self._class_of, self)
+
+    def define(self, name: str, body: Node) -> None:
+        self.session.define(name, body, lambda: self.fork().call(name, body, [UNKNOWN], UNKNOWN))
 
     def lookup(self, name: str) -> list[str] | None:
         shell: Shell | None = self
@@ -129,7 +141,7 @@ class Shell:
             self.session.note(bare)
             return self._deliver(bare, node.redirections, self.run(node.node, stdin))
         if isinstance(node, Function):
-            self.session.define(self.program(node.name), node.body, self)
+            self.define(self.program(node.name), node.body)
         elif isinstance(node, Unparsed):
             self._salvage(node.text)
         return []
@@ -285,7 +297,7 @@ class Shell:
     def _launch(self, launch: Launch, wrapper: Command, stdin: str) -> list[str]:
         if not launch.feeds:
             stdin = UNKNOWN
-        shell = self if launch.inline else self._child(launch, wrapper)
+        shell = self if launch.inline else self._shell_for(launch, wrapper)
         if launch.code is not None:
             return shell.run_text(launch.code, stdin)
         command = shell.command(launch.words[0], launch.words[1:])
@@ -295,8 +307,8 @@ class Shell:
         with self.budget:
             return shell._start(command, launch.words[0], stdin)
 
-    def _child(self, launch: Launch, wrapper: Command) -> Shell:
-        shell = self.session.shell(launch.dialect or self.dialect, self)
+    def _shell_for(self, launch: Launch, wrapper: Command) -> Shell:
+        shell = self.child(launch.dialect or self.dialect)
         shell.env = {**wrapper.env, **launch.env} if launch.env else wrapper.env
         self.budget.spend(len(shell.env))
         if launch.site:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from agentclient.engine import globs
 from agentclient.engine.path_globs import Anchors, split
-from agentclient.shell import effects
-from agentclient.shell.commands import UNKNOWN
+from agentclient.shell import UNKNOWN, effects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

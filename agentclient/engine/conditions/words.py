@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from agentclient.engine import globs
-from agentclient.shell import options
-from agentclient.shell.commands import DOWNLOADED
+from agentclient.shell import DOWNLOADED, options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

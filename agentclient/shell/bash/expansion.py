@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from agentclient.shell import paths
+from agentclient.shell import UNKNOWN, paths
 from agentclient.shell.bash import braces
-from agentclient.shell.commands import UNKNOWN
 from agentclient.shell.environment import usual_value
 from agentclient.shell.syntax import Items, Opaque, Substitution, Text, Variable
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from agentclient.shell import UNKNOWN
 from agentclient.shell.bash import expansion
 from agentclient.shell.bash.parser import Parser
-from agentclient.shell.commands import UNKNOWN
 from agentclient.shell.options import has_flag, positionals
 from agentclient.shell.syntax import Group, Items
 from agentclient.shell.walk import Shell
@@ -111,5 +111,5 @@ class Bash(Shell):
         for definition in definitions:
             name, equals, text = definition.partition("=")
             if equals:
-                self.session.define(name, Group(self.parse(text + ' "$@"')), self)
+                self.define(name, Group(self.parse(text + ' "$@"')))
                 self.session.called.add(name)  # until it is used, an alias is only quoted text

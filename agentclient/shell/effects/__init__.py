@@ -1,6 +1,6 @@
 """What a command does to files, and where on the network it goes."""
 
 from agentclient.shell.effects.destinations import Destination, destinations
-from agentclient.shell.effects.files import FileUse, files
+from agentclient.shell.effects.files import files
 
-__all__ = ["Destination", "FileUse", "destinations", "files"]
+__all__ = ["Destination", "destinations", "files"]

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import paths
-from agentclient.shell.commands import UNKNOWN
+from agentclient.shell import UNKNOWN, paths
 from agentclient.shell.hosts import host_of
 from agentclient.shell.options import flag_values, has_any, positionals
 from agentclient.shell.outputs import DOWNLOADERS

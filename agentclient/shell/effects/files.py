@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from agentclient.shell import languages, paths
-from agentclient.shell.commands import UNKNOWN
+from agentclient.shell import UNKNOWN, languages, paths
+from agentclient.shell.commands import FileUse
 from agentclient.shell.effects import unix
 
 TYPE_CHECKING = False
@@ -12,19 +12,6 @@ if TYPE_CHECKING:
     from agentclient.shell.effects.unix import Uses
 
 _STREAMS = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty")
-
-
-class FileUse:
-    __slots__ = ("access", "moves", "path", "recursive")
-
-    def __init__(self, path: str, access: str, recursive: bool, *, moves: bool) -> None:
-        self.path = path  # as paths.resolve gives it; may hold UNKNOWN and glob characters
-        self.access = access  # read, write or delete
-        self.recursive = recursive
-        self.moves = moves  # a delete that loses nothing: the tree goes on under another name
-
-    def __repr__(self) -> str:
-        return f"FileUse({self.path!r}, {self.access!r}, {self.recursive})"
 
 
 def files(command: Command) -> list[FileUse]:

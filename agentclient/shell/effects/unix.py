@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import find, paths
-from agentclient.shell.commands import UNKNOWN
+from agentclient.shell import UNKNOWN, find, paths
 from agentclient.shell.effects.destinations import git_directory
 from agentclient.shell.options import flag_values, has_any, has_flag, positionals
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import options
-from agentclient.shell.commands import UNKNOWN
+from agentclient.shell import UNKNOWN, options
 from agentclient.shell.effects.unix import each, transfer
 from agentclient.shell.options import flag_values, has_any, has_flag, positionals
 

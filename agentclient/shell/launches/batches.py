@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import find, limits
-from agentclient.shell.commands import UNKNOWN
+from agentclient.shell import UNKNOWN, find, limits
 from agentclient.shell.launches.launch import Launch, first, leading_flags, quoted
 
 TYPE_CHECKING = False

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import languages
-from agentclient.shell.commands import UNKNOWN
+from agentclient.shell import UNKNOWN, languages
 from agentclient.shell.launches.launch import Launch, first, leading_flags
 
 TYPE_CHECKING = False
@@ -40,4 +39,8 @@ def interpreter(command: Command, read: Callable[[str], str]) -> list[Launch]:
         return []
     from agentclient.shell import one_liners
 
-    return one_liners.launches(command)
+    dialect = "cmd" if command.os == "windows" else "bash"
+    return [
+        Launch([], line, dialect=dialect, feeds=False) if isinstance(line, str) else Launch(line)
+        for line in one_liners.commands(command)
+    ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell.commands import DOWNLOADED, UNKNOWN
+from agentclient.shell import DOWNLOADED, UNKNOWN
 from agentclient.shell.launches.launch import Launch
 
 TYPE_CHECKING = False

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from agentclient.shell import outputs, paths
+from agentclient.shell import DOWNLOADED, UNKNOWN, outputs, paths
 from agentclient.shell.cmdlets import CMDLET_OF, is_cmdlet
-from agentclient.shell.commands import DOWNLOADED, UNKNOWN
 from agentclient.shell.effects.destinations import WEB_CMDLETS
 from agentclient.shell.effects.windows import ITEM_SEPARATOR, items, path_arguments
 from agentclient.shell.environment import usual_value
@@ -112,7 +111,7 @@ class PowerShell(Shell):
         arguments = items(flag_values(command, "-ArgumentList", "-Args") or rest)
         if names:
             # The program gets one string, which it splits much as cmd would.
-            shell = self.session.shell("cmd", self)
+            shell = self.child("cmd")
             for folder in flag_values(command, "-WorkingDirectory"):
                 shell.change_folder(folder)
             shell.run_text(" ".join([f'"{names[0]}"', *arguments]))
