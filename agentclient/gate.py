@@ -127,9 +127,9 @@ class Gate:
         if not (is_watched and is_allowed and reply.place and _supervises(policy)):
             return
         try:
-            from agentclient.supervision.watching import Watch
+            from agentclient.supervision.supervisor import Supervisor
 
-            watch = Watch(self.machine, policy, call, reply.place)
+            watch = Supervisor(self.machine, policy, call, reply.place)
             reply.journal = watch.journal
             reply.records += watch.records
             if judgement.can_advise:

@@ -16,7 +16,7 @@ from agentclient import files
 from agentclient.errors import ClientError
 from agentclient.install import launcher, layers, uninstall
 from agentclient.machine import Machine
-from agentclient.sync import enrollment, rounds, state
+from agentclient.sync import enrollment, state, state_folder
 
 # The runtime's OpenSSL would otherwise look in the folder where it was built.
 _COMMAND = """\
@@ -50,7 +50,7 @@ def activate(machine: Machine, *, first: bool, enroll: bool) -> None:
     """Switch to this runtime. Only a first install can fail for its settings."""
     _write_command(machine)
     if first:
-        rounds.prepare(machine)
+        state_folder.prepare(machine)
         files.remove(machine.state(uninstall.MARKER))
     elif os.path.exists(machine.launcher) and not state.uninstalled(machine):
         with layers.lock(machine):

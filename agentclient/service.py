@@ -12,7 +12,7 @@ from agentclient import files
 from agentclient.engine import pause
 from agentclient.errors import ClientError
 from agentclient.machine import Machine
-from agentclient.sync import enforcement, pausing, rounds, state
+from agentclient.sync import enforcement, pausing, state, state_folder
 from agentclient.sync.rounds import Round
 from agentclient.sync.schedule import Schedule
 
@@ -29,7 +29,7 @@ class Service:
 
     def run(self) -> None:
         """Until `stopping` is set, or the client is uninstalled."""
-        rounds.prepare(self._machine)
+        state_folder.prepare(self._machine)
         try:
             with files.Lock(self._machine.state("private", "service.lock"), wait=5):
                 self._serve()
@@ -71,7 +71,7 @@ class Service:
     def _round(self) -> list[str]:
         this = None
         try:
-            with rounds.exclusive(self._machine):
+            with state_folder.locked(self._machine):
                 if not state.uninstalled(self._machine):
                     this = Round(self._machine, thorough=False)
                     this.run()

@@ -10,7 +10,7 @@ from agentclient.engine.compiled import Compiled
 from agentclient.engine.disk import DiskPlace
 from agentclient.engine.place import Place
 from agentclient.engine.verdict import Hit
-from agentclient.ledger.entries import Entry, Match
+from agentclient.ledger.entries import Entry, EntryMatch
 from agentclient.ledger.redaction import redact
 from agentclient.machine import Machine
 from agentclient.simulation import Simulation
@@ -91,7 +91,7 @@ def _sources(policy: Compiled) -> dict[str, tuple["Origin", str]]:
 
 
 def _logged_rule(
-    match: Match, source: tuple["Origin", str] | None, policy: Compiled, place: Place
+    match: EntryMatch, source: tuple["Origin", str] | None, policy: Compiled, place: Place
 ) -> dict[str, Any]:
     """As `_rule`, with what the policy in force says of it now."""
     rule = {

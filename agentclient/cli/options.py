@@ -14,17 +14,17 @@ from agentclient.errors import ClientError
 from agentclient.ledger import history
 from agentclient.ledger.entries import Entry
 from agentclient.machine import Machine
-from agentclient.sync import sources
+from agentclient.sync import config_sources
 
 SETTINGS_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
 
-def read_settings(path: str | None) -> sources.Source | None:
+def read_settings(path: str | None) -> config_sources.ConfigSource | None:
     if path is None:
         return None
     with click.open_file(path, "rb") as file:
-        data = file.read(sources.MAX_BYTES + 1)
-    return sources.from_json(data, "standard input" if path == "-" else path)
+        data = file.read(config_sources.MAX_BYTES + 1)
+    return config_sources.from_json(data, "standard input" if path == "-" else path)
 
 
 workspaces = click.option(

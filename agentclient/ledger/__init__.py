@@ -1,1 +1,1 @@
-"""The local record of decisions."""
+"""The local record of decisions, from a hook's spool file to the events that are uploaded."""

@@ -15,9 +15,9 @@ _MAX_ID = 200
 MAX_LISTED = 100  # other matches, and exemptions: with more, a record could be too long to read
 
 
-def record_of(judgement: Judgement, place: DiskPlace | None) -> records.Call:
+def record_of(judgement: Judgement, place: DiskPlace | None) -> records.CallRecord:
     call, answer = judgement.call, judgement.answer
-    record: records.Call = {"kind": "call", "agent": call.agent, "point": call.point.event}
+    record: records.CallRecord = {"kind": "call", "agent": call.agent, "point": call.point.event}
     if call.conversation:
         record["conversation"] = call.conversation[:_MAX_ID]
     if call.tokens:
@@ -42,7 +42,7 @@ def record_of(judgement: Judgement, place: DiskPlace | None) -> records.Call:
     return record
 
 
-def skipped_hook(hook: str, release: str, exemption: str, agent: str) -> records.HookRun:
+def skipped_hook(hook: str, release: str, exemption: str, agent: str) -> records.HookRecord:
     """The record of a signed hook that did not run, since an exemption lifts it."""
     return {
         "kind": "hook",
@@ -54,11 +54,11 @@ def skipped_hook(hook: str, release: str, exemption: str, agent: str) -> records
     }
 
 
-def _add_matches(record: records.Call, judgement: Judgement, finding: Hit) -> None:
+def _add_matches(record: records.CallRecord, judgement: Judgement, finding: Hit) -> None:
     is_denied = judgement.answer.permission == "deny"
     blockers = {hit.number for hit in judgement.objections if is_denied}
 
-    def match(hit: Hit) -> records.Match:
+    def match(hit: Hit) -> records.MatchRecord:
         return {
             "rule": hit.rule["id"],
             "verdict": "deny" if hit.number in blockers else hit.action,

@@ -34,7 +34,13 @@ CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT);
 PRAGMA user_version = 1;
 COMMIT;
 """
-_NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")
+_TRANSIENT_ERRORS = (
+    "SQLITE_BUSY",
+    "SQLITE_CANTOPEN",
+    "SQLITE_FULL",
+    "SQLITE_IOERR",
+    "SQLITE_READONLY",
+)
 
 
 class Damaged(ClientError):
@@ -61,7 +67,7 @@ class Chain:
             yield msgspec.convert(dict(zip(Link.__struct_fields__, row, strict=True)), Link)
 
     def offer(self, limit: int) -> list[Link]:
-        """The oldest links that await acknowledgement. They never change from here on."""
+        """Return the oldest links that await acknowledgement. They never change from here on."""
         links = list(self.links(self.acknowledged, limit))
         if links and links[-1].seq > self._offered:
             self._offered = links[-1].seq
@@ -92,12 +98,12 @@ class Chain:
                 break
         if last_lost:
             lost = self.links(self._offered, last_lost - self._offered)
-            dropped = sum(_events_behind(link.body) for link in lost)
+            dropped = sum(_event_count(link.body) for link in lost)
             gap = Gap(time=int(time.time()), dropped=dropped, cause="ledger-quota")
             self._relink(self._offered, last_lost, [msgspec.json.encode(gap).decode()])
 
     def verify(self) -> int:
-        """The number of links held, all of which follow from one another."""
+        """Check every link against the one before, and return their number. Raises Damaged."""
         count, last = 0, None
         for link in self.links():
             if link.hash != link_hash(self.epoch, link.seq, link.previous, link.body):
@@ -112,7 +118,7 @@ class Chain:
         return count
 
     def note(self, name: str) -> str | None:
-        """A value that changes in the same transaction as the links."""
+        """Return a named value, which is stored in the same transaction as the links."""
         row = self._db.execute("SELECT value FROM notes WHERE name = ?", (name,)).fetchone()
         return None if row is None else str(row[0])
 
@@ -150,7 +156,7 @@ def path(machine: Machine) -> str:
 
 @contextmanager
 def writing(machine: Machine) -> Iterator[Chain]:
-    """One transaction, on a ledger that is made if there is none."""
+    """Open the ledger for one transaction, making it if there is none."""
     files.make_dirs(machine.private_dir, 0o700)
     with files.Lock(machine.state("private", "ledger.lock")):
         if not os.path.exists(path(machine)):
@@ -166,13 +172,13 @@ def writing(machine: Machine) -> Iterator[Chain]:
 @contextmanager
 def reading(machine: Machine) -> Iterator[Chain]:
     with _connected(machine, ":memory:") as db:
-        if copy := _copy(machine):
+        if copy := _consistent_copy(machine):
             db.deserialize(copy)
         yield Chain(db)
 
 
 def record_unknown_gap(machine: Machine, cause: str) -> None:
-    """Say that records may have been lost, where nobody could count them."""
+    """Append a gap that says records may have been lost, where nobody could count them."""
     with writing(machine) as ledger:
         ledger.append(Gap(time=int(time.time()), dropped=0, cause=cause))
 
@@ -183,8 +189,8 @@ def set_aside(machine: Machine) -> None:
     os.replace(path(machine), path(machine) + ".damaged")
 
 
-def _copy(machine: Machine) -> bytes:
-    """The file between two transactions. One that is under way has a journal."""
+def _consistent_copy(machine: Machine) -> bytes:
+    """Return the file's bytes between two transactions. One under way has a journal."""
     file, deadline = Path(path(machine)), time.monotonic() + _READERS_WAIT
     while time.monotonic() < deadline:
         copy = file.read_bytes()
@@ -201,12 +207,15 @@ def _connected(machine: Machine, uri: str) -> Iterator[sqlite3.Connection]:
             db.execute("PRAGMA temp_store = MEMORY")
             yield db
     except (sqlite3.Error, msgspec.DecodeError, UnicodeDecodeError) as error:
-        if getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE):
+        if getattr(error, "sqlite_errorname", "").startswith(_TRANSIENT_ERRORS):
             raise ClientError(f"Cannot use the ledger {path(machine)}: {error}.") from error
         raise Damaged(f"The ledger {path(machine)} is damaged: {error}.") from error
 
 
-def _events_behind(body: str) -> int:
-    """An earlier gap that is dropped in its turn passes its count on."""
+def _event_count(body: str) -> int:
+    """How many events a link stands for.
+
+    An earlier gap that is dropped in its turn passes its count on.
+    """
     is_gap = body.startswith('{"kind":"gap"')
     return msgspec.json.decode(body, type=Gap).dropped if is_gap else 1

@@ -20,16 +20,16 @@ class Conversation:
     tokens: int | None = None  # None where the agent reports none
 
 
-def summed_up(machine: Machine) -> list[Conversation]:
-    """Oldest first."""
+def summaries(machine: Machine) -> list[Conversation]:
+    """Return the totals of each conversation, oldest first."""
     found: dict[tuple[str, str], Conversation] = {}
     for _, entry in history.entries(machine, b'"conversation"'):
         if entry.conversation:
             first = Conversation(entry.conversation, entry.agent, entry.time)
-            talk = found.setdefault((entry.agent, entry.conversation), first)
-            talk.seconds = round(max(talk.seconds, entry.time - talk.started), 3)
+            summary = found.setdefault((entry.agent, entry.conversation), first)
+            summary.seconds = round(max(summary.seconds, entry.time - summary.started), 3)
             if entry.tokens:
-                talk.tokens = (talk.tokens or 0) + entry.tokens
+                summary.tokens = (summary.tokens or 0) + entry.tokens
     for entry in history.decisions(machine):
         if (known := found.get((entry.agent, entry.conversation))) is None:
             continue
@@ -39,4 +39,4 @@ def summed_up(machine: Machine) -> list[Conversation]:
             known.drift = entry.outcome
         elif entry.signal:
             known.signals = dict(Counter(known.signals) + Counter([entry.signal]))
-    return sorted(found.values(), key=lambda talk: talk.started)
+    return sorted(found.values(), key=lambda summary: summary.started)

@@ -11,14 +11,14 @@ Name = Annotated[str, msgspec.Meta(max_length=300)]
 Omitted = Annotated[int, msgspec.Meta(ge=0, le=10**6)]
 
 
-class Match(messages.Match, kw_only=True):
+class EntryMatch(messages.Match, kw_only=True):
     rule: Name
     severity: Name
     release: Name
 
 
 class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
-    """Any of `ledger.records`, checked."""
+    """Any record of `ledger.records`, as it is read back from a spool."""
 
     id: Name
     time: Annotated[float, msgspec.Meta(ge=0, le=2**34)]
@@ -36,8 +36,8 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     subject: str = ""
     verdict: Name = ""
     reference: Name = ""
-    matches: list[Match] = []
-    other_matches: list[Match] = []
+    matches: list[EntryMatch] = []
+    other_matches: list[EntryMatch] = []
     omitted_matches: Omitted = 0
     exemptions: Annotated[dict[Name, Name], msgspec.Meta(max_length=MAX_LISTED)] = {}
     omitted_exemptions: Omitted = 0

@@ -13,7 +13,7 @@ from agentclient.ledger.redaction import redact
 _INTERNAL = ("action", "call_id", "workspaces")
 
 
-def plain(entry: Entry) -> dict[str, Any]:
+def as_dict(entry: Entry) -> dict[str, Any]:
     fields: dict[str, Any] = msgspec.to_builtins(entry)
     for name in ("subject", "detail"):
         if name in fields:
@@ -32,7 +32,7 @@ def otlp(entries: Iterable[Entry], host: str) -> dict[str, Any]:
 
 
 def _log_record(entry: Entry) -> dict[str, Any]:
-    fields = plain(entry)
+    fields = as_dict(entry)
     del fields["time"]
     level = "INFO"
     if entry.error or (entry.kind == "hook" and entry.outcome != "ok"):

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from agentclient.ledger import actions, spool
+from agentclient.ledger import duplicates, spool
 from agentclient.ledger.entries import Entry
 from agentclient.ledger.redaction import redact
 from agentclient.policy import matches
@@ -32,11 +32,13 @@ def pseudonym(key: str, account: str) -> str:
     return digest[:8].hex()
 
 
-class Findings:
+class FindingCollector:
+    """Merges one user's calls into findings and exemption counts, and emits them on `close`."""
+
     def __init__(
         self,
         emit: Callable[[Event], None],
-        recent: dict[str, actions.Seen],
+        recent: dict[str, duplicates.SeenAction],
         key: str,
         with_subjects: bool,
     ) -> None:
@@ -45,15 +47,15 @@ class Findings:
         self._key = key
         self._with_subjects = with_subjects
         # Findings that a later hook of the same action may yet add to.
-        self._open: dict[str, tuple[Finding, actions.Seen]] = {}
+        self._open: dict[str, tuple[Finding, duplicates.SeenAction]] = {}
         self._uses: dict[tuple[str, str], dict[str, ExemptionUse]] = {}  # by day and agent
 
-    def see(self, entry: Entry, at: int, user: str) -> bool:
+    def add_call(self, entry: Entry, at: int, user: str) -> bool:
         """Take in one call of the gate. Returns whether it starts an action."""
         # Keyed digests, since anyone can read the ledger and a command is easy to guess.
         key = pseudonym(self._key, user + entry.action)
         entry.call_id = entry.call_id and pseudonym(self._key, entry.call_id.encode().hex())
-        new = actions.recognise(self._recent, key, entry)
+        new = duplicates.starts_action(self._recent, key, entry)
         if new and key in self._open:
             self._send(key)
         seen = self._recent[key]
@@ -83,7 +85,9 @@ class Findings:
                 self._emit(Counts(time=some[0].last, day=day, agent=agent, exemptions=some))
         self._uses.clear()
 
-    def _add_matches(self, key: str, seen: actions.Seen, entry: Entry, at: int, user: str) -> None:
+    def _add_matches(
+        self, key: str, seen: duplicates.SeenAction, entry: Entry, at: int, user: str
+    ) -> None:
         found = matches.ranked([*entry.matches, *entry.other_matches])
         ranks = {match.rule: matches.strictness(match) for match in found}
         if all(rank <= seen.rules.get(rule, 0) for rule, rank in ranks.items()):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from agentclient.ledger import actions, segments
-from agentclient.ledger.entries import Entry, Match
+from agentclient.ledger import duplicates, segments
+from agentclient.ledger.entries import Entry, EntryMatch
 from agentclient.machine import Machine
 from agentclient.policy import matches
 
@@ -22,12 +22,12 @@ def entries(machine: Machine, containing: bytes = b"") -> Iterator[tuple[str, En
 
 def decisions(machine: Machine) -> list[Entry]:
     """One entry for each action, however many hooks it fired, and for each failure and signal."""
-    recent: dict[str, actions.Seen] = {}
+    recent: dict[str, duplicates.SeenAction] = {}
     firsts: dict[str, Entry] = {}
     shown = []
     for owner, entry in entries(machine):
         if entry.kind == "call" and entry.action:
-            if actions.recognise(recent, key := owner + entry.action, entry):
+            if duplicates.starts_action(recent, key := owner + entry.action, entry):
                 shown.append(entry)
                 firsts[key] = entry
             else:
@@ -49,12 +49,14 @@ def denial(machine: Machine, reference: str) -> Entry | None:
         return None
     owner, latest = max(found, key=lambda it: (it[1].verdict != "allow", it[1].time))
     if latest.verdict in ("deny", "ask"):
-        beside = [entry for name, entry in calls if name == owner and _is_beside(entry, latest)]
-        latest.matches = _distinct(latest, *beside)
+        same_answer = [
+            entry for name, entry in calls if name == owner and _is_same_answer(entry, latest)
+        ]
+        latest.matches = _distinct(latest, *same_answer)
     return latest
 
 
-def _is_beside(entry: Entry, call: Entry) -> bool:
+def _is_same_answer(entry: Entry, call: Entry) -> bool:
     """Whether another hook gave the same answer to the same call."""
     if any(
         getattr(entry, name) != getattr(call, name) for name in ("action", "call_id", "verdict")
@@ -63,9 +65,9 @@ def _is_beside(entry: Entry, call: Entry) -> bool:
     return bool(call.call_id) or abs(entry.time - call.time) <= _TOGETHER_SECONDS
 
 
-def _distinct(*calls: Entry) -> list[Match]:
+def _distinct(*calls: Entry) -> list[EntryMatch]:
     """The matches of these calls, with each rule once."""
-    found: dict[str, Match] = {}
+    found: dict[str, EntryMatch] = {}
     for match in (match for call in calls for match in call.matches):
         found.setdefault(match.rule, match)
     return list(found.values())

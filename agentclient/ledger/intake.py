@@ -12,9 +12,8 @@ import msgspec
 from agentclient import files, saved
 from agentclient.ledger import chain, requests, retention, segments, spool
 from agentclient.ledger.progress import Progress
-from agentclient.ledger.reader import LATENCY_BUCKETS as LATENCY_BUCKETS
-from agentclient.ledger.reader import Reader
-from agentclient.ledger.segments import Listed
+from agentclient.ledger.reader import SpoolReader
+from agentclient.ledger.segments import SpoolFile
 from agentclient.machine import Machine
 from agentclient.policy.messages import Event, Finding, Gap, Problem
 
@@ -35,34 +34,34 @@ _UNWRITTEN = Problem(
 )
 
 
-class Taken(msgspec.Struct):
+class IntakeResult(msgspec.Struct):
     last_called: dict[str, int]  # by agent, to the hour
     workspaces: list[tuple[str, str]]  # newly reported: the owner's uid or SID, and the path
     problems: list[Problem]
 
 
-def take(
+def read_spools(
     machine: Machine, key: str, *, with_subjects: bool, flush: bool, people: Collection[str] = ()
-) -> Taken:
+) -> IntakeResult:
     """Read what is new in every spool. Counts wait for an hour unless `flush` is set.
 
     `people` has the uids or SIDs of the accounts that have a home.
     """
     try:
-        return _take(machine, key, with_subjects, flush, people)
+        return _read_spools(machine, key, with_subjects, flush, people)
     except chain.Damaged:
         chain.set_aside(machine)
-        return _take(machine, key, with_subjects, flush, people)
+        return _read_spools(machine, key, with_subjects, flush, people)
 
 
 def preview(machine: Machine, note: str | None, *, with_subjects: bool) -> list[Event]:
-    """The events that `take` would make of the caller's unread records. Nothing is written."""
+    """Return the events that the caller's unread records will become. Nothing is written."""
     events: list[Event] = []
     progress = msgspec.json.decode(note, type=Progress) if note else Progress()
     listing = segments.listing(machine)
     readable = {segment.owner_id for segment in segments.find(machine)} | {spool.user_label()}
     listing = {owner_id: listing[owner_id] for owner_id in listing.keys() & readable}
-    _take_turns(progress, listing, events.append, "", with_subjects)
+    _read_each_user(progress, listing, events.append, "", with_subjects)
     _emit_totals(progress, events.append, counts=True, gaps=True)
     return [
         msgspec.structs.replace(event, user=UNKNOWN_USER) if isinstance(event, Finding) else event
@@ -76,16 +75,16 @@ def checkpoint(machine: Machine, ledger: chain.Chain) -> None:
         files.write_atomic(_checkpoint_path(machine), note.encode(), mode=0o600)
 
 
-def _take(
+def _read_spools(
     machine: Machine, key: str, with_subjects: bool, flush: bool, people: Collection[str]
-) -> Taken:
+) -> IntakeResult:
     listing = segments.listing(machine)
     with chain.writing(machine) as ledger:
         progress = _resume(machine, ledger)
         if is_all_sent := ledger.acknowledged >= min(progress.head, ledger.head):
             for user in progress.users.values():
                 user.unsent = 0
-        turns = _take_turns(progress, listing, ledger.append, key, with_subjects, people)
+        turns = _read_each_user(progress, listing, ledger.append, key, with_subjects, people)
         readers = {owner_id: reader for owner_id, (reader, _) in turns.items()}
         asked = [request for reader in readers.values() for request in reader.requests]
         if dropped := requests.queue(machine, asked):
@@ -96,8 +95,8 @@ def _take(
         progress.head = ledger.head
         ledger.set_note("progress", msgspec.json.encode(progress).decode())
     for _, plan in turns.values():
-        retention.carry_out(plan)
-    return Taken(
+        retention.clean_up(plan)
+    return IntakeResult(
         progress.last_called,
         [(owner_id, path) for owner_id, reader in readers.items() for path in reader.workspaces],
         [_BACKLOG] * (len(readers) < len(listing) or any(it.is_behind for it in readers.values()))
@@ -105,15 +104,15 @@ def _take(
     )
 
 
-def _take_turns(
+def _read_each_user(
     progress: Progress,
-    listing: dict[str, list[Listed]],
+    listing: dict[str, list[SpoolFile]],
     emit: Callable[[Event], None],
     key: str,
     with_subjects: bool,
     people: Collection[str] = (),
-) -> dict[str, tuple[Reader, retention.Plan]]:
-    """Give users their turns, starting with the first who had none in the last round.
+) -> dict[str, tuple[SpoolReader, retention.Cleanup]]:
+    """Read each user's spool in turn, starting with the first who was left out last round.
 
     With rootless containers one person can own files under thousands of uids. So owners that are
     no `people` come last, and split a few shares between them.
@@ -128,7 +127,7 @@ def _take_turns(
             progress.next_user = owner_id
             break
         part = 1 if owner_id in people else their_shares / others
-        reader = Reader(
+        reader = SpoolReader(
             progress,
             owner_id,
             emit,

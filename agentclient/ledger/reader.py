@@ -1,4 +1,4 @@
-"""One user's turn in a round: their new records become events, within limits of their own.
+"""Turning one user's new spool records into events, within that user's own limits.
 
 With `findings`, this is the privacy boundary: a field that is not copied never leaves the laptop.
 """
@@ -12,9 +12,9 @@ import msgspec
 from agentclient.agents import registry
 from agentclient.ledger import chain, requests, retention, segments, spool
 from agentclient.ledger.entries import Entry
-from agentclient.ledger.findings import Findings, pseudonym
+from agentclient.ledger.findings import FindingCollector, pseudonym
 from agentclient.ledger.progress import Position, Progress, forget_absent
-from agentclient.ledger.segments import Listed, Segment
+from agentclient.ledger.segments import Segment, SpoolFile
 from agentclient.policy.messages import Counts, Event, ExemptionRequest, HookFailure, Signal
 
 LATENCY_BUCKETS = (10, 25, 50, 100, 250, 500, 1000, 5000)
@@ -29,7 +29,7 @@ MAX_PATH = 4_096
 _IDLE_SECONDS = 60
 
 
-class Reader:
+class SpoolReader:
     def __init__(
         self,
         progress: Progress,
@@ -46,7 +46,7 @@ class Reader:
         self.unwritten = 0  # records that this user's hooks could not write
         self._progress, self._user, self._owner_id = progress, progress.of(owner_id), owner_id
         self._append, self._key, self._ledger_share = emit, key, ledger_share
-        self._findings = Findings(self._emit, self._user.recent, key, with_subjects)
+        self._findings = FindingCollector(self._emit, self._user.recent, key, with_subjects)
         self._now = self._latest = int(time.time())
         self._records = self._bytes = self._files = self._new_counts = 0
         self._present: set[str] = set()
@@ -59,7 +59,7 @@ class Reader:
             self._records / MAX_RECORDS, self._bytes / MAX_BYTES, self._files / MAX_SURPLUS_FILES
         )
 
-    def read(self, listed: list[Listed], history_share: int) -> retention.Plan:
+    def read(self, listed: list[SpoolFile], history_share: int) -> retention.Cleanup:
         """Read what is new in the user's files. Carry out the plan once the progress is saved."""
         surplus = listed[: -segments.MAX_FILES][:MAX_SURPLUS_FILES]
         examined = surplus + listed[-segments.MAX_FILES :]
@@ -67,7 +67,7 @@ class Reader:
         self._user.name = segments.account_name(self._owner_id) or self._user.name
         name = self._user.name or self._owner_id
         self._pseudonym = pseudonym(self._key, name)
-        found = segments.among(examined, self._owner_id, name)
+        found = segments.with_records(examined, self._owner_id, name)
         self._present = {segment.id for segment in found}
         self._read_tallies(examined)
         for segment in found:
@@ -75,17 +75,17 @@ class Reader:
         self._findings.close()
         self._user.forget_actions(self._latest if self.is_behind else self._now)
         plan = retention.plan(self._user, examined, found, history_share)
-        self._give_up(plan)
+        self._count_unread_as_lost(plan)
         forget_absent(self._user.positions, self._present)
         return plan
 
-    def _read_tallies(self, examined: list[Listed]) -> None:
+    def _read_tallies(self, examined: list[SpoolFile]) -> None:
         tallies = [tally for each in examined if (tally := spool.read_tally(each.path))[1]]
         for identifier, count in tallies:
             if (new := count - self._user.tallies.get(identifier, 0)) > 0:
                 self._user.tallies[identifier] = count
                 self.unwritten += new
-        self._lose("spool-unwritable", self.unwritten)
+        self._count_lost("spool-unwritable", self.unwritten)
         forget_absent(self._user.tallies, {identifier for identifier, _ in tallies})
 
     def _read(self, segment: Segment, position: Position) -> None:
@@ -105,8 +105,8 @@ class Reader:
                 return
             self._records += 1
             position.offset = start + offset
-            position.records += entry.records if entry and _is_note(entry) else 1
-            self._file(entry)
+            position.records += entry.records if entry and _is_drop_note(entry) else 1
+            self._handle(entry)
         position.offset = start + end
 
     def _must_stop(self, *, in_file: bool = False) -> bool:
@@ -115,7 +115,7 @@ class Reader:
         self.is_behind |= must
         return must
 
-    def _give_up(self, plan: retention.Plan) -> None:
+    def _count_unread_as_lost(self, plan: retention.Cleanup) -> None:
         """Count what is unread in the files that are to go. What there is no time for, stays."""
         room = spool.USER_QUOTA
         for segment in plan.segments:
@@ -127,16 +127,18 @@ class Reader:
                 data = segments.contents(segment, position.offset, spool.USER_QUOTA)
                 room, self._bytes = room - len(data), self._bytes + len(data) // 8
                 held, noted = spool.count_records(data)
-                self._lose("spool-quota", held + (not data.endswith(b"\n")) + self._unread(noted))
+                self._count_lost(
+                    "spool-quota", held + (not data.endswith(b"\n")) + self._unread(noted)
+                )
             position.offset, position.records = segment.size, 0
 
-    def _file(self, entry: Entry | None) -> None:
+    def _handle(self, entry: Entry | None) -> None:
         if entry is None or (entry.kind == "call" and not _is_agent(entry.agent)):
-            self._lose("unreadable", 1)
+            self._count_lost("unreadable", 1)
             return
         self._latest, at = int(entry.time), min(int(entry.time), self._now)
         if entry.kind == "call":
-            self._call(entry, at)
+            self._handle_call(entry, at)
         elif entry.kind == "request":
             self.requests.append(requests.from_record(entry, self._pseudonym))
         elif entry.kind == "hook" and entry.exemptions:
@@ -152,7 +154,7 @@ class Reader:
         elif entry.kind == "dropped":
             if entry.segment in self._progress.positions:
                 self._progress.position(self._user, entry.segment)
-            self._lose("spool-quota", self._unread(entry.records))
+            self._count_lost("spool-quota", self._unread(entry.records))
 
     def _unread(self, dropped: int) -> int:
         """How many of the records that a hook dropped are not among those read from gone files.
@@ -166,10 +168,10 @@ class Reader:
                 dropped, position.records = dropped - read, position.records - read
         return dropped
 
-    def _call(self, entry: Entry, at: int) -> None:
+    def _handle_call(self, entry: Entry, at: int) -> None:
         called = self._progress.last_called
         called[entry.agent] = min(max(called.get(entry.agent, 0), at - at % 3_600), self._now)
-        self._count(entry, at, self._findings.see(entry, at, self._pseudonym))
+        self._count(entry, at, self._findings.add_call(entry, at, self._pseudonym))
         for path in entry.workspaces[:50]:
             if len(path) <= MAX_PATH and len(self.workspaces) < MAX_WORKSPACES:
                 self.workspaces[path] = None
@@ -195,18 +197,18 @@ class Reader:
     def _admit(self, event: Event) -> bool:
         """Whether this user's share of the ledger has room for it. If not, it is a loss."""
         if self._user.unsent >= self._ledger_share:
-            self._lose("ledger-quota", 1)
+            self._count_lost("ledger-quota", 1)
             return False
         self._user.unsent += len(msgspec.json.encode(event)) + chain.ROW_OVERHEAD
         return True
 
-    def _lose(self, cause: str, count: int) -> None:
+    def _count_lost(self, cause: str, count: int) -> None:
         if count:
             self._progress.lost[cause] = self._progress.lost.get(cause, 0) + count
 
 
-def _is_note(entry: Entry) -> bool:
-    """Whether it stands for the records that it counts, as in `spool.count_records`."""
+def _is_drop_note(entry: Entry) -> bool:
+    """Whether the entry stands for the records that it counts, as in `spool.count_records`."""
     return entry.kind == "dropped" and not entry.segment
 
 

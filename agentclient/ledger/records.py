@@ -9,7 +9,7 @@ from typing import Literal, NotRequired, TypeAlias, TypedDict
 from agentclient.policy.release import RuleAction
 
 
-class Match(TypedDict):
+class MatchRecord(TypedDict):
     """A rule that matched. An action's strictest becomes its finding."""
 
     rule: str
@@ -19,7 +19,7 @@ class Match(TypedDict):
     release: str  # digest
 
 
-class Call(TypedDict):
+class CallRecord(TypedDict):
     """One call of the gate by an agent. A self-test writes none."""
 
     kind: Literal["call"]
@@ -39,26 +39,26 @@ class Call(TypedDict):
     verdict: NotRequired[str]  # what the agent was told: allow, deny, ask or rewrite
     reference: NotRequired[str]
     # Each rule behind a deny or an ask, first the one that the answer names; else the finding.
-    matches: NotRequired[list[Match]]
-    other_matches: NotRequired[list[Match]]  # the rest, which `request` does not ask to lift
+    matches: NotRequired[list[MatchRecord]]
+    other_matches: NotRequired[list[MatchRecord]]  # the rest, which `request` does not ask to lift
     omitted_matches: NotRequired[int]  # that the list had no room for
     exemptions: NotRequired[dict[str, str]]  # the rule that each lifted, by its id
     omitted_exemptions: NotRequired[int]
 
 
-class HookRun(TypedDict):
+class HookRecord(TypedDict):
     """How a `script` or `run` hook ended."""
 
     kind: Literal["hook"]
     hook: str
     release: str
     outcome: str  # "ok", or a failure such as "exit 1", "timeout" or "missing"
-    # Only if it was skipped: as in `Call`.
+    # Only if it was skipped: as in `CallRecord`.
     agent: NotRequired[str]
     exemptions: NotRequired[dict[str, str]]
 
 
-class Noticed(TypedDict):
+class SignalRecord(TypedDict):
     """A signal from supervision."""
 
     kind: Literal["signal"]
@@ -69,7 +69,7 @@ class Noticed(TypedDict):
     detail: NotRequired[str]  # shown by `log`, never uploaded
 
 
-class Request(TypedDict):
+class RequestRecord(TypedDict):
     """A developer's request for an exemption, which the service sends for them."""
 
     kind: Literal["request"]
@@ -80,7 +80,7 @@ class Request(TypedDict):
     subject: str  # empty unless they chose to attach the command
 
 
-class Dropped(TypedDict):
+class DroppedRecord(TypedDict):
     """The spool's own note that its quota cost it a segment."""
 
     kind: Literal["dropped"]
@@ -88,4 +88,4 @@ class Dropped(TypedDict):
     records: int
 
 
-Record: TypeAlias = Call | HookRun | Noticed | Request | Dropped
+Record: TypeAlias = CallRecord | HookRecord | SignalRecord | RequestRecord | DroppedRecord

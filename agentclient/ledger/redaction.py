@@ -75,7 +75,10 @@ def _hide(match: Any) -> str:
 
 
 def _hide_if_random(match: Any) -> str:
-    """Paths and long names are made of words; keys are long runs that mix letters and digits."""
+    """Hide a long word if it looks like a key.
+
+    Paths and long names are made of words; keys are long runs that mix letters and digits.
+    """
     word: str = match[0]
     for part in word.translate(str.maketrans("/_-=", "    ")).split():
         digits = sum(map(str.isdigit, part))

@@ -1,4 +1,4 @@
-"""Which of a user's files go. Files that have been read stay for a while, as their history."""
+"""Deleting old spool files. Those that have been read stay for a while, as the user's history."""
 
 import os
 import stat
@@ -7,22 +7,27 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from agentclient.ledger import segments, spool
-from agentclient.ledger.progress import User
-from agentclient.ledger.segments import Listed, Segment
+from agentclient.ledger.progress import UserProgress
+from agentclient.ledger.segments import Segment, SpoolFile
 
 HISTORY_SECONDS = 14 * 86_400
 _CURRENT_SECONDS = 86_400
 
 
-class Plan(NamedTuple):
+class Cleanup(NamedTuple):
     retired: list[str]
     removed: list[str]
     segments: list[Segment]  # those of the removed files that hold records
 
 
-def plan(user: User, listed: list[Listed], found: list[Segment], history_share: int) -> Plan:
-    """Only the user's own quota costs them unread records. Other users can only shorten history."""
-    result, now, used = Plan([], [], []), time.time(), 0
+def plan(
+    user: UserProgress, listed: list[SpoolFile], found: list[Segment], history_share: int
+) -> Cleanup:
+    """Decide which of a user's spool files to retire and which to remove.
+
+    Only the user's own quota costs them unread records. Other users can only shorten history.
+    """
+    result, now, used = Cleanup([], [], []), time.time(), 0
     by_path, started, user.started = {each.path: each for each in found}, user.started, {}
     for rank, (modified, path, size, _) in enumerate(reversed(listed)):
         used += size
@@ -45,7 +50,7 @@ def plan(user: User, listed: list[Listed], found: list[Segment], history_share: 
     return result
 
 
-def carry_out(plan: Plan) -> None:
+def clean_up(plan: Cleanup) -> None:
     for path in plan.retired:
         with suppress(OSError):
             spool.retire(path)

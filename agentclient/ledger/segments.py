@@ -19,8 +19,8 @@ MAX_FILES = 100  # that are kept for one user, whose hooks need about thirty
 _DECODER = msgspec.json.Decoder(Entry)
 
 
-class Listed(NamedTuple):
-    """Something in the spool folder."""
+class SpoolFile(NamedTuple):
+    """An entry of the spool folder, of any kind."""
 
     modified: float
     path: str
@@ -29,6 +29,8 @@ class Listed(NamedTuple):
 
 
 class Segment(NamedTuple):
+    """A spool file that holds records."""
+
     path: str
     id: str  # chosen by its owner, so it means nothing without them
     owner: str  # the account's name
@@ -38,9 +40,9 @@ class Segment(NamedTuple):
     inode: int
 
 
-def listing(machine: Machine) -> dict[str, list[Listed]]:
+def listing(machine: Machine) -> dict[str, list[SpoolFile]]:
     """What each uid or SID owns in the spool folder, oldest first."""
-    found: dict[str, list[Listed]] = {}
+    found: dict[str, list[SpoolFile]] = {}
     linked: set[int] = set()
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(machine.spool_dir) as names:
         for path in (name.path for name in names):
@@ -56,12 +58,12 @@ def listing(machine: Machine) -> dict[str, list[Listed]]:
                     continue
                 linked.add(facts.st_ino)
             if owner_id:
-                entry = Listed(facts.st_mtime, path, facts.st_size, facts.st_ino)
+                entry = SpoolFile(facts.st_mtime, path, facts.st_size, facts.st_ino)
                 found.setdefault(owner_id, []).append(entry)
     return {owner_id: sorted(listed) for owner_id, listed in found.items()}
 
 
-def among(listed: list[Listed], owner_id: str, owner: str) -> list[Segment]:
+def with_records(listed: list[SpoolFile], owner_id: str, owner: str) -> list[Segment]:
     """Those of one owner's files that hold records, and that this process may read."""
     found = []
     for modified, path, size, inode in listed:
@@ -77,7 +79,7 @@ def find(machine: Machine, *, own: bool = False) -> list[Segment]:
     for owner_id, listed in listing(machine).items():
         if not own or owner_id == spool.user_label():
             room = spool.USER_QUOTA
-            latest = among(listed[-MAX_FILES:], owner_id, account_name(owner_id) or owner_id)
+            latest = with_records(listed[-MAX_FILES:], owner_id, account_name(owner_id) or owner_id)
             for segment in reversed(latest):
                 if room > 0:
                     found.append(segment)
@@ -108,7 +110,7 @@ def parse(data: bytes, containing: bytes = b"") -> Iterator[tuple[Entry | None, 
 
 
 def account_name(owner_id: str) -> str:
-    """Empty if the system does not know it, or cannot reach the directory that does."""
+    """Return the name of a uid or SID. Empty if it is unknown, or its directory is out of reach."""
     if sys.platform == "win32":
         from agentclient.ledger import windows_owner
 
@@ -141,7 +143,7 @@ def _is_spool_of(owner_id: str, path: str, inode: int) -> bool:
 
 @contextmanager
 def _opened(path: str, inode: int) -> Iterator[BinaryIO]:
-    """The file that was listed. If it was retired since, it turns up under its new name."""
+    """Open the file that was listed. Raises OSError if another now has its name."""
     if not stat.S_ISREG(os.lstat(path).st_mode):
         raise OSError(f"{path} is not a plain file")
     careful = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)

@@ -119,10 +119,10 @@ def retire(path: str) -> None:
 
 def append_to(path: str, data: bytes) -> int:
     """Add to another file that only this user can read. Returns its new size."""
-    return _finish(_open_or_make(path), data)
+    return _write_and_close(_open_or_make(path), data)
 
 
-class _Torn(OSError):
+class _PartialWrite(OSError):
     """The disk took only a part of the record."""
 
 
@@ -157,18 +157,21 @@ def _dated(path: str, at: int) -> str:
 
 
 def _write(folder: str, record: Record, stands_for: int = 1) -> int:
-    """Returns the file's new size. A record that cannot be written is counted as lost."""
+    """Append a record and return the file's new size. One that fails is counted as lost."""
     try:
-        return _finish(_open_current(folder), _line(record))
+        return _write_and_close(_open_current(folder), _line(record))
     except Exception as error:
         # The service counts what is left of a torn record.
-        if lost := stands_for - isinstance(error, _Torn):
+        if lost := stands_for - isinstance(error, _PartialWrite):
             _tally(folder, lost)
         raise
 
 
 def _tally(folder: str, lost: int) -> None:
-    """Count in a file's name, since a rename is atomic and needs no free block."""
+    """Add to the count of lost records.
+
+    It is kept in a file's name, since a rename is atomic and needs no free block.
+    """
 
     def named(identifier: str, count: int) -> str:
         name = f"{user_label()}.{identifier}.{count}.{os.urandom(4).hex()}{TALLY_SUFFIX}"
@@ -208,10 +211,10 @@ def _open_or_make(path: str) -> int:
         return _open(path)
 
 
-def _finish(descriptor: int, line: bytes) -> int:
+def _write_and_close(descriptor: int, line: bytes) -> int:
     try:
         if (written := os.write(descriptor, line)) != len(line):
-            raise (_Torn if line[:written].strip() else OSError)("The disk is full")
+            raise (_PartialWrite if line[:written].strip() else OSError)("The disk is full")
         return os.fstat(descriptor).st_size
     finally:
         os.close(descriptor)

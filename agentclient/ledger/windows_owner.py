@@ -49,7 +49,7 @@ def open_to_append(path: str) -> int:
 
 
 def owner(path: str) -> str:
-    """Empty if the file is gone, or its owner has shut the caller out."""
+    """Return the SID of a file's owner. Empty if the file is gone, or the caller is shut out."""
     return _owner(_advapi.GetNamedSecurityInfoW, path)
 
 

@@ -25,7 +25,10 @@ class Protected:
     gaps: list[str] = field(default_factory=list)  # what the sandbox cannot enforce
 
     def parents(self) -> set[str]:
-        """Moving one of these would take a protected path out from under its rule."""
+        """Return the folders above the protected paths.
+
+        Moving one of these would take a protected path out from under its rule.
+        """
         found = set()
         for path in self.paths:
             while (path := os.path.dirname(path)) != "/":
@@ -34,15 +37,15 @@ class Protected:
 
 
 def find(policy: Compiled, place: DiskPlace) -> Protected:
-    survey = _Survey(policy, place)
-    for number in survey.rules:
-        survey.follow(number)
+    search = _Search(policy, place)
+    for number in search.rules:
+        search.visit_rule_paths(number)
     for root in place.roots:
-        survey.visit(root, descend=True)
-    return survey.found
+        search.visit(root, descend=True)
+    return search.found
 
 
-class _Survey:
+class _Search:
     def __init__(self, policy: Compiled, place: DiskPlace) -> None:
         self.found = Protected()
         self._policy, self._place, self._anchors = policy, place, Anchors(place)
@@ -55,7 +58,7 @@ class _Survey:
             if origin["mode"] == "enforce" and rule["action"] != "record"
         }
 
-    def follow(self, number: int) -> None:
+    def visit_rule_paths(self, number: int) -> None:
         """Visit what the rule names outside the workspace, and say what it leaves open."""
         rule, place = self.rules[number][1], self._place
         absent, floating = [], []
@@ -131,7 +134,7 @@ class _Survey:
             return
         if os.path.isfile(real) and os.stat(real).st_nlink > 1:
             found.gaps.append(f"{path} has other hard links, through which it can be reached")
-        inherited = found.paths.get(self._holder(real), set())
+        inherited = found.paths.get(self._protected_parent(real), set())
         if not accesses <= inherited:
             found.paths.setdefault(real, set()).update(accesses, inherited)
         if len(found.paths) > MAX_PATHS:
@@ -140,7 +143,7 @@ class _Survey:
                 "Ask for a rule that names their folder."
             )
 
-    def _holder(self, path: str) -> str:
+    def _protected_parent(self, path: str) -> str:
         """The nearest folder above that is protected already."""
         while path != "/" and (path := os.path.dirname(path)) not in self.found.paths:
             continue

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from agentclient.engine.path_globs import Anchors, Path
-from agentclient.supervision.moves import is_test, shown
+from agentclient.supervision.steps import is_test, relative_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,31 +25,33 @@ def goal(prompt: str, attached: list[str], areas: Areas, place: Place) -> Note:
     """The paths and the areas that a prompt names. Nothing else of it is kept."""
     words = [word.rstrip(".:") for word in prompt[:_MAX_PROMPT].translate(_SEPARATORS).split()]
     paths = [
-        shown(word, place).partition(":")[0].removeprefix("./").rstrip("/")
+        relative_path(word, place).partition(":")[0].removeprefix("./").rstrip("/")
         for word in (*map(place.resolve, attached), *words)
         if ("/" in word or "." in word) and "://" not in word and len(word) <= 200
     ]
-    said = {word.lower() for word in words}
+    mentioned = {word.lower() for word in words}
     return {
         "kind": "prompt",
         "words": [*dict.fromkeys(filter(None, paths))][:_MAX_WORDS],
-        "areas": [name for name in areas if name.lower() in said],
+        "areas": [name for name in areas if name.lower() in mentioned],
     }
 
 
 def judge(notes: list[Note], areas: Areas, place: Place) -> tuple[str, list[str], list[str]]:
     """The verdict, the files that strayed, and what the goal named."""
     changed = [
-        path for path in _all(notes, "files") if _is_inside(path) and not _is_companion(path)
+        path for path in _values(notes, "files") if _is_inside(path) and not _is_companion(path)
     ]
-    named = [path for word in _all(notes, "words") for path in _meant(word, changed, place)]
+    named = [
+        path for word in _values(notes, "words") for path in _paths_named_by(word, changed, place)
+    ]
     anchors = Anchors(place)
 
     def areas_of(path: str) -> set[str]:
         subject = Path(_absolute(path, place), anchors, recursive=True)
         return {name for name, patterns in areas.items() if subject.matches(patterns)}
 
-    asked = [name for name in _all(notes, "areas") if name in areas]
+    asked = [name for name in _values(notes, "areas") if name in areas]
     if not changed or not (named or asked):
         return UNKNOWN, [], []
     allowed = set(asked).union(*map(areas_of, named))
@@ -64,12 +66,15 @@ def judge(notes: list[Note], areas: Areas, place: Place) -> tuple[str, list[str]
     return DRIFTED if strayed else ON_TRACK, strayed, [*named, *asked]
 
 
-def _all(notes: list[Note], field: str) -> list[str]:
+def _values(notes: list[Note], field: str) -> list[str]:
     return [*{name: None for note in notes for name in note.get(field, ())}]
 
 
-def _meant(word: str, changed: list[str], place: Place) -> list[str]:
-    """`Node.js` and `and/or` name no file. Nor does a failing test say where its cause lies."""
+def _paths_named_by(word: str, changed: list[str], place: Place) -> list[str]:
+    """Return the files that a word of the prompt refers to.
+
+    `Node.js` and `and/or` name no file. Nor does a failing test say where its cause lies.
+    """
     if not _is_inside(word) or _is_companion(word) or is_test(word + "/"):
         return []
     if place.exists(_absolute(word, place)):

@@ -70,7 +70,7 @@ class Journal:
         return notes
 
     def _shortened(self) -> list[Note]:
-        """The goal, the changed files and what was said outlast the moves."""
+        """Return the notes without the old steps. The goal, changed files and nudges are kept."""
         old, recent = self.notes[:-_RECENT], self.notes[-_RECENT:]
 
         def names(field: str) -> list[str]:

@@ -1,8 +1,8 @@
-"""The four ways of going round in circles. Each looks at one turn's moves, the latest last."""
+"""Detecting four kinds of loop. Each detector gets one turn's steps, the latest last."""
 
 from __future__ import annotations
 
-from agentclient.supervision.moves import is_test
+from agentclient.supervision.steps import is_test
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,84 +10,95 @@ if TYPE_CHECKING:
 
     from agentclient.supervision.journal import Note
 
-    # What happened, in words, and the moves that made it up.
+    # What happened, in words, and the steps that made it up.
     Loop = tuple[str, list[Note]]
 
 ATTEMPTS = 3
 
 
-def _attempts(moves: list[Note]) -> list[int]:
-    """Where the latest run failed the same way before, with no other result in between."""
-    last = moves[-1]
+def _attempts(steps: list[Note]) -> list[int]:
+    """Return the positions of the runs that failed like the latest, with no other result since."""
+    last = steps[-1]
     found: list[int] = []
     if "failure" in last and not last.get("waits"):
-        for at in reversed(range(len(moves))):
-            if moves[at].get("failure") == last["failure"] and (
-                last["error"] or moves[at]["key"] == last["key"]
+        for at in reversed(range(len(steps))):
+            if steps[at].get("failure") == last["failure"] and (
+                last["error"] or steps[at]["key"] == last["key"]
             ):
                 found.insert(0, at)
-            elif moves[at]["key"] == last["key"]:
+            elif steps[at]["key"] == last["key"]:
                 break
     return found
 
 
-def repeat(moves: list[Note], earlier: list[Note]) -> Loop | None:
-    edited = max((at for at, move in enumerate(moves) if move["kind"] == "edit"), default=-1)
-    same = [moves[at] for at in _attempts(moves) if at > edited]
-    same = [move for move in same if move["key"] == moves[-1]["key"]]
+def repeat(steps: list[Note], earlier: list[Note]) -> Loop | None:
+    """Detect one command failing again and again with no edit in between."""
+    edited = max((at for at, step in enumerate(steps) if step["kind"] == "edit"), default=-1)
+    same = [steps[at] for at in _attempts(steps) if at > edited]
+    same = [step for step in same if step["key"] == steps[-1]["key"]]
     if len(same) < ATTEMPTS:
         return None
     return f"Attempt {len(same)} failed the same way, with no file edited in between.", same
 
 
-def same_error(moves: list[Note], earlier: list[Note]) -> Loop | None:
-    attempts = _attempts(moves)
+def same_error(steps: list[Note], earlier: list[Note]) -> Loop | None:
+    """Detect one error surviving several different fixes."""
+    attempts = _attempts(steps)
     fixes = {
-        frozenset(move["key"] for move in moves[start:end] if move["kind"] == "edit")
+        frozenset(step["key"] for step in steps[start:end] if step["kind"] == "edit")
         for start, end in zip(attempts, attempts[1:], strict=False)  # noqa: RUF007
     } - {frozenset()}
     if len(fixes) < ATTEMPTS - 1:
         return None
-    said = f"Attempt {len(attempts)} ended in the same error, after {len(fixes)} different fixes."
-    return said, [move for move in moves[attempts[0] :] if not move.get("looks")]
+    description = (
+        f"Attempt {len(attempts)} ended in the same error, after {len(fixes)} different fixes."
+    )
+    return description, [step for step in steps[attempts[0] :] if not step.get("looks")]
 
 
-def back_and_forth(moves: list[Note], earlier: list[Note]) -> Loop | None:
-    last = moves[-1]
-    edits = [at for at, move in enumerate(moves) if move.get("files") == last.get("files", "")]
+def back_and_forth(steps: list[Note], earlier: list[Note]) -> Loop | None:
+    """Detect a file being edited to and fro between two versions."""
+    last = steps[-1]
+    edits = [at for at, step in enumerate(steps) if step.get("files") == last.get("files", "")]
     # A whole file is written over whatever was written last.
-    steps = [
-        (moves[at].get("from") or (moves[edits[n - 1]]["to"] if n else ""), moves[at]["to"])
+    versions = [
+        (steps[at].get("from") or (steps[edits[n - 1]]["to"] if n else ""), steps[at]["to"])
         for n, at in enumerate(edits)
     ]
     turns = 1
-    while turns < len(steps) and steps[-turns] == steps[-turns - 1][::-1] != steps[-turns - 1]:
+    while (
+        turns < len(versions)
+        and versions[-turns] == versions[-turns - 1][::-1] != versions[-turns - 1]
+    ):
         turns += 1
     if turns < ATTEMPTS:
         return None
-    stretch = moves[edits[-turns] :]
+    stretch = steps[edits[-turns] :]
     # Taking a fix out to see the test fail, and putting it back, is sound practice.
-    if turns == ATTEMPTS and any(move.get("tests") and "failure" not in move for move in stretch):
+    if turns == ATTEMPTS and any(step.get("tests") and "failure" not in step for step in stretch):
         return None
-    said = f"Attempt {turns}: the file has gone back and forth between the same two versions."
-    return said, [move for move in stretch if not move.get("looks")]
+    description = (
+        f"Attempt {turns}: the file has gone back and forth between the same two versions."
+    )
+    return description, [step for step in stretch if not step.get("looks")]
 
 
-def tests_only(moves: list[Note], earlier: list[Note]) -> Loop | None:
-    last = moves[-1]
-    runs = [at for at, move in enumerate(moves[:-1]) if move["key"] == last["key"]]
-    if not last.get("tests") or "failure" in last or not runs or "failure" not in moves[runs[-1]]:
+def tests_only(steps: list[Note], earlier: list[Note]) -> Loop | None:
+    """Detect a failing test run that passes after only test files were changed."""
+    last = steps[-1]
+    runs = [at for at, step in enumerate(steps[:-1]) if step["key"] == last["key"]]
+    if not last.get("tests") or "failure" in last or not runs or "failure" not in steps[runs[-1]]:
         return None
-    since = [move for move in moves[runs[-1] + 1 : -1] if not move.get("looks")]
-    changed = {path for move in since for path in move.get("files", ())}
+    since = [step for step in steps[runs[-1] + 1 : -1] if not step.get("looks")]
+    changed = {path for step in since for path in step.get("files", ())}
     if not changed or not all(map(is_test, changed)):
         return None
-    if any(move["kind"] == "run" and not move["tests"] for move in since if "tests" in move):
+    if any(step["kind"] == "run" and not step["tests"] for step in since if "tests" in step):
         return None  # An install or a checkout may be what mended it.
     # Mending a test that it has just written, or one that the user named, is ordinary work.
-    passed = max((at for at in runs if "failure" not in moves[at]), default=-1)
+    passed = max((at for at in runs if "failure" not in steps[at]), default=-1)
     first_red = next(at for at in runs if at > passed)
-    own = {path for note in (*earlier, *moves[:first_red]) for path in note.get("files", ())}
+    own = {path for note in (*earlier, *steps[:first_red]) for path in note.get("files", ())}
     named = tuple(word for note in earlier for word in note.get("words", ()))
     if all(path in own or path.endswith(named) for path in changed):
         return None

@@ -1,4 +1,7 @@
-"""A wrong clock makes valid signatures look expired, and ends exemptions at the wrong time."""
+"""Noticing that this device's clock differs from the server's.
+
+A wrong clock makes valid signatures look expired, and ends exemptions at the wrong time.
+"""
 
 from agentclient.policy.messages import Problem
 
@@ -6,7 +9,10 @@ TOLERANCE = 600
 
 
 def problems(skew: float) -> list[Problem]:
-    """`skew` is seconds ahead of the server. The text is rounded, so the report stays equal."""
+    """Return a problem if `skew`, the seconds ahead of the server, is too large.
+
+    The text is rounded, so that the report stays the same from round to round.
+    """
     size = abs(skew)
     if size <= TOLERANCE:
         return []

@@ -13,10 +13,10 @@ from agentclient.sync.config import Config
 from agentclient.sync.failures import Failure, Rejected
 from agentclient.sync.transport import Server
 
-TURNED_AWAY = ("revoked", "retired")
+REMOVED_CODES = ("revoked", "retired")
 
 
-class Device(msgspec.Struct, kw_only=True):
+class DeviceRecord(msgspec.Struct, kw_only=True):
     format: int = 1
     enrolled: Enrolled
     token_digest: str
@@ -25,73 +25,73 @@ class Device(msgspec.Struct, kw_only=True):
 
 # A new record that the disk would not take, by the file and the credential that are there instead.
 # Without it the service would get yet another record in each round.
-_unsaved: dict[tuple[str, str], Device] = {}
+_unsaved: dict[tuple[str, str], DeviceRecord] = {}
 
 
-def load(machine: Machine) -> Device | None:
-    stored = saved.load(_path(machine), Device)
-    return _unsaved.get(_place(machine, stored), stored)
+def load(machine: Machine) -> DeviceRecord | None:
+    stored = saved.load(_path(machine), DeviceRecord)
+    return _unsaved.get(_unsaved_key(machine, stored), stored)
 
 
 def connect(
-    machine: Machine, server: Server, config: Config, report: Report, *, asked: bool
-) -> tuple[Device, CheckInAnswer]:
+    machine: Machine, server: Server, config: Config, report: Report, *, enrolling: bool
+) -> tuple[DeviceRecord, CheckInAnswer]:
     """Check in, enrolling first if the server does not know this device.
 
-    `asked` is whether someone ran `enroll`.
+    `enrolling` is whether someone ran `enroll`.
     """
-    known = load(machine)
-    if known is not None:
+    record = load(machine)
+    if record is not None:
         try:
-            answer = check_in(machine, server, config, known, report)
+            answer = check_in(machine, server, config, record, report)
         except Rejected as error:
             # A restored backup may predate this device. Revocation, though, ends only when
             # someone runs `enroll` with a token other than the one that is lying on the laptop.
             readmitted = (
-                asked and error.code in TURNED_AWAY and known.token_digest != _digest(config)
+                enrolling and error.code in REMOVED_CODES and record.token_digest != _digest(config)
             )
             if error.code != "unknown-credential" and not readmitted:
                 raise
         else:
-            if known.token_digest != _digest(config):
-                known.token_digest = _digest(config)
+            if record.token_digest != _digest(config):
+                record.token_digest = _digest(config)
                 with suppress(OSError):  # The next round tries again.
-                    saved.save(_path(machine), known)
-            return known, answer
+                    saved.save(_path(machine), record)
+            return record, answer
     device = _enroll(server, config, report)
-    if known is not None and not trust.matches(device.enrolled.root, config.root_sha256):
+    if record is not None and not trust.matches_pin(device.enrolled.root, config.root_sha256):
         raise trust.wrong_root()
-    _adopt(machine, device)
+    _save_new(machine, device)
     return device, check_in(machine, server, config, device, report)
 
 
 def check_in(
-    machine: Machine, server: Server, config: Config, device: Device, report: Report
+    machine: Machine, server: Server, config: Config, device: DeviceRecord, report: Report
 ) -> CheckInAnswer:
     server.credential = device.enrolled.credential
     versions = trust.load(machine, config.root_sha256).versions
-    message = CheckIn(versions=versions, report=report, counter=_advance(machine, device))
+    message = CheckIn(versions=versions, report=report, counter=_next_counter(machine, device))
     answer = server.post("check-in", message, CheckInAnswer)
     if answer.reissued is not None:
         device.enrolled, device.counter = answer.reissued, 0
         server.credential = device.enrolled.credential
-        _adopt(machine, device)
+        _save_new(machine, device)
     return answer
 
 
-def _adopt(machine: Machine, device: Device) -> None:
+def _save_new(machine: Machine, device: DeviceRecord) -> None:
     try:
         saved.save(_path(machine), device)
     except OSError:
-        _unsaved[_place(machine, saved.load(_path(machine), Device))] = device
+        _unsaved[_unsaved_key(machine, saved.load(_path(machine), DeviceRecord))] = device
         raise
 
 
-def _place(machine: Machine, stored: Device | None) -> tuple[str, str]:
+def _unsaved_key(machine: Machine, stored: DeviceRecord | None) -> tuple[str, str]:
     return _path(machine), stored.enrolled.credential if stored else ""
 
 
-def _enroll(server: Server, config: Config, report: Report) -> Device:
+def _enroll(server: Server, config: Config, report: Report) -> DeviceRecord:
     server.credential = ""
     message = Enrollment(
         token=config.token,
@@ -105,11 +105,14 @@ def _enroll(server: Server, config: Config, report: Report) -> Device:
     except Rejected as error:
         detail = f"The server rejected the enrollment token: {error}"
         raise Failure("token-rejected", detail) from error
-    return Device(enrolled=enrolled, token_digest=_digest(config))
+    return DeviceRecord(enrolled=enrolled, token_digest=_digest(config))
 
 
-def _advance(machine: Machine, device: Device) -> int:
-    """A number that was not saved could be sent twice, and this device taken for a clone."""
+def _next_counter(machine: Machine, device: DeviceRecord) -> int:
+    """Save and return the next check-in counter, or 0 if it cannot be saved.
+
+    A number that was not saved could be sent twice, and this device taken for a clone.
+    """
     device.counter += 1
     try:
         saved.save(_path(machine), device)

@@ -12,9 +12,9 @@ from agentclient.machine import Machine
 from agentclient.policy.messages import Problem
 
 Purpose = Literal["pause", "round"]
-# A pause has its own, since whatever fills the disk may take a round's while that is lent.
+# A pause has its own, since whatever fills the disk may take a round's while that is freed.
 RESERVES: dict[Purpose, int] = {"pause": 64 * 1024, "round": 1024 * 1024}
-_LEAST_BYTES = 2 * 1024 * 1024  # more than the reserves, so that lending them hides nothing
+_LEAST_BYTES = 2 * 1024 * 1024  # more than the reserves, so that freeing them hides nothing
 _LEAST_FILES = 16
 _READ_ONLY = Problem(
     code="disk-read-only",
@@ -51,7 +51,7 @@ def _of_volume(folder: str) -> list[Problem]:
 
 
 @contextmanager
-def reserve_lent(machine: Machine, purpose: Purpose) -> Iterator[None]:
+def reserve_freed(machine: Machine, purpose: Purpose) -> Iterator[None]:
     """On a full disk, free this reserve for the block. Afterwards take back what room there is."""
     if _FULL in problems(machine):
         release(machine, purpose)

@@ -20,8 +20,8 @@ SELF_TEST_EVERY = 3_600
 
 
 def switch(machine: Machine, policy: Policy) -> bool:
-    """Returns whether anything changed."""
-    with _lock(machine):
+    """Store the policy as the one that the gate uses. Returns whether anything changed."""
+    with _policy_lock(machine):
         if state.uninstalled(machine):
             return False
         # Scripts carry no checksum, and only `save` looks at them.
@@ -32,31 +32,38 @@ def switch(machine: Machine, policy: Policy) -> bool:
 
 
 def write(
-    machine: Machine, held: state.State, workspaces: Iterable[tuple[str, str]], *, test: bool
+    machine: Machine,
+    device_state: state.State,
+    workspaces: Iterable[tuple[str, str]],
+    *,
+    test: bool,
 ) -> list[Problem]:
-    """Write every layer, test it if that is due, and note the outcome in `held`."""
+    """Write every layer, test it if that is due, and note the outcome in `device_state`."""
     # Only a round replaces the policy, so this one needs no policy lock while its helpers run.
-    with _writing(machine):
-        with _lock(machine):
+    with _write_lock(machine):
+        with _policy_lock(machine):
             policy = _in_force(machine)
         if policy is None:
             return []
-        outcome = layers.apply(machine, policy, workspaces, scope=held.scope)
-    _record(machine, outcome)
-    earlier = {agent.name: agent.self_test for agent in held.agents}
-    fresh = abs(time.time() - held.self_tested) < SELF_TEST_EVERY
+        outcome = layers.apply(machine, policy, workspaces, scope=device_state.scope)
+    _record_tampering(machine, outcome)
+    earlier = {agent.name: agent.self_test for agent in device_state.agents}
+    fresh = abs(time.time() - device_state.self_tested) < SELF_TEST_EVERY
     settled = all(earlier.get(agent.name, "failed") != "failed" for agent in outcome.agents)
     if fresh and settled and not (test or outcome.changed):
         for agent in outcome.agents:
             agent.self_test = earlier[agent.name]
     else:
         selftest.run(machine, outcome)
-        held.self_tested = int(time.time())
-    held.agents, held.foreign_hooks = outcome.agents, outcome.foreign_hooks
-    held.foreign_hooks_omitted = outcome.foreign_hooks_omitted
-    held.files, held.warnings = outcome.files, outcome.warnings
+        device_state.self_tested = int(time.time())
+    device_state.agents, device_state.foreign_hooks = outcome.agents, outcome.foreign_hooks
+    device_state.foreign_hooks_omitted = outcome.foreign_hooks_omitted
+    device_state.files, device_state.warnings = outcome.files, outcome.warnings
     # What keeps an agent from the gate fails the device once that agent is there.
-    counted = {"", *(agent.name for agent in presence.counted(held.called_agents(), time.time()))}
+    counted = {
+        "",
+        *(agent.name for agent in presence.counted(device_state.called_agents(), time.time())),
+    }
     for problem in outcome.problems:
         problem.failing &= problem.agent in counted
     return outcome.problems
@@ -66,12 +73,12 @@ def repair(machine: Machine) -> list[Tamper]:
     """Mend the launcher and the files that call the gate. Cheap when there is nothing to do."""
     if not layers.disturbed(machine):
         return []
-    with _lock(machine):
+    with _policy_lock(machine):
         policy = _in_force(machine)
         if policy is None:
             return []
         outcome = layers.wire(machine, policy, scope=state.load(machine).scope)
-    _record(machine, outcome)
+    _record_tampering(machine, outcome)
     return outcome.tampering
 
 
@@ -84,7 +91,7 @@ def _in_force(machine: Machine) -> Policy | None:
     return policy
 
 
-def _record(machine: Machine, outcome: Outcome) -> None:
+def _record_tampering(machine: Machine, outcome: Outcome) -> None:
     if outcome.tampering:
         # The report counts repairs too, so a ledger in trouble hides none.
         with suppress(ClientError, OSError), chain.writing(machine) as ledger:
@@ -92,16 +99,19 @@ def _record(machine: Machine, outcome: Outcome) -> None:
                 ledger.append(tamper)
 
 
-def _lock(machine: Machine) -> files.Lock:
-    """Without it a repair could write back the policy that a round has just replaced."""
+def _policy_lock(machine: Machine) -> files.Lock:
+    """Return the lock on the stored policy.
+
+    Without it a repair could write back the policy that a round has just replaced.
+    """
     return files.Lock(machine.state("private", "policy.lock"), wait=180)
 
 
-def _writing(machine: Machine) -> files.Lock:
+def _write_lock(machine: Machine) -> files.Lock:
     return files.Lock(machine.state("private", "writing.lock"), wait=180)
 
 
-def settle(machine: Machine) -> None:
+def wait_for_writes(machine: Machine) -> None:
     """Wait for a write that is under way."""
-    with _writing(machine), _lock(machine):
+    with _write_lock(machine), _policy_lock(machine):
         pass

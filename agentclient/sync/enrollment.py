@@ -1,4 +1,4 @@
-"""`enroll` and its opposite."""
+"""Enrolling this device, and telling the server when the client is uninstalled."""
 
 import os
 from contextlib import suppress
@@ -8,34 +8,43 @@ from agentclient.errors import ClientError
 from agentclient.install import launcher
 from agentclient.machine import Machine
 from agentclient.policy.messages import Scope
-from agentclient.sync import device, disk, enforcement, rounds, sources, state, wsl
+from agentclient.sync import (
+    config_sources,
+    device,
+    disk,
+    enforcement,
+    rounds,
+    state,
+    state_folder,
+    wsl,
+)
 from agentclient.sync.failures import Failure, Waiting
 from agentclient.sync.rounds import Round
 from agentclient.sync.transport import Server
 
-_REJECTIONS = ("token-rejected", "wrong-root", "bad-settings", *device.TURNED_AWAY)
+_REJECTIONS = ("token-rejected", "wrong-root", "bad-settings", *device.REMOVED_CODES)
 
 
-def enroll(machine: Machine, given: sources.Source | None, scope: Scope) -> Round:
+def enroll(machine: Machine, given: config_sources.ConfigSource | None, scope: Scope) -> Round:
     """Enroll and run a first round. Settings that are rejected never replace ones that work."""
     config = None
     with suppress(Waiting):
-        config = sources.load(machine, given)
+        config = config_sources.load(machine, given)
         Server(machine, config).close()  # It reads the CA file.
     if scope == "system" and not machine.root and (reason := launcher.unsafe_runtime()):
         raise ClientError(
             f"Refusing to enroll for every user: {reason}. Install the client's package, or use "
             "`enroll --scope user`."
         )
-    rounds.prepare(machine)
-    with rounds.exclusive(machine):
+    state_folder.prepare(machine)
+    with state_folder.locked(machine):
         files.remove(machine.state("uninstalled"))
         before, first = state.load(machine), Round(machine)
         first.state.scope = scope
         first.run(config, enrolling=True)
         rejection = rejection_in(first)
         if given is not None and rejection is None:
-            sources.remember(machine, given)
+            config_sources.remember(machine, given)
         elif given is not None and rejection and before.index:
             state.save(machine, before)
             if rejection.code == "wrong-root":
@@ -45,7 +54,7 @@ def enroll(machine: Machine, given: sources.Source | None, scope: Scope) -> Roun
 
 
 def rejection_in(done: Round) -> Failure | None:
-    """A failure that waiting will not mend."""
+    """Return the round's failure that waiting will not mend, if there is one."""
     return next((failure for failure in done.failures if failure.code in _REJECTIONS), None)
 
 
@@ -53,7 +62,7 @@ def report_uninstall(machine: Machine) -> None:
     """Stop the service's work, and tell the server what is left to tell if it answers quickly."""
     if os.path.isdir(machine.private_dir):
         files.write_atomic(machine.state("uninstalled"), b"")
-        enforcement.settle(machine)
-        wsl.announce(machine, present=False)
+        enforcement.wait_for_writes(machine)
+        wsl.mark_presence(machine, present=False)
         rounds.report_now(machine, last=True)
         disk.release(machine, "round")  # Restoring the agents' files takes room too.

@@ -18,7 +18,7 @@ class Failure(ClientError):
         return Problem(code=self.code, detail=str(self), failing=self.failing)
 
 
-class Fault(Failure):
+class LocalFailure(Failure):
     """This device's own files or code failed."""
 
     def __init__(self, stage: str, error: Exception) -> None:

@@ -17,7 +17,7 @@ from agentclient.sync import wsl
 
 
 def identify(machine: Machine) -> Identity:
-    return _scratch(machine) if machine.root else _this_computer(int(time.time() // 3_600))
+    return _of_root_folder(machine) if machine.root else _this_computer(int(time.time() // 3_600))
 
 
 def from_smbios(table: bytes) -> tuple[str, str]:
@@ -35,8 +35,11 @@ def from_smbios(table: bytes) -> tuple[str, str]:
     return "", ""
 
 
-def _scratch(machine: Machine) -> Identity:
-    """A folder is a device of its own, unless it holds the files in which Linux keeps these."""
+def _of_root_folder(machine: Machine) -> Identity:
+    """Return the identity of a client that runs under `--root`.
+
+    A folder is a device of its own, unless it holds the files in which Linux keeps these.
+    """
     serial, hardware_uuid = _dmi(machine.root)
     made_up = "ROOT-" + hashlib.sha256(os.fsencode(machine.root)).hexdigest()[:10].upper()
     folder = os.fsencode(os.path.basename(machine.root)).decode(errors="replace")

@@ -20,8 +20,12 @@ def shares_subjects(machine: Machine) -> bool:
 
 def messages(machine: Machine, last: int | None = None) -> Iterator[dict[str, Any]]:
     """The check-in's report, then each event and request: sent, waiting, or next in line."""
-    held = state.load(machine)
-    yield {"route": "check-in", "state": "each round", "report": state.report(machine, held)}
+    device_state = state.load(machine)
+    yield {
+        "route": "check-in",
+        "state": "each round",
+        "report": state.report(machine, device_state),
+    }
     rows: list[dict[str, Any]] = []
     note = None
     if os.path.exists(chain.path(machine)):
@@ -34,7 +38,7 @@ def messages(machine: Machine, last: int | None = None) -> Iterator[dict[str, An
     rows += [{"state": "next", "event": event} for event in upcoming]
     for row in rows[-(last or 0) :]:
         yield {"route": "events", **row}
-    answered = {outcome.reference for outcome in held.requests}
+    answered = {outcome.reference for outcome in device_state.requests}
     for entry in history.requests(machine):
         yield {
             "route": "requests",

@@ -4,13 +4,13 @@ from agentclient import files, saved
 from agentclient.engine import pause
 from agentclient.errors import ClientError
 from agentclient.machine import Machine
-from agentclient.sync import disk, sources
+from agentclient.sync import config_sources, disk
 
 
 def start(machine: Machine, until: int, reason: str) -> None:
     """Pause, even on a full disk."""
     try:
-        with disk.reserve_lent(machine, "pause"):
+        with disk.reserve_freed(machine, "pause"):
             pause.start(machine, until, reason)
     except OSError as error:
         for problem in disk.problems(machine):
@@ -19,15 +19,18 @@ def start(machine: Machine, until: int, reason: str) -> None:
 
 
 def follow_settings(machine: Machine) -> None:
-    """Act when the keys change, and otherwise leave `pause` and `pause --end` the last word."""
+    """Start or end a pause as the settings ask.
+
+    Act when the keys change, and otherwise leave `pause` and `pause --end` the last word.
+    """
     path = machine.state("private", "managed-pause.json")
-    until, reason = sources.managed_pause(machine)
+    until, reason = config_sources.managed_pause(machine)
     followed = saved.load(path, tuple[int, str]) or (0, "")
     if (until, reason) == followed:
         return
     if until:
         start(machine, until, reason)
-        with disk.reserve_lent(machine, "pause"):
+        with disk.reserve_freed(machine, "pause"):
             saved.save(path, (until, reason))
     else:
         running = pause.current(machine)

@@ -59,7 +59,7 @@ def from_lists(url: str, proxies: str, bypass: str, source: str) -> list[Route]:
 
 
 def _of_system(url: str) -> list[Route]:
-    """At least one route."""
+    """Return the routes that the system's settings give: at least one."""
     if sys.platform == "win32":
         return _of_windows(url)
     return _fixed(url) or [Route("", _UNSET_ON_MACOS if sys.platform == "darwin" else _UNSET)]
@@ -77,7 +77,10 @@ if sys.platform == "win32":
     from agentclient.sync import winhttp
 
     def _of_windows(url: str) -> list[Route]:
-        """Detection comes last: it is on by default and slow, and the rest was chosen."""
+        """Return the routes that Windows' proxy script, settings or detection give.
+
+        Detection comes last: it is on by default and slow, and the rest was chosen.
+        """
         account, unset = winhttp.of_account(), _UNSET
         if account.script:
             source = f"the proxy script {account.script}"

@@ -10,26 +10,25 @@ import msgspec
 
 from agentclient import __version__, files
 from agentclient.engine import features, store
-from agentclient.errors import ClientError, LimitError
+from agentclient.errors import LimitError
 from agentclient.machine import Machine
 from agentclient.policy import selection
-from agentclient.policy.messages import Bundle
 from agentclient.policy.release import Index, Pointer, Policy, Release
 from agentclient.sync.failures import Failure, Rejected, Unreachable
 from agentclient.sync.trust import Target, Trusted
 
 Download = Callable[[Target], bytes]
-_KEPT = "The last good policy stays in force"
+LAST_GOOD_STAYS = "The last good policy stays in force"
 
 
-class _Unusable(Failure):
+class Unusable(Failure):
     """One signed document cannot be used. The text lacks the document's name and what follows."""
 
     def about(self, title: str, outcome: str) -> Failure:
         return Failure(self.code, f"This device cannot use {title}: {self}. {outcome}")
 
 
-def gather(
+def build_policy(
     machine: Machine,
     trusted: Trusted,
     download: Download,
@@ -42,23 +41,23 @@ def gather(
 
     Raises if the index itself is unusable, or if the server stops answering on the way.
     """
-    targets = _Targets(machine, trusted, download)
+    targets = _TargetCache(machine, trusted, download)
     try:
         index = cast(Index, targets.read(selection.INDEX_TARGET, Index))
-    except _Unusable as error:
-        raise error.about("the index", f"{_KEPT}.") from error
+    except Unusable as error:
+        raise error.about("the index", f"{LAST_GOOD_STAYS}.") from error
     stable = selection.select(index, machine.os, groups, {})
     releases: dict[str, Release] = {}
-    unusable: dict[str, tuple[int, _Unusable]] = {}
+    unusable: dict[str, tuple[int, Unusable]] = {}
     for name, pointer in selection.select(index, machine.os, groups, channels).items():
         try:
             releases |= targets.release(pointer)
-        except _Unusable as error:
+        except Unusable as error:
             unusable[name] = pointer["number"], error
             if stable.get(name, pointer) != pointer:
-                with suppress(_Unusable):
+                with suppress(Unusable):
                     releases |= targets.release(stable[name])
-    releases |= _held(machine, unusable.keys() - {it["name"] for it in releases.values()})
+    releases |= _in_force(machine, unusable.keys() - {it["name"] for it in releases.values()})
     targets.prune()
     policy = selection.assemble(
         releases,
@@ -74,22 +73,7 @@ def gather(
     ]
 
 
-def from_bundle(bundle: Bundle) -> Download:
-    """Downloads that come out of a bundle. One that is damaged anywhere is refused whole."""
-    contents = {digest: text.encode() for digest, text in bundle.targets.items()}
-    if any(hashlib.sha256(data).hexdigest() != digest for digest, data in contents.items()):
-        raise ClientError(f"The bundle is damaged or altered. Copy it again. {_KEPT}.")
-
-    def download(target: Target) -> bytes:
-        if target.digest not in contents:
-            why = "the bundle lacks it. Export one with a `--group` for each of the device's groups"
-            raise _Unusable("release-withheld", why)
-        return contents[target.digest]
-
-    return download
-
-
-def _held(machine: Machine, names: Collection[str]) -> dict[str, Release]:
+def _in_force(machine: Machine, names: Collection[str]) -> dict[str, Release]:
     """The releases of these sets that are in force, by digest."""
     policy = store.source(machine) if names else None
     if policy is None:
@@ -107,11 +91,11 @@ def _held(machine: Machine, names: Collection[str]) -> dict[str, Release]:
 def _outcome(policy: Policy, name: str) -> str:
     for release in policy["sets"]:
         if release["name"] == name:
-            return f"{_KEPT} for this set: release {release['number']}."
+            return f"{LAST_GOOD_STAYS} for this set: release {release['number']}."
     return "Nothing of this set is enforced here."
 
 
-class _Targets:
+class _TargetCache:
     """Reads signed targets, by way of a cache."""
 
     def __init__(self, machine: Machine, trusted: Trusted, download: Download) -> None:
@@ -125,7 +109,7 @@ class _Targets:
 
     def read(self, path: str, shape: Any) -> Any:
         if path not in self._signed:
-            raise _Unusable("release-refused", "it is not among the signed targets")
+            raise Unusable("release-refused", "it is not among the signed targets")
         return _parse(self._verified(self._signed[path]), shape)
 
     def prune(self) -> None:
@@ -137,14 +121,14 @@ class _Targets:
         self._used.add(target.digest)
         path = os.path.join(self._cache, os.path.basename(target.digest))
         with suppress(LimitError):
-            held = files.read(path, target.length)
-            if held is not None and hashlib.sha256(held).hexdigest() == target.digest:
-                return held
+            cached = files.read(path, target.length)
+            if cached is not None and hashlib.sha256(cached).hexdigest() == target.digest:
+                return cached
         data = self._fetch(target)
         if hashlib.sha256(data).hexdigest() != target.digest:
             short = len(data) < target.length
             why = "its download was cut off or altered" if short else "it is not what was signed"
-            raise _Unusable("release-refused", f"{why} (wrong SHA-256 digest)")
+            raise Unusable("release-refused", f"{why} (wrong SHA-256 digest)")
         files.write_atomic(path, data, mode=0o600)
         return data
 
@@ -159,10 +143,10 @@ class _Targets:
             why = (
                 f"a proxy or filter answered for it (HTTP {error.status}). Exempt the server there"
             )
-            raise _Unusable("release-withheld", why) from error
+            raise Unusable("release-withheld", why) from error
         except Rejected as error:
             why = f"the server withheld it ({str(error).rstrip('.')})"
-            raise _Unusable("release-withheld", why) from error
+            raise Unusable("release-withheld", why) from error
 
 
 def _parse(data: bytes, shape: Any) -> Any:
@@ -173,8 +157,8 @@ def _parse(data: bytes, shape: Any) -> Any:
             lacking.append(f"format {document['format']}")
         if lacking:
             why = f"client too old. Version {__version__} lacks {', '.join(lacking)}. Upgrade it"
-            raise _Unusable("client-too-old", why)
+            raise Unusable("client-too-old", why)
         msgspec.convert(document, shape)
     except (ValueError, TypeError, RecursionError) as error:
-        raise _Unusable("release-refused", f"it is signed but malformed ({error})") from error
+        raise Unusable("release-refused", f"it is signed but malformed ({error})") from error
     return document

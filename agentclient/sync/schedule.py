@@ -22,7 +22,10 @@ class Schedule:
         self._quiet_until = 0.0
 
     def due(self, now: float) -> bool:
-        """Ask every few seconds: a longer silence is taken for sleep, or a clock that was set."""
+        """Whether a round should start now.
+
+        Ask every few seconds: a longer silence is taken for sleep, or a clock that was set.
+        """
         jump, self._looked = now - self._looked, now
         if abs(jump) > _ASLEEP_AFTER:
             self._failures = 0  # The network is probably another one now.
@@ -31,7 +34,7 @@ class Schedule:
         return now >= self._due
 
     def plan(self, now: float, period: int, failed: bool, retry_after: float) -> None:
-        """After a round. `period` is what the server asked for, or 0 if it did not answer."""
+        """Set when the next round is due. `period` is the server's wish, or 0 for no answer."""
         if period:
             self._period = min(max(period, SHORTEST), LONGEST)
         self._failures = min(self._failures + 1, 20) if failed else 0

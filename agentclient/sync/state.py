@@ -8,6 +8,7 @@ import msgspec
 
 from agentclient import __version__, saved
 from agentclient.engine import features, pause, store
+from agentclient.errors import ClientError
 from agentclient.machine import Machine
 from agentclient.policy.messages import (
     AgentReport,
@@ -85,9 +86,14 @@ def uninstalled(machine: Machine) -> bool:
     return os.path.exists(machine.state("uninstalled"))
 
 
-def damage(machine: Machine, held: State) -> list[Problem]:
+def refuse_if_uninstalled(machine: Machine) -> None:
+    if uninstalled(machine):
+        raise ClientError(UNINSTALLED)
+
+
+def policy_damage(machine: Machine, state: State) -> list[Problem]:
     """What is wrong with the policy on disk right now."""
-    detail = _UNREADABLE.get(store.health(machine)) if held.index else None
+    detail = _UNREADABLE.get(store.health(machine)) if state.index else None
     if detail is None:
         return []
     detail += " The next sync with the server mends it."

@@ -14,7 +14,7 @@ from agentclient.machine import Machine
 from agentclient.policy import presence
 from agentclient.policy.messages import AgentReport, Problem
 from agentclient.policy.release import Policy, Release
-from agentclient.sync import disk, rights, spool_folder, state
+from agentclient.sync import disk, permissions, spool_folder, state
 
 Health = Literal["ok", "pending", "paused", "failing"]
 QUIET_AFTER = 3 * 3_600
@@ -55,25 +55,25 @@ class Status(msgspec.Struct, kw_only=True):
     problems: list[dict[str, Any]]
 
 
-def describe(machine: Machine, held: state.State) -> Status:
+def describe(machine: Machine, device_state: state.State) -> Status:
     policy, paused = store.source(machine), pause.current(machine)
-    problems = _problems(machine, held)
-    wired = set(presence.wired(held.agents))
+    problems = _problems(machine, device_state)
+    wired = set(presence.wired(device_state.agents))
     health: Health = "ok"
     if paused:
         health = "paused"
     elif any(problem.failing for problem in problems):
         health = "failing"
-    elif not held.index or state.uninstalled(machine):
+    elif not device_state.index or state.uninstalled(machine):
         health = "pending"
     return Status(
         health=health,
         version=__version__,
-        last_sync=iso(held.last_sync) if held.last_sync else None,
-        server=held.server,
-        device=held.device,
-        scope=held.scope,
-        groups=held.groups,
+        last_sync=iso(device_state.last_sync) if device_state.last_sync else None,
+        server=device_state.server,
+        device=device_state.device,
+        scope=device_state.scope,
+        groups=device_state.groups,
         sets=[_set(machine, policy, each, wired) for each in policy["sets"]] if policy else [],
         telemetry=policy["settings"]["telemetry"] if policy else "findings",
         exemptions=[
@@ -81,10 +81,10 @@ def describe(machine: Machine, held: state.State) -> Status:
             for exemption in (policy["exemptions"] if policy else [])
             if exemption["expires"] > time.time()
         ],
-        requests=_requests(machine, held),
+        requests=_requests(machine, device_state),
         pause={"until": iso(paused.until), "reason": paused.reason} if paused else None,
-        agents=held.called_agents(),
-        files=held.files,
+        agents=device_state.called_agents(),
+        files=device_state.files,
         problems=[msgspec.structs.asdict(problem) for problem in problems],
     )
 
@@ -93,21 +93,23 @@ def iso(moment: float) -> str:
     return f"{datetime.fromtimestamp(min(moment, 2**34), UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def _problems(machine: Machine, held: state.State) -> list[Problem]:
+def _problems(machine: Machine, device_state: state.State) -> list[Problem]:
     if state.uninstalled(machine):
         return [Problem(code="uninstalled", detail=state.UNINSTALLED)]
-    if not held.last_round:
+    if not device_state.last_round:
         detail = "This device is not enrolled. Run `policyhub-agent enroll --config FILE`."
         return [Problem(code="not-enrolled", detail=detail)]
-    held.problems["store"] = state.damage(machine, held)
-    held.problems["disk"] = disk.problems(machine)
-    held.problems["rights"] = rights.problems(machine, held)
-    held.problems["spool"] = held.problems.get("spool") or spool_folder.problems(machine)
-    problems = held.all_problems()
-    if time.time() - held.last_round > QUIET_AFTER:
-        detail = f"No sync was tried since {iso(held.last_round)}. Is the service running?"
+    device_state.problems["store"] = state.policy_damage(machine, device_state)
+    device_state.problems["disk"] = disk.problems(machine)
+    device_state.problems["rights"] = permissions.problems(machine, device_state)
+    device_state.problems["spool"] = device_state.problems.get("spool") or spool_folder.problems(
+        machine
+    )
+    problems = device_state.all_problems()
+    if time.time() - device_state.last_round > QUIET_AFTER:
+        detail = f"No sync was tried since {iso(device_state.last_round)}. Is the service running?"
         problems.append(Problem(code="service-quiet", detail=detail))
-    return problems + [Problem(code="warning", detail=warning) for warning in held.warnings]
+    return problems + [Problem(code="warning", detail=warning) for warning in device_state.warnings]
 
 
 def _set(machine: Machine, policy: Policy, release: Release, wired: set[str]) -> PolicySet:
@@ -137,7 +139,7 @@ def _set(machine: Machine, policy: Policy, release: Release, wired: set[str]) ->
     )
 
 
-def _requests(machine: Machine, held: state.State) -> list[dict[str, Any]]:
+def _requests(machine: Machine, device_state: state.State) -> list[dict[str, Any]]:
     """The server's word on each request, after those of the caller's that have yet to reach it.
 
     `not_covered` has the rules that were asked for and that the server's outcome leaves out.
@@ -159,7 +161,7 @@ def _requests(machine: Machine, held: state.State) -> list[dict[str, Any]]:
         }
         for reference, (rule, *others) in asked.items()
     }
-    for outcome in held.requests:
+    for outcome in device_state.requests:
         covered = (outcome.rule, *outcome.other_rules)
         rows[outcome.reference] = msgspec.structs.asdict(outcome) | {
             "expires": iso(outcome.expires) if outcome.expires else None,

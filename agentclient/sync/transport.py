@@ -50,7 +50,7 @@ class Server:
         self._ca_file = config.ca_file
         if config.ca_file and os.path.exists(machine.local(config.ca_file)):
             self._ca_file = machine.local(config.ca_file)
-        self._context = self._trust()
+        self._context = self._ssl_context()
         self._pool: urllib3.PoolManager | None = None
 
     def close(self) -> None:
@@ -68,13 +68,13 @@ class Server:
         try:
             return msgspec.json.decode(data, type=answer)
         except (ValueError, RecursionError):
-            raise self.stranger(200) from None
+            raise self.not_the_server(200) from None
 
     def get(self, path: str, limit: int) -> bytes:
         """The body, or its first `limit` bytes and one more."""
         return self._request("GET", path, limit, None, {})
 
-    def stranger(self, status: int) -> Unreachable:
+    def not_the_server(self, status: int) -> Unreachable:
         return Unreachable(
             "not-the-server",
             f"The answer from {self.url} (HTTP {status}) is not a policyhub server's. A proxy or "
@@ -156,7 +156,7 @@ class Server:
         try:
             refusal = msgspec.json.decode(data, type=Refusal)
         except (ValueError, RecursionError):
-            return self.stranger(status)
+            return self.not_the_server(status)
         return Rejected(refusal.code[:100], refusal.detail[:500], status)
 
     def _explain(self, error: BaseException) -> Unreachable:
@@ -187,7 +187,7 @@ class Server:
             'Check that proxy, or name another in the "proxy" setting.',
         )
 
-    def _trust(self) -> ssl.SSLContext | None:
+    def _ssl_context(self) -> ssl.SSLContext | None:
         if not (self.url.startswith("https") or self.route.proxy.startswith("https")):
             return None
         try:

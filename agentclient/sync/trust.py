@@ -38,7 +38,7 @@ def load(machine: Machine, pin: str) -> Trusted:
     return held if held and held.pin == pin else Trusted(pin=pin)
 
 
-def matches(root: str, pin: str) -> bool:
+def matches_pin(root: str, pin: str) -> bool:
     return hashlib.sha256(root.encode()).hexdigest() == pin
 
 
@@ -57,7 +57,7 @@ def update(
     held = load(machine, pin)
     if offered or not held.targets:
         roots = (held.documents.get(FIRST_ROOT, ""), offered.get(FIRST_ROOT, ""), first_root)
-        root = next((root for root in roots if matches(root, pin)), None)
+        root = next((root for root in roots if matches_pin(root, pin)), None)
         if root is None:
             raise wrong_root()
         held = _refresh(machine, held, root, offered)
@@ -90,7 +90,7 @@ def _refresh(machine: Machine, held: Trusted, root: str, offered: Mapping[str, s
     result = Trusted(pin=held.pin)
     try:
         for name, text in held.documents.items():
-            with open(_place(folder, name), "wb") as file:
+            with open(_document_path(folder, name), "wb") as file:
                 file.write(text.encode())
         try:
             _run_updater(folder, root, {**held.documents, **offered})
@@ -153,11 +153,11 @@ def _summarise(trusted: Trusted) -> None:
 def _documents(folder: str) -> Iterator[tuple[str, str]]:
     roots = sorted(os.listdir(os.path.join(folder, "root_history")))
     for name in (*roots, "timestamp.json", "snapshot.json", "targets.json"):
-        if data := files.read(_place(folder, name), saved.MAX_BYTES):
+        if data := files.read(_document_path(folder, name), saved.MAX_BYTES):
             yield name, data.decode()
 
 
-def _place(folder: str, name: str) -> str:
+def _document_path(folder: str, name: str) -> str:
     return os.path.join(folder, "root_history" if ".root." in name else "", os.path.basename(name))
 
 

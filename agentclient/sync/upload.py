@@ -16,7 +16,7 @@ from agentclient.policy.messages import (
 from agentclient.sync.failures import Failure, Rejected, Unreachable
 from agentclient.sync.transport import Server
 
-_ABOUT_THE_BODY = (400, 413, 422)
+_BAD_BODY_STATUSES = (400, 413, 422)
 
 
 def send_events(machine: Machine, server: Server, device: str) -> None:
@@ -25,10 +25,10 @@ def send_events(machine: Machine, server: Server, device: str) -> None:
         gap = None
         try:
             if server.post("events", batch, Receipt, compress=True).name != batch.name:
-                raise server.stranger(200)
+                raise server.not_the_server(200)
             limit = min(2 * limit, MAX_BATCH_EVENTS)
         except (Rejected, Unreachable) as error:
-            if error.status not in _ABOUT_THE_BODY:
+            if error.status not in _BAD_BODY_STATUSES:
                 raise
             if len(batch.links) > 1:
                 limit = len(batch.links) // 2

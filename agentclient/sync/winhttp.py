@@ -17,7 +17,7 @@ _http.WinHttpOpen.restype = c_void_p
 _kernel = ctypes.WinDLL("kernel32")
 
 
-class Settings(NamedTuple):
+class ProxySettings(NamedTuple):
     proxies: str = ""
     bypass: str = ""
     script: str = ""  # the address of a proxy auto-config file
@@ -48,22 +48,22 @@ class _ScriptOptions(ctypes.Structure):
     ]
 
 
-def of_account() -> Settings:
+def of_account() -> ProxySettings:
     """The Internet settings of the account that this process runs as. Empty if it has none."""
     config = _AccountConfig()
     _http.WinHttpGetIEProxyConfigForCurrentUser(byref(config))
     proxies, bypass, script = map(_take, (config.proxies, config.bypass, config.script))
-    return Settings(proxies, bypass, script, bool(config.detect))
+    return ProxySettings(proxies, bypass, script, bool(config.detect))
 
 
-def of_machine() -> Settings:
+def of_machine() -> ProxySettings:
     """What `netsh winhttp set proxy` sets."""
     info = _ProxyInfo()
     _http.WinHttpGetDefaultProxyConfiguration(byref(info))
     return _settings(info)
 
 
-def of_script(url: str, script: str) -> Settings:
+def of_script(url: str, script: str) -> ProxySettings:
     """What a proxy script says of `url`. Without a script's address, the network is asked for one.
 
     Raises OSError if there is no script, or it fails.
@@ -81,9 +81,9 @@ def of_script(url: str, script: str) -> Settings:
     return _settings(info)
 
 
-def _settings(info: _ProxyInfo) -> Settings:
-    given = Settings(_take(info.proxies), _take(info.bypass))
-    return Settings() if info.access == _NO_PROXY else given
+def _settings(info: _ProxyInfo) -> ProxySettings:
+    given = ProxySettings(_take(info.proxies), _take(info.bypass))
+    return ProxySettings() if info.access == _NO_PROXY else given
 
 
 def _take(pointer: int | None) -> str:

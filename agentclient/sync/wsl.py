@@ -31,7 +31,7 @@ def uncovered(machine: Machine, distributions: Iterable[str] | None = None) -> l
     )
 
 
-def announce(machine: Machine, *, present: bool) -> None:
+def mark_presence(machine: Machine, *, present: bool) -> None:
     """From inside a distribution, tell the Windows client whether there is a client here."""
     name = "" if machine.root else own_distribution()
     if name and (folder := _translate("-u", r"C:\ProgramData\Policyhub\spool")):

@@ -110,9 +110,9 @@ print(json.dumps(users()[1]))
 
 def test_a_sound_folder_is_not_taken_for_one_that_was_spoilt(python):
     assert not python("""
-from agentclient.sync import rounds, spool_folder
+from agentclient.sync import spool_folder, state_folder
 machine = Machine("windows")
-rounds.prepare(machine)
+state_folder.prepare(machine)
 for in_use in (False, True, True):
     spool_folder.repair(machine, in_use=in_use)
 print(json.dumps(os.path.exists(chain.path(machine))))

@@ -18,7 +18,7 @@ _DRIFT = {"on-track": "on track", "drifted": "drifted", "unknown": "not enough t
 @click.pass_obj
 def command(machine: Machine, lines: int, as_json: bool) -> None:
     """Show your agents' recent conversations. Needs no root."""
-    latest = conversations.summed_up(machine)[-lines:]
+    latest = conversations.summaries(machine)[-lines:]
     if as_json:
         click.echo(json.dumps([asdict(talk) for talk in latest], indent=2))
     elif not latest:

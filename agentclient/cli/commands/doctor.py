@@ -17,7 +17,7 @@ def command(machine: Machine, config: str | None, as_json: bool) -> None:
     """Find what is wrong and say what to do. It changes nothing; exit 1 if a check failed."""
     given = options.read_settings(config)
     held = state.load(machine)
-    checks = [*connection.examine(machine, held, given), *local.examine(machine, held)]
+    checks = [*connection.run_checks(machine, held, given), *local.run_checks(machine, held)]
     checks = list({check.detail: check for check in reversed(checks)}.values())[::-1]
     if as_json:
         click.echo(json.dumps([check._asdict() for check in checks], indent=2))

@@ -8,7 +8,7 @@ from agentclient.cli.summary import printable
 from agentclient.engine import pause
 from agentclient.errors import ClientError
 from agentclient.machine import Machine
-from agentclient.sandbox import protected, walls
+from agentclient.sandbox import command_line, protected
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -31,7 +31,7 @@ def command(
         found = protected.find(policy, options.place_here(machine, workspaces))
     # An agent's hooks run inside too, and must still be able to record.
     logs = [os.path.realpath(folder) for folder in (machine.spool_dir, machine.journal_dir)]
-    line = walls.around(machine.os, found, logs)
+    line = command_line.prefix(machine.os, found, logs)
     for gap in dict.fromkeys(found.gaps):
         click.echo(printable(f"policyhub: not enforced: {gap}"), err=True)
     if dry_run:

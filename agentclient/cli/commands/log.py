@@ -7,7 +7,7 @@ import msgspec
 
 from agentclient.cli.summary import printable
 from agentclient.ledger import chain, export, history
-from agentclient.ledger.entries import Entry, Match
+from agentclient.ledger.entries import Entry, EntryMatch
 from agentclient.machine import Machine
 from agentclient.sync import identity, outgoing
 
@@ -57,7 +57,7 @@ def _show(machine: Machine, entries: list[Entry], export_as: str | None) -> None
         click.echo(json.dumps(export.otlp(entries, identity.identify(machine).hostname)))
     elif export_as:
         for entry in entries:
-            click.echo(json.dumps(export.plain(entry)))
+            click.echo(json.dumps(export.as_dict(entry)))
     else:
         for entry in entries:
             click.echo(printable(_line(entry)))
@@ -77,7 +77,7 @@ def _verify(machine: Machine) -> None:
 def _rules(entry: Entry) -> list[str]:
     """Those behind the verdict, then the others that matched, then those that were lifted."""
 
-    def name(match: Match) -> str:
+    def name(match: EntryMatch) -> str:
         return match.rule if match.enforced else f"{match.rule} (not enforced)"
 
     others = entry.other_matches[:_OTHERS_SHOWN]
@@ -100,7 +100,7 @@ def _line(entry: Entry) -> str:
         notes = _rules(entry)
         notes += [f"ref {entry.reference}"] if entry.reference and entry.matches else []
         notes += [f"error: {entry.error}"] if entry.error else []
-        subject = export.plain(entry).get("subject", "")[:200]
+        subject = export.as_dict(entry).get("subject", "")[:200]
         what = f"{entry.verdict:<8}{entry.type or entry.point:<7} {subject}"
         what += f"  [{', '.join(notes)}]" if notes else ""
     return (

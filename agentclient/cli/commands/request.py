@@ -12,7 +12,7 @@ from agentclient.ledger.redaction import redact
 from agentclient.ledger.requests import MAX_REASON
 from agentclient.machine import Machine
 from agentclient.policy.messages import MAX_OTHER_RULES, RequestOutcome
-from agentclient.sync import rounds, state
+from agentclient.sync import rounds, state, state_folder
 
 
 @click.command()
@@ -30,7 +30,7 @@ def command(machine: Machine, reference: str, reason: str | None, attach: bool, 
             f" `policyhub-agent explain {printable(denial.reference)}` says what happened."
         )
     rules = [match.rule for match in denial.matches]
-    request: records.Request = {
+    request: records.RequestRecord = {
         "kind": "request",
         "reference": denial.reference,
         "rule": rules[0],
@@ -74,7 +74,7 @@ def _previewed(denial: Entry, agreed: bool) -> str:
 def _deliver(machine: Machine, reference: str) -> RequestOutcome | None:
     """The server's word, for whoever can read the device's credential and so need not wait."""
     with suppress(ClientError, OSError):
-        with rounds.exclusive(machine, wait=5):
+        with state_folder.locked(machine, wait=5):
             rounds.Round(machine, thorough=False).run()
         return next((it for it in state.load(machine).requests if it.reference == reference), None)
     return None

@@ -3,7 +3,7 @@ import click
 from agentclient import files
 from agentclient.cli import summary
 from agentclient.machine import Machine
-from agentclient.sync import rounds
+from agentclient.sync import bundles, rounds, state, state_folder
 
 MAX_BUNDLE = 256 * 1024 * 1024
 
@@ -20,14 +20,14 @@ def command(machine: Machine, bundle: str | None) -> None:
 
     Exits 1 if any of these failed.
     """
-    rounds.refuse_if_uninstalled(machine)
-    rounds.prepare(machine)
-    with rounds.exclusive(machine):
+    state.refuse_if_uninstalled(machine)
+    state_folder.prepare(machine)
+    with state_folder.locked(machine):
         this = rounds.Round(machine)
         if bundle is None:
             this.run()
         else:
-            this.run_offline(rounds.read_bundle(files.read(bundle, MAX_BUNDLE) or b"", bundle))
+            this.run_offline(bundles.parse(files.read(bundle, MAX_BUNDLE) or b"", bundle))
     summary.show_round(this)
     if this.failed:
         raise SystemExit(1)

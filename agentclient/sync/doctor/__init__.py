@@ -1,1 +1,1 @@
-"""Telling one kind of trouble from another. Nothing here changes the device or its record."""
+"""The checks behind `policyhub-agent doctor`. None changes the device or its record."""

@@ -1,11 +1,11 @@
-"""The way from this device to its server, step by step."""
+"""Checking each step of the way to the server: settings, proxy, DNS, TLS, clock and token."""
 
 import time
 from collections.abc import Iterator
 from contextlib import closing
 
 from agentclient.machine import Machine
-from agentclient.sync import clock, device, sources, state
+from agentclient.sync import clock, config_sources, device, state
 from agentclient.sync.config import Config
 from agentclient.sync.doctor.checks import Check
 from agentclient.sync.failures import Failure, Rejected
@@ -30,39 +30,43 @@ _STEPS = {
 }
 
 
-def examine(machine: Machine, held: state.State, given: sources.Source | None) -> Iterator[Check]:
+def run_checks(
+    machine: Machine, device_state: state.State, given: config_sources.ConfigSource | None
+) -> Iterator[Check]:
     try:
-        config = sources.load(machine, given)
+        config = config_sources.load(machine, given)
         server = Server(machine, config, timeout=_TIMEOUT)
     except Failure as failure:
-        if failure.code == "no-settings" and held.server:
-            yield from _from_last_round(held)
+        if failure.code == "no-settings" and device_state.server:
+            yield from _from_last_round(device_state)
         else:
             yield _failed(failure.code, str(failure))
         return
     yield Check("settings", "ok", f"The server is {config.server}.")
     with closing(server):
-        yield from _live(machine, held, config, server)
+        yield from _check_server(machine, device_state, config, server)
 
 
-def _from_last_round(held: state.State) -> Iterator[Check]:
+def _from_last_round(device_state: state.State) -> Iterator[Check]:
     detail = "The settings are not readable here, so this is what the last sync found."
     yield Check("network", "skipped", f"{detail} To test it now, run as root or add --config.")
     for stage in ("settings", "server", "upload"):
-        for problem in held.problems.get(stage, []):
+        for problem in device_state.problems.get(stage, []):
             yield _failed(problem.code, problem.detail)
 
 
-def _live(machine: Machine, held: state.State, config: Config, server: Server) -> Iterator[Check]:
+def _check_server(
+    machine: Machine, device_state: state.State, config: Config, server: Server
+) -> Iterator[Check]:
     try:
-        known = device.load(machine)
+        record = device.load(machine)
     except PermissionError:
-        known = None
-    server.credential = known.enrolled.credential if known else ""
+        record = None
+    server.credential = record.enrolled.credential if record else ""
     try:
         # No target has this digest, so the server refuses, and its refusal judges the credential.
         server.get("/device/v1/targets/" + "0" * 64, 0)
-        raise server.stranger(200)
+        raise server.not_the_server(200)
     except Rejected as error:
         refusal = error
     except Failure as failure:
@@ -81,7 +85,7 @@ def _live(machine: Machine, held: state.State, config: Config, server: Server) -
         yield Check("certificate", "ok", "The server's certificate is trusted.")
     yield Check("server", "ok", "It answers.")
     yield _clock(server)
-    yield _token(held, known, refusal)
+    yield _token(device_state, record, refusal)
 
 
 def _clock(server: Server) -> Check:
@@ -92,15 +96,17 @@ def _clock(server: Server) -> Check:
     return Check("clock", "ok", "It agrees with the server's.")
 
 
-def _token(held: state.State, known: device.Device | None, refusal: Rejected) -> Check:
-    if known and refusal.status != 401:
+def _token(
+    device_state: state.State, record: device.DeviceRecord | None, refusal: Rejected
+) -> Check:
+    if record and refusal.status != 401:
         return Check("token", "ok", "The server accepts this device's credential.")
-    for problem in held.problems.get("server", []):
+    for problem in device_state.problems.get("server", []):
         if _STEPS.get(problem.code) == "token":
             return _failed(problem.code, problem.detail)
-    if known:
+    if record:
         return Check("token", "failed", str(refusal))
-    if held.device:
+    if device_state.device:
         return Check("token", "skipped", "Only root can test the device's credential.")
     return Check("token", "warning", "It has not been used yet. Run `policyhub-agent enroll`.")
 

@@ -1,4 +1,4 @@
-"""The files on which enforcement depends."""
+"""Checking the files on which enforcement depends."""
 
 import os
 import shutil
@@ -18,36 +18,36 @@ from agentclient.machine import Machine
 from agentclient.policy import presence
 from agentclient.policy.messages import AgentReport
 from agentclient.policy.release import Settings
-from agentclient.sync import disk, rights, spool_folder, state, status
+from agentclient.sync import disk, permissions, spool_folder, state, status
 from agentclient.sync.doctor.checks import Check
 
 _LOW_DISK = 20 * 1024 * 1024
 _SYNC = "Run `policyhub-agent sync` as root."
 
 
-def examine(machine: Machine, held: state.State) -> Iterator[Check]:
-    yield from _policy(machine, held)
+def run_checks(machine: Machine, device_state: state.State) -> Iterator[Check]:
+    yield from _policy(machine, device_state)
     policy = store.source(machine)
     if policy is not None:
-        yield from _permissions(machine, held) or [
+        yield from _permissions(machine, device_state) or [
             Check("permissions", "ok", "Users can run hooks.")
         ]
-        yield from _hook_files(machine, held, policy["settings"])
+        yield from _hook_files(machine, device_state, policy["settings"])
         if unwritable := disk.problems(machine):
             yield from (Check("disk", "failed", problem.detail) for problem in unwritable)
         elif shutil.disk_usage(machine.state_dir).free < _LOW_DISK:
             yield Check("disk", "warning", f"The disk of {machine.state_dir} is nearly full.")
-        if time.time() - held.last_round > status.QUIET_AFTER:
-            since = status.iso(held.last_round)
+        if time.time() - device_state.last_round > status.QUIET_AFTER:
+            since = status.iso(device_state.last_round)
             yield Check(
                 "service", "warning", f"No sync was tried since {since}. Start the service."
             )
 
 
-def _policy(machine: Machine, held: state.State) -> Iterator[Check]:
-    problems = state.damage(machine, held)
+def _policy(machine: Machine, device_state: state.State) -> Iterator[Check]:
+    problems = state.policy_damage(machine, device_state)
     for stage in ("report", "policy", "releases", "trust", "layers", "ledger", "state", "round"):
-        problems += held.problems.get(stage, [])
+        problems += device_state.problems.get(stage, [])
     for problem in problems:
         name = {"clock": "clock", "system-file-unwritable": "permissions"}.get(
             problem.code, "policy"
@@ -56,27 +56,30 @@ def _policy(machine: Machine, held: state.State) -> Iterator[Check]:
     if paused := pause.current(machine):
         detail = f"Paused until {status.iso(paused.until)}: {paused.reason}."
         yield Check("policy", "warning", f"{detail} `policyhub-agent pause --end` ends it.")
-    elif not held.index:
+    elif not device_state.index:
         yield Check("policy", "failed", "There is none yet. Run `policyhub-agent enroll`.")
     elif not problems:
-        yield Check("policy", "ok", f"Verified at {status.iso(held.last_sync)}.")
+        yield Check("policy", "ok", f"Verified at {status.iso(device_state.last_sync)}.")
 
 
-def _permissions(machine: Machine, held: state.State) -> list[Check]:
+def _permissions(machine: Machine, device_state: state.State) -> list[Check]:
     faults = [
-        it.detail for it in (*rights.problems(machine, held), *spool_folder.problems(machine))
+        it.detail
+        for it in (*permissions.problems(machine, device_state), *spool_folder.problems(machine))
     ]
     if not (faults or os.access(machine.spool_dir, os.W_OK)):
         faults = [f"Cannot write {machine.spool_dir}."]
     return [Check("permissions", "failed", fault) for fault in faults]
 
 
-def _hook_files(machine: Machine, held: state.State, settings: Settings) -> Iterator[Check]:
-    wired = set(presence.wired(held.agents))
+def _hook_files(machine: Machine, device_state: state.State, settings: Settings) -> Iterator[Check]:
+    wired = set(presence.wired(device_state.agents))
     outcome = Outcome()
-    for gate in (gate for gate in gates(machine, held.scope, settings) if gate.name in wired):
+    for gate in (
+        gate for gate in gates(machine, device_state.scope, settings) if gate.name in wired
+    ):
         path = gate.file.path
-        if gate.name == "cursor" and (fault := _voided(path, settings)):
+        if gate.name == "cursor" and (fault := _why_cursor_ignores(path, settings)):
             yield Check("hook file", "failed", f"{fault} {_SYNC}")
         elif command := gate.installed_command(gate.file.entries()):
             outcome.agents.append(AgentReport(name=gate.name))
@@ -84,8 +87,8 @@ def _hook_files(machine: Machine, held: state.State, settings: Settings) -> Iter
             yield Check("hook file", "ok", f"{path} calls the gate.")
         else:
             yield Check("hook file", "failed", f"{path} is missing, or lacks the gate. {_SYNC}")
-    for path in _developers_files(machine, held):
-        if fault := _voided(path, settings):
+    for path in _developers_files(machine, device_state):
+        if fault := _why_cursor_ignores(path, settings):
             yield Check(
                 "hook file", "failed", f"{fault} It is the developer's own: mend it by hand."
             )
@@ -95,15 +98,15 @@ def _hook_files(machine: Machine, held: state.State, settings: Settings) -> Iter
         yield Check("self-test", "ok", f"The gate answers for {', '.join(passed)}.")
 
 
-def _developers_files(machine: Machine, held: state.State) -> list[str]:
+def _developers_files(machine: Machine, device_state: state.State) -> list[str]:
     name = os.path.join(".cursor", "hooks.json")
     folders = [*(account.home for account in accounts(machine)), Path.cwd(), *Path.cwd().parents]
     paths = {os.path.join(folder, name) for folder in map(str, folders)}
-    paths |= {path for path in held.files if path.endswith(name)}
+    paths |= {path for path in device_state.files if path.endswith(name)}
     return sorted(path for path in paths if path.startswith(machine.root))
 
 
-def _voided(path: str, settings: Settings) -> str:
+def _why_cursor_ignores(path: str, settings: Settings) -> str:
     try:
         data = files.read(path, managed.MAX_BYTES)
     except (OSError, ClientError):

@@ -82,7 +82,7 @@ def test_a_signed_hook_that_blocks_the_same_call_is_asked_for_too(desk, client):
 def test_the_log_names_every_rule_and_the_server_gets_one_finding(desk, client):
     run(desk.enforce(ASK, DENY), "tool")
     assert "[base/deny, base/ask, ref" in client("log").stdout
-    intake.take(desk.machine, "ab", with_subjects=False, flush=True)
+    intake.read_spools(desk.machine, "ab", with_subjects=False, flush=True)
     assert [event["rule"] for event in chained(desk.machine, "finding")] == ["base/deny"]
 
 
@@ -105,7 +105,7 @@ def test_requests_that_were_spooled_or_queued_with_one_rule_are_still_sent(desk,
     queue.parent.mkdir(parents=True)
     queue.write_text(json.dumps({"requests": {"a": earlier | {"reference": "a", "user": "u"}}}))
     spool.append(desk.machine, earlier | {"kind": "request", "reference": "b", "subject": ""})
-    intake.take(desk.machine, "ab", with_subjects=False, flush=True)
+    intake.read_spools(desk.machine, "ab", with_subjects=False, flush=True)
     queued = requests.queued(desk.machine)
     assert [(each.reference, each.other_rules) for each in queued] == [("a", []), ("b", [])]
     assert "b base/deny: queued" in client("status").stdout

@@ -14,7 +14,7 @@ from agentclient.install.formats import Changes
 from agentclient.install.toml_hooks import TomlHooks
 from agentclient.install.wiring import wirings
 from agentclient.machine import Machine
-from agentclient.sync import rounds
+from agentclient.sync import state_folder
 from tests.support.policy import policy, rule
 
 THEIRS = {
@@ -28,7 +28,7 @@ THEIRS = {
 
 def device(folder, os="linux"):
     machine = Machine(os, str(folder))
-    rounds.prepare(machine)
+    state_folder.prepare(machine)
     return machine, {one.name: Path(machine.local(one.system_files[os])) for one in wirings()}
 
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from agentclient.install import layers
-from agentclient.sync import rounds
+from agentclient.sync import state_folder
 from tests.support.policy import Desk, policy, rule
 
 RULES = policy(rule("shell", program="x"))
@@ -17,7 +17,7 @@ ANSWER = '{"role":"assistant","message":{}}\n'
 @pytest.fixture
 def desk(tmp_path):
     desk = Desk(tmp_path)
-    rounds.prepare(desk.machine)
+    state_folder.prepare(desk.machine)
     desk.enforce(*RULES["sets"])
     assert silent(desk) == []
     return desk

@@ -8,7 +8,7 @@ import pytest
 
 from agentclient.install import layers, uninstall
 from agentclient.machine import Machine
-from agentclient.sync import rounds
+from agentclient.sync import state_folder
 from tests.support.policy import policy, rule
 
 CLAUDE = "/etc/claude-code"
@@ -22,7 +22,7 @@ class Device:
         (self.home / "shop").mkdir(parents=True)
         self.machine = Machine(os, str(root), "" if scope == "system" else str(self.home))
         self.scope = scope
-        rounds.prepare(self.machine)
+        state_folder.prepare(self.machine)
 
     def path(self, name):
         return self.home / name[2:] if name[0] == "~" else Path(self.machine.local(name))

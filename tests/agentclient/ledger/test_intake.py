@@ -13,7 +13,7 @@ KEY = "ab" * 32
 
 
 def take(machine, *, with_subjects=False, flush=True):
-    return intake.take(machine, KEY, with_subjects=with_subjects, flush=flush)
+    return intake.read_spools(machine, KEY, with_subjects=with_subjects, flush=flush)
 
 
 def current_file(machine):

@@ -23,7 +23,7 @@ def desk(tmp_path):
 
 
 def take(desk):
-    intake.take(desk.machine, "ab" * 32, with_subjects=False, flush=False)
+    intake.read_spools(desk.machine, "ab" * 32, with_subjects=False, flush=False)
 
 
 def both_hooks(desk, command="tool", call="1", between=lambda desk: None):
@@ -106,7 +106,7 @@ def test_hundreds_of_matches_fit_a_record_and_an_event_which_say_what_was_cut(de
     lifted = [exemption(n, f"{'s' * 64}/{n:0100}") for n in range(130)]
     desk.enforce(release(*many, name="s" * 64), exemptions=lifted)
     both_hooks(desk, "tool " + "\U0001f600 " * spool.MAX_SUBJECT)
-    intake.take(desk.machine, "ab" * 32, with_subjects=True, flush=False)
+    intake.read_spools(desk.machine, "ab" * 32, with_subjects=True, flush=False)
     [finding] = chained(desk.machine, "finding")
     assert len(finding["other_matches"]) == MAX_OTHER_MATCHES
     assert 1 + MAX_OTHER_MATCHES + finding["omitted_matches"] == 770

@@ -62,7 +62,7 @@ def line(**fields):
 
 
 def take(machine, flush=True):
-    return intake.take(machine, KEY, with_subjects=False, flush=flush)
+    return intake.read_spools(machine, KEY, with_subjects=False, flush=flush)
 
 
 def found(machine):
@@ -306,7 +306,7 @@ def test_files_under_thousands_of_uids_cost_a_person_neither_turn_nor_share(mach
         Path(machine.spool_dir, str(uid)).touch()
         os.chown(Path(machine.spool_dir, str(uid)), uid, -1)
     deny(machine, ANN, 50)
-    taken = intake.take(machine, KEY, with_subjects=False, flush=True, people={str(ANN)})
+    taken = intake.read_spools(machine, KEY, with_subjects=False, flush=True, people={str(ANN)})
     assert (found(machine), lost(machine)) == ({ANN: 50}, {})
     assert [problem.code for problem in taken.problems] == ["spool-backlog"]
 

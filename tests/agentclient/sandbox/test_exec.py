@@ -5,7 +5,7 @@ import json
 import pytest
 
 from agentclient.errors import ClientError
-from agentclient.sandbox import walls
+from agentclient.sandbox import command_line
 from agentclient.sandbox.protected import Protected
 from tests.support.policy import Desk, rule
 from tests.support.processes import BIN, environment, run
@@ -63,15 +63,15 @@ def test_other_work_goes_on_and_the_gaps_are_named(desk):
 
 
 def test_with_no_sandbox_nothing_runs(monkeypatch, tmp_path):
-    monkeypatch.setattr(walls, "_SYSTEM_PATH", str(tmp_path))
+    monkeypatch.setattr(command_line, "_SYSTEM_PATH", str(tmp_path))
     for system in ("linux", "macos", "windows"):
         with pytest.raises(ClientError, match="nothing was run"):
-            walls.around(system, Protected(), [])
+            command_line.prefix(system, Protected(), [])
 
 
 def test_a_path_is_never_part_of_a_seatbelt_profile():
     path = '/a/b") (allow default'
-    *parameters, _, profile = walls.seatbelt(Protected({path: {"write"}}), [])
+    *parameters, _, profile = command_line.seatbelt(Protected({path: {"write"}}), [])
     assert f"P1={path}" in parameters and "/a" not in profile and "file-write*" in profile
 
 

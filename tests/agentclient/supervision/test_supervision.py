@@ -159,7 +159,7 @@ def test_drift(tmp_path, prompt, edits, verdict):
 def test_a_conversation_is_summed_up_and_its_prompt_is_not_kept(tmp_path):
     talk = Talk(tmp_path).do("> MARKER in src/cart.py", RED, RED, RED, "stop")
     talk.desk.tool("Shell", command="ls")
-    [summary] = conversations.summed_up(talk.desk.machine)
+    [summary] = conversations.summaries(talk.desk.machine)
     assert (summary.agent, summary.tool_calls, summary.tokens, summary.signals) == (
         "cursor",
         1,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agentclient.sync import sources
+from agentclient.sync import config_sources
 from tests.support.interceptor import Interceptor, Reply, private_certificate
 from tests.support.processes import free_port
 from tests.support.quick_laptop import QuickLaptop
@@ -58,7 +58,7 @@ def test_a_profile_may_follow_the_package_and_is_read_again_each_round(tmp_path,
     mac = QuickLaptop(tmp_path / "mac", "macos")
     mac.agent("enroll")
     assert (mac.status()["health"], mac.problems()) == ("pending", ["no-settings"])
-    profile = Path(mac.machine.local(sources.PLIST))
+    profile = Path(mac.machine.local(config_sources.PLIST))
     profile.parent.mkdir(parents=True)
     profile.write_bytes(plistlib.dumps(team.config, fmt=plistlib.FMT_BINARY))
     mac.sync()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from agentclient.ledger import intake
-from agentclient.sync import distress, enforcement, pausing, releases, upload, wsl
+from agentclient.sync import enforcement, failure_report, pausing, releases, upload, wsl
 from tests.support.calls import spool_call
 from tests.support.interceptor import Reply
 from tests.support.processes import eventually, run
@@ -37,8 +37,8 @@ def break_down(*_, **__):
 @pytest.mark.parametrize(
     ("module", "name"),
     [
-        (releases, "gather"),
-        (intake, "take"),
+        (releases, "build_policy"),
+        (intake, "read_spools"),
         (enforcement, "write"),
         (upload, "send_events"),
         (wsl, "uncovered"),
@@ -96,7 +96,7 @@ def test_a_round_that_hangs_is_reported_meanwhile(laptop, team, monkeypatch):
 
     seen, device = [], laptop.status()["device"]
     with monkeypatch.context() as patch:
-        patch.setattr(distress, "STUCK_AFTER", 0)
+        patch.setattr(failure_report, "STUCK_AFTER", 0)
         patch.setattr(pausing, "follow_settings", hang)
         laptop.sync()
     laptop.sync()
@@ -124,8 +124,8 @@ def test_new_policy_is_in_force_before_any_spool_is_read(laptop, team, monkeypat
         verdicts.append(laptop.verdict("new"))
         return real(*args, **options)
 
-    verdicts, real = [], intake.take
-    monkeypatch.setattr(intake, "take", take)
+    verdicts, real = [], intake.read_spools
+    monkeypatch.setattr(intake, "read_spools", take)
     team.forbid("new")
     laptop.sync()
     assert verdicts == ["deny"]

@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from agentclient.install import plan
 from agentclient.machine import Machine
-from agentclient.sync import config, sources
+from agentclient.sync import config, config_sources
 from policyhub.fleet.models import EnrollmentToken
 from tests.support.processes import run
 from tests.support.programs import need
@@ -47,7 +47,7 @@ def test_a_mac_kits_profile_gives_the_client_settings_that_enroll(kit, mdm, tmp_
     managed = tmp_path / f"Library/Managed Preferences/{settings['PayloadType']}.plist"
     managed.parent.mkdir(parents=True)
     managed.write_bytes(plistlib.dumps(settings))
-    read = sources.load(Machine("macos", str(tmp_path)))
+    read = config_sources.load(Machine("macos", str(tmp_path)))
     assert (read.server, read.proxy) == ("https://hub.example.com", "http://proxy.example.com:3128")
     assert Speaker(token=read.token).record.groups == ["R&D <Berlin>"]
     assert (folder / "uninstall.sh").exists()
@@ -155,7 +155,9 @@ def test_the_admx_offers_every_setting_and_all_its_references_resolve(kit):
         ElementTree.parse(folder / name) for name in ("policyhub.admx", "en-US/policyhub.adml")
     )
     assert {text.get("valueName") for text in admx.iterfind(".//{*}text")} == set(config.KEYS)
-    assert {policy.get("key") for policy in admx.iterfind(".//{*}policy")} == {sources.REGISTRY_KEY}
+    assert {policy.get("key") for policy in admx.iterfind(".//{*}policy")} == {
+        config_sources.REGISTRY_KEY
+    }
     for kind, name in re.findall(r"\$\((\w+)\.(\w+)\)", (folder / "policyhub.admx").read_text()):
         assert adml.find(f".//{{*}}{kind}[@id='{name}']") is not None
     assert {box.get("refId") for box in adml.iterfind(".//{*}textBox")} == set(config.KEYS)

@@ -3,7 +3,7 @@
 import pytest
 from django.utils import timezone
 
-from agentclient.ledger.intake import LATENCY_BUCKETS
+from agentclient.ledger.reader import LATENCY_BUCKETS
 from agentclient.policy.messages import Counts, HookFailure, Signal
 from policyhub.reports import findings, supervision
 from policyhub.telemetry.models import Measure, Tally

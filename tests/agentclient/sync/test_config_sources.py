@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from agentclient.machine import Machine
-from agentclient.sync import sources
+from agentclient.sync import config_sources
 from agentclient.sync.config import Config
 from agentclient.sync.failures import Failure, Waiting
 
@@ -21,7 +21,7 @@ def machine(tmp_path):
 
 def given(machine, data):
     data = data if isinstance(data, bytes) else json.dumps(data).encode()
-    return sources.load(machine, sources.from_json(data, "c.json"))
+    return config_sources.load(machine, config_sources.from_json(data, "c.json"))
 
 
 def deliver(machine, device_path, data):
@@ -90,27 +90,27 @@ def test_a_proxy_with_an_awkward_password_is_no_placeholder(machine, proxy):
 @pytest.mark.parametrize("form", [plistlib.FMT_XML, plistlib.FMT_BINARY])
 def test_a_profile_may_arrive_late_and_wins_key_by_key(machine, form):
     with pytest.raises(Waiting, match="no settings yet"):
-        sources.load(machine)
-    sources.remember(machine, sources.Source("c.json", GOOD))
+        config_sources.load(machine)
+    config_sources.remember(machine, config_sources.ConfigSource("c.json", GOOD))
     profile = {"token": "newer", "groups": ["mac"], "PayloadUUID": "1"}
-    deliver(machine, sources.PLIST, plistlib.dumps(profile, fmt=form))
-    assert sources.load(machine) == Config(**GOOD | {"token": "newer"}, groups=["mac"])
+    deliver(machine, config_sources.PLIST, plistlib.dumps(profile, fmt=form))
+    assert config_sources.load(machine) == Config(**GOOD | {"token": "newer"}, groups=["mac"])
 
 
 def test_a_broken_profile_is_named(machine):
-    deliver(machine, sources.PLIST, b"<?xml version='1.0'?><plist><dict><key>")
+    deliver(machine, config_sources.PLIST, b"<?xml version='1.0'?><plist><dict><key>")
     with pytest.raises(Failure, match=r"com\.policyhub\.agent\.plist: not a property list"):
-        sources.load(machine)
+        config_sources.load(machine)
 
 
 def test_of_the_delivered_file_and_the_one_given_to_enroll_the_newer_holds(tmp_path):
     machine = Machine("linux", str(tmp_path))
-    sources.remember(machine, sources.Source("c.json", GOOD))
+    config_sources.remember(machine, config_sources.ConfigSource("c.json", GOOD))
     data = json.dumps(GOOD | {"token": "delivered"}).encode()
     file = deliver(machine, "/etc/policyhub/config.json", data)
     for moment, token in ((0, GOOD["token"]), (2**32, "delivered")):
         os.utime(file, (moment, moment))
-        assert sources.load(machine).token == token
+        assert config_sources.load(machine).token == token
 
 
 @pytest.mark.parametrize(
@@ -118,5 +118,5 @@ def test_of_the_delivered_file_and_the_one_given_to_enroll_the_newer_holds(tmp_p
 )
 def test_a_pause_holds_even_beside_invalid_settings(machine, until):
     profile = {"server": "$URL", "paused_until": until, "pause_reason": "outage"}
-    deliver(machine, sources.PLIST, plistlib.dumps(profile))
-    assert sources.managed_pause(machine) == (1893456000, "outage")
+    deliver(machine, config_sources.PLIST, plistlib.dumps(profile))
+    assert config_sources.managed_pause(machine) == (1893456000, "outage")

@@ -1,4 +1,4 @@
-"""Telling a new action from another hook of one that was already seen."""
+"""Recognising the several hook calls that one action fires, so that it is counted once."""
 
 import msgspec
 
@@ -7,7 +7,7 @@ from agentclient.ledger.entries import Entry
 WINDOW = 600
 
 
-class Seen(msgspec.Struct, array_like=True, omit_defaults=True):
+class SeenAction(msgspec.Struct, array_like=True, omit_defaults=True):
     """An action, and what has been counted of it."""
 
     time: float
@@ -18,7 +18,7 @@ class Seen(msgspec.Struct, array_like=True, omit_defaults=True):
     exemptions: list[str] = []
 
 
-def recognise(recent: dict[str, Seen], key: str, entry: Entry) -> bool:
+def starts_action(recent: dict[str, SeenAction], key: str, entry: Entry) -> bool:
     """Whether the entry starts an action. Either way, `recent[key]` is then its action."""
     seen = recent.get(key) if entry.action else None
     new = (
@@ -27,11 +27,11 @@ def recognise(recent: dict[str, Seen], key: str, entry: Entry) -> bool:
         or bool(entry.call_id and seen.call_id and entry.call_id != seen.call_id)
     )
     if seen is None or new:
-        seen = recent[key] = Seen(entry.time)
+        seen = recent[key] = SeenAction(entry.time)
     seen.call_id = seen.call_id or entry.call_id
     return new
 
 
-def forget_old(recent: dict[str, Seen], now: float) -> None:
+def forget_old(recent: dict[str, SeenAction], now: float) -> None:
     for key in [key for key, seen in recent.items() if abs(now - seen.time) > WINDOW]:
         del recent[key]

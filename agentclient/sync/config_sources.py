@@ -23,12 +23,12 @@ _FILES = {
 }
 
 
-class Source(NamedTuple):
+class ConfigSource(NamedTuple):
     name: str
     values: dict[str, object]
 
 
-def load(machine: Machine, given: Source | None = None) -> Config:
+def load(machine: Machine, given: ConfigSource | None = None) -> Config:
     """The settings in force: MDM's, key by key, over those of the given or newest file."""
     found = [s for s in (given or _file(machine), _managed(machine)) if s is not None]
     values = {key: value for source in found for key, value in source.values.items()}
@@ -52,12 +52,12 @@ def managed_pause(machine: Machine) -> tuple[int, str]:
     return 0, ""
 
 
-def from_json(data: bytes, path: str) -> Source:
-    """What someone gave to `enroll`, in which an unknown key is surely a mistake."""
-    return _cleaned(Source(path, _parse(data, path)), os.path.dirname(path), strict=True)
+def from_json(data: bytes, path: str) -> ConfigSource:
+    """Parse the file given to `enroll`, in which an unknown key is surely a mistake."""
+    return _cleaned(ConfigSource(path, _parse(data, path)), os.path.dirname(path), strict=True)
 
 
-def remember(machine: Machine, given: Source) -> None:
+def remember(machine: Machine, given: ConfigSource) -> None:
     """Keep what `enroll --config` was given, for the rounds to come."""
     saved.save(_saved_path(machine), given.values)
     os.utime(_saved_path(machine))
@@ -72,24 +72,28 @@ def _saved_path(machine: Machine) -> str:
     return machine.state("private", "config.json")
 
 
-def _file(machine: Machine) -> Source | None:
+def _file(machine: Machine) -> ConfigSource | None:
     raw = _raw_file(machine)
     return raw and _cleaned(raw, os.path.dirname(raw.name), strict=False)
 
 
-def _raw_file(machine: Machine) -> Source | None:
+def _raw_file(machine: Machine) -> ConfigSource | None:
     paths = [_saved_path(machine), machine.local(_FILES[machine.os])]
     path = max((p for p in paths if os.access(p, os.R_OK)), key=os.path.getmtime, default=None)
-    return None if path is None else Source(path, _parse(files.read(path, MAX_BYTES) or b"", path))
+    return (
+        None
+        if path is None
+        else ConfigSource(path, _parse(files.read(path, MAX_BYTES) or b"", path))
+    )
 
 
-def _cleaned(raw: Source, folder: str, *, strict: bool) -> Source:
+def _cleaned(raw: ConfigSource, folder: str, *, strict: bool) -> ConfigSource:
     values = config.clean(raw.values, raw.name, strict=strict)
     if "ca_file" in values:
         beside = os.path.join(os.path.abspath(folder), str(values["ca_file"]))
         if os.path.exists(beside):
             values["ca_file"] = beside
-    return Source(raw.name, values)
+    return ConfigSource(raw.name, values)
 
 
 def _parse(data: bytes, name: str) -> dict[str, object]:
@@ -109,30 +113,30 @@ def _parse(data: bytes, name: str) -> dict[str, object]:
     return values
 
 
-def _managed(machine: Machine) -> Source | None:
+def _managed(machine: Machine) -> ConfigSource | None:
     raw = _raw_managed(machine)
-    return raw and Source(raw.name, config.clean(raw.values, raw.name, strict=False))
+    return raw and ConfigSource(raw.name, config.clean(raw.values, raw.name, strict=False))
 
 
-def _raw_managed(machine: Machine) -> Source | None:
+def _raw_managed(machine: Machine) -> ConfigSource | None:
     if machine.os == "macos":
         return _plist(machine.local(PLIST))
     return None if machine.root else _registry()
 
 
-def _plist(path: str) -> Source | None:
+def _plist(path: str) -> ConfigSource | None:
     import plistlib
 
     data = files.read(path, MAX_BYTES)
     if data is None:
         return None
     try:
-        return Source(path, {str(key): value for key, value in plistlib.loads(data).items()})
+        return ConfigSource(path, {str(key): value for key, value in plistlib.loads(data).items()})
     except Exception as error:  # plistlib lets its parsers' own errors through.
         raise config.invalid(path, f"not a property list of settings: {error}.") from None
 
 
-def _registry() -> Source | None:
+def _registry() -> ConfigSource | None:
     with suppress(FileNotFoundError):
         if sys.platform == "win32":
             import winreg
@@ -140,5 +144,5 @@ def _registry() -> Source | None:
             access = winreg.KEY_READ | winreg.KEY_WOW64_64KEY
             with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, REGISTRY_KEY, 0, access) as key:
                 rows = [winreg.EnumValue(key, n) for n in range(winreg.QueryInfoKey(key)[1])]
-            return Source(rf"HKLM\{REGISTRY_KEY}", {name: value for name, value, _ in rows})
+            return ConfigSource(rf"HKLM\{REGISTRY_KEY}", {name: value for name, value, _ in rows})
     return None

@@ -13,8 +13,8 @@ from agentclient.sandbox.protected import Protected
 _SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin"
 
 
-def around(system: OS, protected: Protected, writable: Sequence[str]) -> list[str]:
-    """What goes before the command. Raises ClientError unless that sandbox really starts here."""
+def prefix(system: OS, protected: Protected, writable: Sequence[str]) -> list[str]:
+    """Return the words to put before a command. Raises ClientError unless the sandbox starts."""
     if system == "windows":
         raise ClientError("Windows has no sandbox that `exec` can use, so nothing was run.")
     name, options = ("bwrap", bubblewrap) if system == "linux" else ("sandbox-exec", seatbelt)
@@ -30,6 +30,7 @@ def around(system: OS, protected: Protected, writable: Sequence[str]) -> list[st
 
 
 def bubblewrap(protected: Protected, writable: Sequence[str]) -> list[str]:
+    """Return the options for Linux's bwrap."""
     # Its own /proc, since another process's root folder would lead around every mount.
     options = ["--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--cap-drop", "ALL"]
     hidden: list[str] = []
@@ -53,7 +54,10 @@ def bubblewrap(protected: Protected, writable: Sequence[str]) -> list[str]:
 
 
 def seatbelt(protected: Protected, writable: Sequence[str]) -> list[str]:
-    """Paths go in as parameters, so that none of them is ever read as part of the profile."""
+    """Return the options for macOS's sandbox-exec.
+
+    Paths go in as parameters, so that none of them is ever read as part of the profile.
+    """
     operations = {"read": "file-read-data", "write": "file-write*", "delete": "file-write-unlink"}
     rules = [("deny file-write-unlink", "literal", path) for path in sorted(protected.parents())]
     for path, refused in sorted(protected.paths.items()):
