@@ -23,20 +23,23 @@ log = logging.getLogger(__name__)
 SCHEDULE: dict[str, float] = {}
 
 
-def periodic(seconds: float) -> Callable[[Callable[[], object]], Task[[], None]]:
-    """Run a function of an app's tasks.py at start-up and then this often, never twice at once."""
+def periodic(seconds: float, *, name: str = "") -> Callable[[Callable[[], object]], Task[[], None]]:
+    """Run a function of an app's tasks.py at start-up and then this often, never twice at once.
+
+    `name` keeps the Celery name of a task that has moved, which queued messages and locks use.
+    """
 
     def register(function: Callable[[], object]) -> Task[[], None]:
         @functools.wraps(function)
         def run() -> None:
-            with _turn(name) as ours:
+            with _turn(task_name) as ours:
                 if ours:
                     function()
 
-        name = f"{function.__module__}.{function.__name__}"
-        SCHEDULE[name] = seconds
-        repeat(name, seconds)
-        return app.task(name=name)(run)
+        task_name = name or f"{function.__module__}.{function.__name__}"
+        SCHEDULE[task_name] = seconds
+        repeat(task_name, seconds)
+        return app.task(name=task_name)(run)
 
     return register
 

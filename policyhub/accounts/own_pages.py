@@ -15,7 +15,7 @@ from policyhub.accounts.audit import Actor
 from policyhub.accounts.forms import TokenForm
 from policyhub.accounts.permissions import VIEW, requires, signed_in
 from policyhub.errors import Conflict
-from policyhub.ui import once
+from policyhub.ui import show_once
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.links import public_url
 from policyhub.ui.tables import page_of
@@ -63,7 +63,9 @@ def new_token(request: HttpRequest) -> HttpResponse:
         with refusal_into(form):
             token, secret = tokens.create(Actor.of(request), owner, **form.cleaned_data)
             shell = f"export POLICYHUB_URL={public_url(request)}\nexport POLICYHUB_TOKEN={secret}"
-            return once.redirect(request, "token-made", token=token, secret=secret, shell=shell)
+            return show_once.redirect(
+                request, "token-made", token=token, secret=secret, shell=shell
+            )
     page = {"title": "New API token", "submit": "Create token", "cancel": reverse("account")}
     return render(request, "ui/form_page.html", {"form": form, "lead": "", **page})
 
@@ -71,7 +73,7 @@ def new_token(request: HttpRequest) -> HttpResponse:
 @requires(VIEW)
 @never_cache
 def made_token(request: HttpRequest, key: str) -> HttpResponse:
-    return render(request, "accounts/token_created.html", once.take(request, key))
+    return render(request, "accounts/token_created.html", show_once.take(request, key))
 
 
 @requires(VIEW)

@@ -16,7 +16,7 @@ from policyhub.accounts.audit import Actor
 from policyhub.accounts.forms import EditPersonForm, NewPersonForm
 from policyhub.accounts.models import User
 from policyhub.accounts.permissions import ADMINISTER, VIEW, requires
-from policyhub.ui import once
+from policyhub.ui import show_once
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.tables import page_of, sorted_by
 
@@ -84,10 +84,12 @@ def reset_sign_in(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _show_password(request: HttpRequest, person: User, password: str | None) -> HttpResponse:
-    return once.redirect(request, "person-password", username=person.username, password=password)
+    return show_once.redirect(
+        request, "person-password", username=person.username, password=password
+    )
 
 
 @requires(ADMINISTER)
 @never_cache
 def new_password(request: HttpRequest, key: str) -> HttpResponse:
-    return render(request, "accounts/password.html", once.take(request, key))
+    return render(request, "accounts/password.html", show_once.take(request, key))

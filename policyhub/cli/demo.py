@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from policyhub.cli import walkthrough
 from policyhub.cli.local import database
+from policyhub.demo import walkthrough
 
 
 @click.command("demo")
@@ -38,7 +38,7 @@ def command(once: bool) -> None:
 
 def _guide(folder: Path, password: str, once: bool, ended: "Future[None]") -> None:
     """Runs beside the server, which holds the main thread."""
-    from policyhub.reports import simulation
+    from policyhub.demo import simulation
     from policyhub.ui.links import public_url
 
     try:

@@ -14,12 +14,12 @@ from agentclient.policy.messages import CheckInAnswer, Enrolled, Report, Request
 from agentclient.policy.release import Channel
 from policyhub.accounts import audit
 from policyhub.deviceapi import credentials, wire
+from policyhub.devices import enrollment, reassessment, reporting, timeline
 from policyhub.errors import Refused
-from policyhub.fleet import enrollment, reporting, timeline, twins
+from policyhub.fleet import duplicates
 from policyhub.fleet.models import Device, Heartbeat, Standing
 from policyhub.inventory import matching
 from policyhub.policies import delivery
-from policyhub.reports import reviewing
 
 # An answer is worked out afresh at least this often, at a time of its own for each device.
 _ANSWER_SECONDS = (3 * 3600, 6 * 3600)
@@ -133,10 +133,10 @@ def _reckon(
 
     identity = _as_inventory_sees(device)
     if device.standing == Standing.SUPERSEDED:
-        twins.revive(device)
+        duplicates.revive(device)
     reporting.store(device, report)
     last_heard, device.heartbeat.time = device.heartbeat.time, now
-    reviewing.review([device], view, now, fields=reporting.FIELDS)
+    reassessment.review([device], view, now, fields=reporting.FIELDS)
     timeline.extend(device, last_heard, now)
     moved = reissued or identity != _as_inventory_sees(device)
 

@@ -20,12 +20,11 @@ from agentclient.policy.messages import (
 from policyhub.accounts import audit
 from policyhub.accounts.permissions import public
 from policyhub.deviceapi import checkins, credentials, openapi, overload, wire
+from policyhub.devices import enrollment, reassessment
 from policyhub.errors import Refused
-from policyhub.fleet import enrollment
 from policyhub.fleet.models import Device
 from policyhub.inventory import matching
 from policyhub.policies import delivery, requests
-from policyhub.reports import reviewing
 from policyhub.telemetry import intake
 
 log = logging.getLogger(__name__)
@@ -75,7 +74,7 @@ def enroll(request: HttpRequest) -> HttpResponse:
     view = delivery.current()
     with audit.atomic():
         device, credential = enrollment.enroll(message)
-        reviewing.review([device], view, timezone.now())
+        reassessment.review([device], view, timezone.now())
     matching.link(device)
     return wire.answer(checkins.welcome(device, credential, view))
 

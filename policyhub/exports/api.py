@@ -15,9 +15,9 @@ from policyhub.exports import alerts, destinations, metrics, receivers
 from policyhub.exports.evidence import export
 from policyhub.exports.models import Alert, Destination
 from policyhub.exports.streams import STREAMS
-from policyhub.reports.api.reports import AnyAccepted
-from policyhub.reports.filters import Query
 from policyhub.ui.bodies import validated
+from policyhub.ui.filters import Query
+from policyhub.ui.rest import AnyAccepted
 
 
 class IntegrationSerializer(serializers.ModelSerializer[Destination]):

@@ -12,9 +12,10 @@ from policyhub.exports.models import Destination
 from policyhub.fleet.models import Device, EnrollmentToken
 from policyhub.fleet.states import CAUSES
 from policyhub.policies.models import Rollout
-from policyhub.reports import coverage, links
+from policyhub.reports import coverage
 from policyhub.signing import expiry
 from policyhub.telemetry.models import Chain
+from policyhub.ui.links import list_url
 
 NAMED_DEVICES = 50
 TOKEN_NOTICE = timedelta(days=90)
@@ -48,7 +49,7 @@ def _devices() -> Iterator[Condition]:
         "tampering",
         "Hook files keep being changed on {}",
         CAUSES["tampering"].advice,
-        links.to("devices", state="drifted"),
+        list_url("devices", state="drifted"),
     )
     broken = Chain.objects.filter(broken__gt=timezone.now() - BROKEN_FOR)
     yield from _each(
@@ -56,7 +57,7 @@ def _devices() -> Iterator[Condition]:
         "chain",
         "The ledger chain is broken on {}",
         "Its ledger conflicts with what it sent before: it was edited, or restored from a copy.",
-        links.to("events", kind="chain-break"),
+        list_url("events", kind="chain-break"),
     )
 
 

@@ -9,7 +9,7 @@ from policyhub.accounts import audit
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import ADMINISTER
 from policyhub.errors import Conflict, Refused
-from policyhub.exports import notices, outcomes, receivers
+from policyhub.exports import outcomes, own_records, receivers
 from policyhub.exports.models import Destination
 from policyhub.exports.posting import AllRejected, Undelivered
 from policyhub.exports.streams import STREAMS
@@ -70,7 +70,7 @@ def delete(actor: Actor, destination: Destination) -> None:
 
 def send_test(actor: Actor, destination: Destination) -> None:
     actor.require(ADMINISTER)
-    test = notices.test(destination, actor)
+    test = own_records.test(destination, actor)
     try:
         if receivers.kinds()[destination.kind].send(destination.url, destination.secret, [test]):
             raise AllRejected

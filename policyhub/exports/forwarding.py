@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from policyhub.exports import notices, outcomes, receivers
+from policyhub.exports import outcomes, own_records, receivers
 from policyhub.exports.models import Destination
 from policyhub.exports.posting import AllRejected, Undelivered
 from policyhub.exports.streams import STREAMS
@@ -93,7 +93,7 @@ def _send(destination: Destination, records: list[Record]) -> _Batch:
         if not failure.blames_records or len(records) > 1:
             raise
         uid = records[0]["metadata"]["uid"]
-        if send(url, destination.secret, [notices.left_out(destination, uid, failure.status)]):
+        if send(url, destination.secret, [own_records.left_out(destination, uid, failure.status)]):
             raise
         return _Batch(1, 1, f"It refused the record {uid}, which was left out. {failure}")
     return _Batch(len(records), dropped, f"It took a batch, and dropped {dropped} of its records.")

@@ -19,7 +19,7 @@ from policyhub.exports.evidence import export
 from policyhub.exports.forms import AlertSettingsForm, DestinationForm, PeriodForm
 from policyhub.exports.models import Alert, Destination
 from policyhub.signing import repository
-from policyhub.ui import once
+from policyhub.ui import show_once
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.links import public_url
 from policyhub.ui.tables import page_of
@@ -99,7 +99,7 @@ def _save_destination(request: HttpRequest, pk: int | None, typed: dict[str, Any
     typed["secret"] = typed["secret"] or made
     saved = destinations.save(Actor.of(request), pk, **typed)
     if made:
-        return once.redirect(request, "destination-secret", name=saved.name, secret=made)
+        return show_once.redirect(request, "destination-secret", name=saved.name, secret=made)
     messages.success(request, f"Saved {saved}.")
     return redirect("destinations")
 
@@ -107,7 +107,7 @@ def _save_destination(request: HttpRequest, pk: int | None, typed: dict[str, Any
 @requires(ADMINISTER)
 @never_cache
 def destination_secret(request: HttpRequest, key: str) -> HttpResponse:
-    return render(request, "exports/secret.html", once.take(request, key))
+    return render(request, "exports/secret.html", show_once.take(request, key))
 
 
 @requires(ADMINISTER)

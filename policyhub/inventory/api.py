@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import OPERATE, VIEW, needs
 from policyhub.fleet.models import Device
-from policyhub.inventory import columns, dates, importing, lists, tables
+from policyhub.inventory import columns, dates, filters, importing, tables
 from policyhub.inventory.models import Asset, Source
 from policyhub.ui.bodies import validated
 
@@ -139,10 +139,10 @@ class Assets(generics.ListAPIView[Asset]):
 
     permission_classes = [needs(VIEW)]
     serializer_class = AssetSerializer
-    filterset_class = lists.AssetFilter
+    filterset_class = filters.AssetFilter
 
     def get_queryset(self) -> QuerySet[Asset]:
-        return lists.assets()
+        return filters.assets()
 
 
 class Unlisted(generics.ListAPIView[Device]):
@@ -150,7 +150,7 @@ class Unlisted(generics.ListAPIView[Device]):
 
     permission_classes = [needs(VIEW)]
     serializer_class = UnlistedDeviceSerializer
-    filterset_class = lists.UnlistedFilter
+    filterset_class = filters.UnlistedFilter
 
     def get_queryset(self) -> QuerySet[Device]:
-        return lists.unlisted()
+        return filters.unlisted()

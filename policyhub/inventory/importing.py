@@ -10,9 +10,9 @@ from policyhub.accounts import audit
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.roles import Permission
 from policyhub.errors import Refused
-from policyhub.fleet import groups
+from policyhub.fleet import group_names
 from policyhub.fleet.identity import serial_key, uuid_key
-from policyhub.inventory import columns, grants, lists, matching, reading, spelling
+from policyhub.inventory import assigned_groups, columns, filters, group_spelling, matching, reading
 from policyhub.inventory.joining import host_key
 from policyhub.inventory.models import Asset, Source
 from policyhub.inventory.reading import Choices, Entry, Listing
@@ -37,7 +37,7 @@ class Export:
         table = columns.find_table(data, _last(source)[0].get("columns", {}) | given)
         vendor = columns.vendor(table.headers)
         name = source.strip().casefold() or vendor
-        if not groups.is_name(name):
+        if not group_names.is_valid(name):
             raise Refused("A source's name has 1 to 100 characters on one line.", field="source")
         last, replaces = _last(name)
         # Only corrections are kept, so a later export may drop a column that was merely guessed.
@@ -102,7 +102,7 @@ def replace(actor: Actor, export: Export, listing: Listing, filename: str) -> Ou
     source.save()
     source.assets.all().delete()
     matching.add([_asset(source, entry) for entry in listing.entries])
-    outcome.groups_await_review = grants.follow(actor)
+    outcome.groups_await_review = assigned_groups.follow(actor)
     outcome.imported, outcome.remainders = True, remainders()
     audit.record(actor, "inventory.import", source, before=before, after=_described(source))
     return outcome
@@ -114,7 +114,7 @@ def remove(actor: Actor, source: Source) -> None:
     matching.lock()
     Source.objects.filter(pk=source.pk).delete()
     matching.add([])
-    grants.follow(actor)
+    assigned_groups.follow(actor)
     audit.record(actor, "inventory.remove", source, before=_described(source))
 
 
@@ -125,7 +125,7 @@ def remainders() -> dict[str, int]:
         "enrolled": machines.exclude(device=None).count(),
         "weak": machines.filter(match="hostname").count(),
         "missing": Asset.objects.missing().count(),
-        "unlisted": lists.unlisted().count(),
+        "unlisted": filters.unlisted().count(),
     }
 
 
@@ -136,7 +136,7 @@ def _last(name: str) -> tuple[dict[str, Any], int | None]:
 
 def _respell_groups(entries: list[Entry], source: str) -> None:
     others = Asset.objects.exclude(source__name=source).values_list("group", flat=True).distinct()
-    spellings = spelling.spellings((entry.group for entry in entries), sorted(others))
+    spellings = group_spelling.spellings((entry.group for entry in entries), sorted(others))
     for entry in entries:
         entry.group = spellings[entry.group]
     if len({entry.group for entry in entries}) > MAX_GROUPS:

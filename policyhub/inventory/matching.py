@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from policyhub.accounts.audit import Actor
 from policyhub.fleet.models import Device
-from policyhub.inventory import grants
+from policyhub.inventory import assigned_groups
 from policyhub.inventory.joining import Keys, Link, host_key, join
 from policyhub.inventory.models import Asset, Source
 
@@ -23,7 +23,7 @@ def lock() -> bool:
 def rejoin(actor: Actor) -> None:
     if lock():
         add([])
-        grants.follow(actor)
+        assigned_groups.follow(actor)
 
 
 def add(new: Sequence[Asset]) -> None:
@@ -52,7 +52,7 @@ def link(device: Device) -> None:
         # No index serves this, so it is asked only where the name may decide.
         rivals |= Q(name__iexact=device.name)
     _join(assets, Device.objects.counted().filter(rivals), [])
-    grants.follow(Actor.system("inventory"), holders)
+    assigned_groups.follow(Actor.system("inventory"), holders)
 
 
 def _sharing(keys: Iterable[Keys], *, by_host: bool = False) -> Q:

@@ -11,9 +11,9 @@ from django.views.decorators.http import require_POST
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import OPERATE, VIEW, requires
-from policyhub.fleet import groups
+from policyhub.fleet import group_names
 from policyhub.fleet.models import OS_NAMES
-from policyhub.inventory import importing, lists, reading, tables
+from policyhub.inventory import filters, importing, reading, tables
 from policyhub.inventory.forms import MappingForm, UploadForm, carried_over, starting_values
 from policyhub.inventory.models import Source, Upload
 from policyhub.ui.forms import flash, refusal_into
@@ -29,13 +29,13 @@ _DEVICE_COLUMNS = {name: name for name in ("name", "serial", "os", "state", "enr
 
 @requires(VIEW)
 def inventory(request: HttpRequest) -> HttpResponseBase:
-    chosen = lists.AssetFilter(request.GET, lists.assets())
+    chosen = filters.AssetFilter(request.GET, filters.assets())
     return _list(request, "inventory/listed.html", chosen.qs, _ASSET_COLUMNS)
 
 
 @requires(VIEW)
 def unlisted(request: HttpRequest) -> HttpResponseBase:
-    chosen = lists.UnlistedFilter(request.GET, lists.unlisted())
+    chosen = filters.UnlistedFilter(request.GET, filters.unlisted())
     return _list(request, "inventory/unlisted.html", chosen.qs, _DEVICE_COLUMNS)
 
 
@@ -50,7 +50,7 @@ def _list(
         "page": page_of(request, rows),
         "counts": importing.remainders(),
         "sources": [(one, reading.describe_skipped(one.skipped)) for one in Source.objects.all()],
-        "shown": lists.SHOWN,
+        "shown": filters.SHOWN,
         "systems": OS_NAMES,
     }
     return render(request, template, context)
@@ -114,7 +114,7 @@ def _mapping_form(request: HttpRequest, content: bytes) -> tuple[MappingForm, bo
     def opened(source: str) -> importing.Export:
         # The form itself refuses a bad name, with the rest of what was typed.
         return importing.Export.open(
-            content, source if groups.is_name(source.strip().casefold()) else ""
+            content, source if group_names.is_valid(source.strip().casefold()) else ""
         )
 
     sent = {name: request.POST[name] for name in request.POST}

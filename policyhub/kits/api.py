@@ -11,12 +11,12 @@ from rest_framework.views import APIView
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import OPERATE, VIEW, needs
+from policyhub.devices.api.enrollment import NewEnrollmentTokenSerializer
 from policyhub.kits import installers, packing
 from policyhub.kits.models import Installer
-from policyhub.reports.api.enrollment import NewEnrollmentTokenSerializer
-from policyhub.reports.api.reports import AnyAccepted
 from policyhub.ui.bodies import validated
 from policyhub.ui.links import public_url
+from policyhub.ui.rest import AnyAccepted
 
 _TOKEN = NewEnrollmentTokenSerializer().get_fields()
 

@@ -12,11 +12,10 @@ from django.http import FileResponse
 from agentclient.sync import config as client_config
 from agentclient.sync.failures import Failure
 from policyhub.accounts.audit import Actor
+from policyhub.devices import enrollment
 from policyhub.errors import Refused
-from policyhub.fleet import enrollment
 from policyhub.kits import generated
 from policyhub.kits.models import Installer
-from policyhub.reports import configuration
 
 _FILES = Path(__file__).with_name("files")
 _ROLE_FILES = "roles/policyhub_agent/files/"
@@ -71,7 +70,7 @@ def configure(
         actor, name=f"{kit.label} kit", group_names=group_names, days=days
     )
     extras = {name: value for name, value in {"proxy": proxy, "ca_file": ca_file}.items() if value}
-    config = configuration.for_token(server, secret) | extras
+    config = enrollment.client_config(server, secret) | extras
     try:
         client_config.clean(config, "Clients would refuse these settings", strict=True)
     except Failure as error:

@@ -6,9 +6,9 @@ from django.views.decorators.cache import never_cache
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import OPERATE, VIEW, requires
+from policyhub.devices.forms import TokenForm
 from policyhub.kits import installers, packing
-from policyhub.reports.pages.enrollment import TokenForm
-from policyhub.ui import once
+from policyhub.ui import show_once
 from policyhub.ui.forms import refusal_into
 from policyhub.ui.links import public_url
 
@@ -44,7 +44,7 @@ def kits(request: HttpRequest) -> HttpResponseBase:
             asked = dict(form.cleaned_data)
             names = [group.name for group in asked.pop("groups")]
             config = packing.configure(Actor.of(request), server, group_names=names, **asked)
-            return once.redirect(request, "kit-download", mdm=asked["mdm"], config=config)
+            return show_once.redirect(request, "kit-download", mdm=asked["mdm"], config=config)
     context = {"form": form, "installers": installers.listed(), "server": server}
     return render(request, "kits/kits.html", context)
 
@@ -52,7 +52,7 @@ def kits(request: HttpRequest) -> HttpResponseBase:
 @requires(OPERATE)
 @never_cache
 def download(request: HttpRequest, key: str) -> HttpResponseBase:
-    return packing.download(**once.peek(request, key))
+    return packing.download(**show_once.peek(request, key))
 
 
 @requires(OPERATE)

@@ -1,9 +1,27 @@
+from django.conf import settings
 from django.utils import timezone
 
+from policyhub.fleet.models import COUNTED, Device, Period
 from policyhub.jobs import periodic
 from policyhub.operations.models import Pulse
+from policyhub.policies.models import Request
+from policyhub.reports.models import Census
+from policyhub.telemetry import retention
 
 
 @periodic(60)
 def pulse() -> None:
     Pulse.objects.update_or_create(pk=1, defaults={"time": timezone.now()})
+
+
+@periodic(3600, name="policyhub.reports.tasks.apply_retention")
+def apply_retention() -> None:
+    old_requests = Request.objects.filter(created__lt=retention.cutoff(settings.RETENTION_DAYS))
+    retention.blank(old_requests.exclude(command=""), "command")
+    retention.purge_events()
+    oldest = retention.cutoff(settings.HISTORY_DAYS)
+    retention.erase(Period.objects.filter(end__lt=oldest))
+    retention.erase(Census.objects.filter(day__lt=oldest.date()))
+    gone = Device.objects.exclude(standing__in=COUNTED).filter(heartbeat__time__lt=oldest)
+    # An exemption is part of the policy's history, and keeps the name of its device.
+    retention.erase(gone.filter(exemptions=None))

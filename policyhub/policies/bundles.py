@@ -11,7 +11,8 @@ from agentclient.policy.release import OS
 from agentclient.policy.selection import FORMAT, select
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import OPERATE
-from policyhub.policies import delivery, rollouts
+from policyhub.fleet import group_names
+from policyhub.policies import delivery
 from policyhub.signing import repository
 
 DEFAULT_DAYS = 30
@@ -21,7 +22,7 @@ MAX_DAYS = 365
 def export(actor: Actor, groups: Collection[str], days: int = DEFAULT_DAYS) -> bytes:
     """The stable releases for a device in exactly these groups, on any system."""
     actor.require(OPERATE)
-    rollouts.check_groups(groups, "groups")
+    group_names.require_existing(groups, "groups")
     with repository.locked():
         view = delivery.current()
         digests = {

@@ -12,9 +12,9 @@ from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import APPROVE, AUTHOR
 from policyhub.authoring.problems import closest
 from policyhub.errors import Conflict, Forbidden, Refused
-from policyhub.fleet import heartbeats
+from policyhub.fleet import group_names, heartbeats
 from policyhub.fleet.models import Device
-from policyhub.policies import changes, diffs, index, rollouts
+from policyhub.policies import changes, diffs, index
 from policyhub.policies.models import Change, Exemption, Release, Request
 from policyhub.signing import documents, repository
 
@@ -138,7 +138,7 @@ def _check(terms: Terms) -> None:
         raise Refused(f"No live rule or hook has the id {terms.rule}. {hint}", field="rule")
     if terms.device is not None and not Device.objects.active().filter(pk=terms.device).exists():
         raise Refused(f"No active device has the id {terms.device}.", field="device")
-    rollouts.check_groups([terms.group] if terms.group else [], "group")
+    group_names.require_existing([terms.group] if terms.group else [], "group")
 
 
 def _repo(typed: str) -> str:

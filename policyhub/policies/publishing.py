@@ -13,8 +13,9 @@ from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import AUTHOR
 from policyhub.errors import Refused
 from policyhub.fleet.models import Group
-from policyhub.policies import changes, delivery, diffs, drafts, effects, index, reach, rollouts
+from policyhub.policies import changes, delivery, diffs, drafts, effects, index, reach, rollback
 from policyhub.policies.models import Change, PolicySet, Release
+from policyhub.policies.rollouts import control
 from policyhub.policies.stages import EVERYONE, Stage
 from policyhub.signing import documents, repository
 
@@ -128,7 +129,7 @@ def publish_files(
     with repository.locked():
         outcomes = [_submit(actor, checked, stage, note) for checked in sets]
         for policy_set in others(sets) if prune else ():
-            change = rollouts.retire(actor, policy_set, note)
+            change = rollback.retire(actor, policy_set, note)
             outcomes.append(Outcome(policy_set.name, _state(change, "retired"), change=change))
         return outcomes
 
@@ -157,7 +158,7 @@ def differences(old: Release | None, source: str, new: signed.Release | None) ->
 
 
 def _submit(actor: Actor, checked: Checked, stage: Stage | None, note: str) -> Outcome:
-    rollouts.check(stage or EVERYONE)
+    control.check(stage or EVERYONE)
     policy_set = drafts.locked(PolicySet.objects.get_or_create(name=checked.name)[0])
     if checked.matches(policy_set.newest):
         return _unchanged(actor, policy_set, checked, stage)
@@ -192,7 +193,7 @@ def _unchanged(
     rollout, release, state = policy_set.rollout, policy_set.newest, "unchanged"
     assert release is not None
     if rollout and stage and not rollout.withdrawn and not rollout.stage.covers(stage):
-        rollouts.advance(actor, rollout, rollout.stage | stage)
+        control.advance(actor, rollout, rollout.stage | stage)
         state = "advanced"
     status = delivery.current().status_of(release)
     state = "halted" if status.halted else "awaits-signature" if status.awaits_signature else state
@@ -227,7 +228,7 @@ def apply(actor: Actor, change: Change) -> None:
         note=change.note,
     )
     drafts.follow(policy_set, release)
-    _address(change, rollouts.start(release, change.stage))
+    _address(change, control.start(release, change.stage))
     after = {"release": number, "digest": release.digest, **change.details}
     record(actor, "set.publish", policy_set, before=change.before, after=after)
 

@@ -5,18 +5,22 @@ from django.db.models import QuerySet
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import ADMINISTER, APPROVE
 from policyhub.errors import Conflict, Forbidden
-from policyhub.policies import changes, exemptions, membership, publishing, rollouts, settings
+from policyhub.policies import changes, exemptions, publishing, rollback, settings
 from policyhub.policies.models import Change, PolicySet
 from policyhub.signing import repository
 
 _APPLY: dict[str, changes.Apply] = {
     Change.Kind.RELEASE: publishing.apply,
-    Change.Kind.RETIREMENT: rollouts.apply_retirement,
+    Change.Kind.RETIREMENT: rollback.apply_retirement,
     Change.Kind.SETTINGS: settings.apply,
     Change.Kind.APPROVALS: settings.apply_approvals,
     Change.Kind.EXEMPTION: exemptions.apply,
-    Change.Kind.GROUPS: membership.apply,
 }
+
+
+def on_approval(kind: Change.Kind, apply: changes.Apply) -> None:
+    """Register what makes an approved change of a kind that an app above this one proposes."""
+    _APPLY[kind] = apply
 
 
 def history() -> QuerySet[Change]:

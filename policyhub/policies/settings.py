@@ -13,7 +13,8 @@ from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import ADMINISTER
 from policyhub.authoring.problems import suggest
 from policyhub.errors import Refused
-from policyhub.policies import changes, index, rollouts
+from policyhub.fleet import group_names
+from policyhub.policies import changes, index
 from policyhub.policies.models import Change
 from policyhub.signing import documents, repository
 
@@ -45,7 +46,7 @@ def propose(actor: Actor, values: Mapping[str, Any], note: str = "") -> Change |
         differing = {name: value for name, value in cleaned.items() if live[name] != value}
         if not differing:
             return None
-        rollouts.check_groups(differing.get("telemetry_groups", []), "telemetry_groups")
+        group_names.require_existing(differing.get("telemetry_groups", []), "telemetry_groups")
         change = Change(
             kind=Change.Kind.SETTINGS,
             subject=f"settings:{documents.digest(json.dumps(differing, sort_keys=True))}",

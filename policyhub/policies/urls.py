@@ -5,9 +5,10 @@ from policyhub.policies.api.bundles import Bundles
 from policyhub.policies.api.changes import Changes
 from policyhub.policies.api.exemptions import Exemptions, Requests
 from policyhub.policies.api.publishing import Diff, Publish
+from policyhub.policies.api.rollouts import Rollouts
 from policyhub.policies.api.sets import Releases, Sets
 from policyhub.policies.api.settings import Approvals, Settings
-from policyhub.policies.views import exemptions, reviews, sets, settings
+from policyhub.policies.views import exemptions, reviews, rollouts, sets, settings
 
 urlpatterns = [
     path("sets/", sets.sets, name="sets"),
@@ -20,6 +21,9 @@ urlpatterns = [
     path("sets/<str:name>/discard/", sets.discard, name="set-discard"),
     path("bundle/", sets.bundle, name="bundle"),
     path("bundle/<slug:key>/", sets.download_bundle, name="bundle-download"),
+    path("rollouts/", rollouts.listing, name="rollouts"),
+    path("rollouts/<int:pk>/", rollouts.detail, name="rollout"),
+    path("rollouts/<int:pk>/halt/", rollouts.halt, name="rollout-halt"),
     path("reviews/", reviews.reviews, name="reviews"),
     path("reviews/<int:pk>/", reviews.detail, name="review"),
     path("reviews/<int:pk>/approve/", reviews.approve, name="review-approve"),
@@ -52,6 +56,11 @@ api_urlpatterns = [
     path("sets/<str:name>/retire/", Sets.as_view({"post": "retire"})),
     path("sets/<str:name>/releases/", Releases.as_view({"get": "list"})),
     path("sets/<str:name>/releases/<int:number>/", Releases.as_view({"get": "retrieve"})),
+    path("rollouts/", Rollouts.as_view({"get": "list"})),
+    path("rollouts/<int:pk>/", Rollouts.as_view({"get": "retrieve"})),
+    path("rollouts/<int:pk>/health/", Rollouts.as_view({"get": "health"})),
+    path("rollouts/<int:pk>/advance/", Rollouts.as_view({"post": "advance"})),
+    path("rollouts/<int:pk>/halt/", Rollouts.as_view({"post": "halt"})),
     path("changes/", Changes.as_view({"get": "list"})),
     path("changes/<int:pk>/", Changes.as_view({"get": "retrieve"})),
     path("changes/<int:pk>/approve/", Changes.as_view({"post": "approve"}, **_APPROVERS)),

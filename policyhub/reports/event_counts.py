@@ -3,8 +3,8 @@
 from django.db.models import Sum
 
 from policyhub.reports import events, findings
-from policyhub.reports.filters import Params
 from policyhub.telemetry.models import Kind, Measure, Tally
+from policyhub.ui.filters import Params
 
 COUNTED_LIVE = 10_000
 

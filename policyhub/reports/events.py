@@ -12,9 +12,9 @@ from django.utils import timezone
 
 from agentclient.policy.messages import Match
 from policyhub.fleet.models import Device
-from policyhub.reports.filters import Params
 from policyhub.telemetry import tallies
 from policyhub.telemetry.models import Event, Kind, OtherMatch
+from policyhub.ui.filters import Params
 
 NEWEST_FIRST = "-time"
 _CHUNK = 2_000

@@ -3,40 +3,14 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.http import QueryDict
 from django.utils.dateparse import parse_date
 from rest_framework import serializers
 
-from policyhub.errors import Refused
-from policyhub.fleet import foreign_hooks
-from policyhub.fleet.models import OS_NAMES, Standing
-from policyhub.fleet.states import CAUSES, STATES
-from policyhub.reports.flags import FLAGS
 from policyhub.telemetry.models import Kind
-
-Params = dict[str, Any]
+from policyhub.ui.filters import Query, _one_of, _order, _text
 
 OUTCOMES = ("deny", "ask", "rewrite", "record", "would-deny", "would-ask", "would-rewrite")
-DEVICE_ORDERS = ("name", "serial", "os", "state", "version", "last_seen")
 EVENT_ORDERS = ("time", "rule", "device", "agent", "verdict")
-
-
-def _text(meaning: str) -> serializers.CharField:
-    return serializers.CharField(required=False, max_length=300, help_text=meaning)
-
-
-def _one_of(choices: Any, meaning: str = "") -> serializers.ChoiceField:
-    listed = ", ".join(choices)
-    return serializers.ChoiceField(
-        list(choices),
-        required=False,
-        help_text=meaning,
-        error_messages={"invalid_choice": f"Use one of {listed}."},
-    )
-
-
-def _order(columns: tuple[str, ...]) -> serializers.ChoiceField:
-    return _one_of([sign + column for column in columns for sign in ("", "-")])
 
 
 class Moment(serializers.DateTimeField):
@@ -51,43 +25,6 @@ class Moment(serializers.DateTimeField):
         if not 1970 <= time.year < 9000:
             raise serializers.ValidationError("Use a year from 1970 on.")
         return time + timedelta(days=self.is_end and parse_date(value) is not None)
-
-
-class Query(serializers.Serializer[Any]):
-    @classmethod
-    def read(cls, query: QueryDict) -> Params:
-        """The parameters that were given. A blank one, as a form sends it, is not."""
-        given = cls(data={name: query[name] for name in query if str(query[name]).strip()})
-        if not given.is_valid():
-            field, problems = next(iter(given.errors.items()))
-            raise Refused(f"{field}: {problems[0]}", code="invalid", field=field)
-        return dict(given.validated_data)
-
-
-class DeviceFilter(Query):
-    q = _text("Part of a name or serial number.")
-    state = _one_of([*STATES, "covered", "enrolled"], "With `agent`, that agent's state.")
-    cause = _one_of(CAUSES)
-    os = _one_of(OS_NAMES)
-    group = _text("A group's name.")
-    agent = _text("An agent that counts on the device, such as cursor.")
-    version = _text("The client's version.")
-    flag = _one_of(FLAGS)
-    release = _text("The digest of a release that it holds.")
-    hook = _text("The digest of someone else's hook.")
-    token = serializers.IntegerField(
-        required=False, min_value=1, max_value=2**62, help_text="An enrollment token's id."
-    )
-    standing = _one_of(Standing.values, "By default active and revoked, which coverage counts.")
-    sort = _order(DEVICE_ORDERS)
-
-
-class Search(Query):
-    q = _text("Part of a name.")
-
-
-class Day(Query):
-    day = serializers.DateField(required=False, help_text="One day in UTC. By default all.")
 
 
 class Window(Query):
@@ -138,9 +75,3 @@ class EventFilter(Query):
     since = Moment(is_end=False, help_text="A date or a time.")
     until = Moment(is_end=True, help_text="A date, which is included, or a time, which is not.")
     sort = _order(EVENT_ORDERS)
-
-
-class HookFilter(Query):
-    q = _text("Part of a program's name, or the start of a digest.")
-    status = _one_of(foreign_hooks.STATUSES)
-    sort = _order(("program", "devices"))

@@ -9,7 +9,8 @@ from typing import Any
 from django.db.models import Case, F, Max, Q, QuerySet, Sum, Value, When
 
 from agentclient.agents import registry
-from policyhub.reports import events, releases
+from policyhub.reports import events
+from policyhub.reports.live_rules import HOOK, live_rules
 from policyhub.telemetry.models import Measure, Tally
 from policyhub.telemetry.tallies import bucket
 
@@ -151,8 +152,8 @@ def rule_use(days: int, q: str = "", show: str = "", sort: str = "-total") -> li
     """Every live rule, and every other rule or hook that fired or was exempted."""
     fired, exempted = sums(_matches(days), "key"), sums(tallies(Measure.EXEMPTED, days), "key")
     last = dict(_kept(*EVERY_MATCH).values_list("key").annotate(last=Max("day")))
-    live, unsure = releases.live_rules(), partial(days)
-    rules = {rule for rule, (_, action) in live.items() if action != releases.HOOK}
+    live, unsure = live_rules(), partial(days)
+    rules = {rule for rule, (_, action) in live.items() if action != HOOK}
     uses = [
         RuleUse(
             rule,

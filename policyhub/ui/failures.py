@@ -12,7 +12,7 @@ from django.utils.deprecation import MiddlewareMixin
 from redis import RedisError
 
 from policyhub.errors import Forbidden, Refused, TooLarge
-from policyhub.ui import unsent
+from policyhub.ui import unsaved_form
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def answer(request: HttpRequest, error: Refused) -> HttpResponse:
             "error": error,
             "messages": [],
             "theme": request.COOKIES.get("theme"),
-            "unsent": unsent.of(request),
+            "unsent": unsaved_form.of(request),
         }
         response = HttpResponse(render_to_string("ui/error.html", context), status=error.status)
         add_never_cache_headers(response)

@@ -1,5 +1,6 @@
 from django.conf import settings
 from django.http import HttpRequest
+from django.urls import reverse
 
 
 def public_url(request: HttpRequest | None = None) -> str:
@@ -9,3 +10,9 @@ def public_url(request: HttpRequest | None = None) -> str:
     if request is not None:
         return request.build_absolute_uri("/").rstrip("/")
     return str(settings.LOCAL_URL)
+
+
+def list_url(route: str, **query: object) -> str:
+    """The address of a list with these filters. Blank ones are left out."""
+    given = {name: str(value) for name, value in query.items() if value not in ("", None)}
+    return reverse(route, query=given)

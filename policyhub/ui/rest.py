@@ -7,8 +7,10 @@ from typing import IO, Any
 import msgspec
 from django.conf import settings
 from rest_framework import exceptions
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.parsers import JSONParser
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler, set_rollback
 
@@ -89,3 +91,10 @@ def _sentences(detail: object, prefix: str = "") -> Iterator[str]:
             yield from _sentences(inner, prefix)
     else:
         yield f"{prefix}{detail}"
+
+
+class AnyAccepted(DefaultContentNegotiation):
+    """`format` chooses what an export is, whatever the Accept header says."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type

@@ -8,9 +8,9 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from policyhub.accounts.models import User
+from policyhub.demo.simulation import machines
 from policyhub.fleet.models import Device
 from policyhub.reports import coverage
-from policyhub.reports.simulation import machines
 from policyhub.telemetry.models import Event
 from tests.benchmarks.figures import seconds
 

@@ -17,7 +17,7 @@ ADDRESSES = "links => links.map(a => new URL(a.getAttribute('href'), location).h
 FILL = f"""
 from agentclient.policy import messages as m
 from policyhub.exports import alerts
-from policyhub.reports import simulation
+from policyhub.demo import simulation
 from tests.support.policies import publish
 from tests.support.speaker import Speaker, finding
 text = {MARKUP!r}

@@ -10,9 +10,9 @@ import pytest
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 
 from agentclient.policy import messages as m
+from policyhub.demo import simulation
 from policyhub.editor.forms import SECTIONS
 from policyhub.exports import alerts
-from policyhub.reports import simulation
 from policyhub.signing.rotation import NewKeys, rotate
 from tests.support.accounts import PASSWORD
 from tests.support.browser import chromium, signed_in

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from agentclient.policy.messages import Enrollment, Identity
 from policyhub.accounts.audit import Actor
-from policyhub.fleet import enrollment
+from policyhub.devices import enrollment
 from policyhub.fleet.models import Device
 from policyhub.telemetry import stream
 from policyhub.telemetry.models import Event

@@ -14,7 +14,7 @@ from django.utils import timezone
 from agentclient.policy import messages as m
 from agentclient.policy import selection
 from policyhub.accounts.audit import Actor
-from policyhub.fleet import enrollment
+from policyhub.devices import enrollment
 from policyhub.fleet.models import Device
 from policyhub.policies import delivery
 

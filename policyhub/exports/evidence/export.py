@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from policyhub.accounts import audit
 from policyhub.errors import Refused
-from policyhub.exports.evidence import headcount, sealing, tables
+from policyhub.exports.evidence import sealing, snapshot, tables
 from policyhub.policies.models import Release
 from policyhub.signing import repository
 from policyhub.ui import spreadsheet
@@ -36,7 +36,7 @@ def download(actor: audit.Actor, since: date, until: date) -> FileResponse:
 
 def _write(file: IO[bytes], actor: audit.Actor, span: tables.Span) -> None:
     trail, now = audit.verify(), timezone.now()
-    with headcount.taken(now.date()) as fleet:
+    with snapshot.taken(now.date()) as fleet:
         facts = {
             "server": public_url(),
             "since": str(span.since),
@@ -60,7 +60,7 @@ def _span(since: date, until: date) -> tables.Span:
 
 
 def _members(
-    span: tables.Span, fleet: headcount.Headcount, facts: dict[str, Any]
+    span: tables.Span, fleet: snapshot.Headcount, facts: dict[str, Any]
 ) -> Iterator[tuple[str, Iterable[str]]]:
     readable, long = tables.readable(span, fleet), tables.long(span, fleet)
     page = {"fleet": fleet, "readable": readable, "long": long}

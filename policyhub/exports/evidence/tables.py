@@ -9,8 +9,8 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from policyhub.accounts.models import AuditEntry
-from policyhub.exports.evidence import headcount
-from policyhub.fleet import timeline
+from policyhub.devices import timeline
+from policyhub.exports.evidence import snapshot
 from policyhub.fleet.models import Period as DevicePeriod
 from policyhub.fleet.states import STATES
 from policyhub.policies import delivery, uses
@@ -67,17 +67,17 @@ def _text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def readable(span: Span, fleet: headcount.Headcount) -> list[Table]:
+def readable(span: Span, fleet: snapshot.Headcount) -> list[Table]:
     """Short enough to be in the report too."""
     rest = (_releases, _approvals, _exemptions, _key_changes)
     return [_coverage(span, fleet), *(table(span) for table in rest)]
 
 
-def long(span: Span, fleet: headcount.Headcount) -> list[Table]:
+def long(span: Span, fleet: snapshot.Headcount) -> list[Table]:
     return [_population(fleet), _device_history(span), _audit_trail(span)]
 
 
-def _coverage(span: Span, fleet: headcount.Headcount) -> Table:
+def _coverage(span: Span, fleet: snapshot.Headcount) -> Table:
     censuses = Census.objects.filter(day__range=(span.since, span.until))
     known = dict(censuses.values_list("day", "states")) | {fleet.day: fleet.states}
     order = list(reversed(STATES))
@@ -184,9 +184,9 @@ def _key_changes(span: Span) -> Table:
     return Table("key-changes", "Key changes", "Each new root of trust.", header, rows)
 
 
-def _population(fleet: headcount.Headcount) -> Table:
+def _population(fleet: snapshot.Headcount) -> Table:
     meaning = "Every enrolled device and every missing machine, at the time of the export."
-    return Table("population", "Population", meaning, headcount.COLUMNS, fleet.rows)
+    return Table("population", "Population", meaning, snapshot.COLUMNS, fleet.rows)
 
 
 def _device_history(span: Span) -> Table:

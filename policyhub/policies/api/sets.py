@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, needs
-from policyhub.policies import delivery, drafts, overview, publishing, rollouts
+from policyhub.policies import delivery, drafts, overview, publishing, rollback
 from policyhub.policies.api.changes import ChangeSerializer
 from policyhub.policies.api.common import DeliverySerializer, NoteInput, StageSerializer, stage_from
 from policyhub.policies.api.publishing import OutcomeSerializer, SetDiffSerializer, compared
@@ -176,7 +176,7 @@ class Sets(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericVie
     def roll_back(self, request: Request, name: str) -> Response:
         """End a rollout, or go back to an earlier release. It needs no approval."""
         data = validated(RollbackSerializer, request)
-        change = rollouts.roll_back(
+        change = rollback.roll_back(
             Actor.of(request), self.get_object(), data.get("to"), undo=data.get("undo")
         )
         return Response(ChangeSerializer(change).data)
@@ -185,7 +185,7 @@ class Sets(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericVie
     def retire(self, request: Request, name: str) -> Response:
         """Take the set off every device. Answers 202 while that awaits approval or a signature."""
         note = validated(NoteInput, request)["note"]
-        change = rollouts.retire(Actor.of(request), self.get_object(), note)
+        change = rollback.retire(Actor.of(request), self.get_object(), note)
         status = 200 if change.state == change.State.LIVE else 202
         return Response(ChangeSerializer(change).data, status=status)
 

@@ -20,14 +20,14 @@ from policyhub.policies import (
     overview,
     publishing,
     reach,
+    rollback,
     rolled_back,
-    rollouts,
 )
 from policyhub.policies.forms import BundleForm, PublishForm, RevisionForm, RollbackForm
 from policyhub.policies.models import PolicySet, Release
 from policyhub.policies.views.outcomes import after
 from policyhub.signing import signatures
-from policyhub.ui import once
+from policyhub.ui import show_once
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.tables import page_of
 
@@ -65,8 +65,8 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         "undone": rolled_back.still_in(policy_set),
         "retiring": _retiring(),
         "in_review": changes.waiting().filter(policy_set=policy_set).first(),
-        "fallback": rollouts.fallback(policy_set),
-        "earlier": rollouts.earlier_releases(policy_set),
+        "fallback": rollback.fallback(policy_set),
+        "earlier": rollback.earlier_releases(policy_set),
         "page": page,
         "rows": [(one, status.of(one.number, one.digest)) for one in page],
     }
@@ -152,7 +152,7 @@ def roll_back(request: HttpRequest, name: str) -> HttpResponse:
     if form.is_valid():
         with flash(request):
             to, undo = form.cleaned_data["to"], form.cleaned_data["undo"]
-            change = rollouts.roll_back(Actor.of(request), policy_set, to, undo=undo)
+            change = rollback.roll_back(Actor.of(request), policy_set, to, undo=undo)
             now = f"to {change.release}" if change.release else f"{policy_set}"
             return after(request, change, f"Rolled back {now}.", policy_set.get_absolute_url())
     return redirect(policy_set)
@@ -163,7 +163,7 @@ def roll_back(request: HttpRequest, name: str) -> HttpResponse:
 def retire(request: HttpRequest, name: str) -> HttpResponse:
     policy_set = get_object_or_404(PolicySet, name=name)
     with flash(request):
-        change = rollouts.retire(Actor.of(request), policy_set)
+        change = rollback.retire(Actor.of(request), policy_set)
         return after(request, change, f"Retired {policy_set}.", policy_set.get_absolute_url())
     return redirect(policy_set)
 
@@ -192,7 +192,7 @@ def bundle(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusal_into(form):
             content = bundles.export(Actor.of(request), **form.cleaned_data)
-            return once.redirect(request, "bundle-download", content=content)
+            return show_once.redirect(request, "bundle-download", content=content)
     context = {
         "title": "Offline bundle",
         "lead": "The signed policy as one file, for a machine with no network. "
@@ -208,4 +208,4 @@ def bundle(request: HttpRequest) -> HttpResponse:
 def download_bundle(request: HttpRequest, key: str) -> HttpResponse:
     disposition = content_disposition_header(True, "policy-bundle.json")
     headers = {"Content-Type": "application/json", "Content-Disposition": disposition}
-    return HttpResponse(once.peek(request, key)["content"], headers=headers)
+    return HttpResponse(show_once.peek(request, key)["content"], headers=headers)

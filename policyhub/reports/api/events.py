@@ -7,11 +7,12 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from policyhub.accounts.permissions import VIEW, needs
-from policyhub.reports import event_counts, events, paging
-from policyhub.reports.api.shapes import shape
+from policyhub.reports import event_counts, events
 from policyhub.reports.filters import EventFilter
 from policyhub.telemetry.models import Event
+from policyhub.ui import paging
 from policyhub.ui.rest import Pages
+from policyhub.ui.serializers import shape
 
 EventRow = shape(events.Row, "Event")
 

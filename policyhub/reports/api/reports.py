@@ -2,46 +2,27 @@ from typing import Any
 
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentclient.agents import capabilities
 from policyhub.accounts.permissions import VIEW, needs
-from policyhub.reports import coverage, exports, findings, supervision
-from policyhub.reports.api.devices import DeviceRow
-from policyhub.reports.api.shapes import shape
-from policyhub.reports.filters import DeviceFilter, EventFilter, RuleFilter, Window
-
-
-class CoverageExport(DeviceFilter):
-    format = serializers.ChoiceField(["json", "csv"], default="json")
+from policyhub.reports import coverage, downloads, findings, supervision
+from policyhub.reports.filters import EventFilter, RuleFilter, Window
+from policyhub.ui.rest import AnyAccepted
+from policyhub.ui.serializers import shape
 
 
 class EventExport(EventFilter):
-    format = serializers.ChoiceField(list(exports.EVENT_FORMATS), default="ndjson")
-
-
-class AnyAccepted(DefaultContentNegotiation):
-    """`format` chooses what an export is, whatever the Accept header says."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
+    format = serializers.ChoiceField(list(downloads.EVENT_FORMATS), default="ndjson")
 
 
 _Summary = shape(coverage.Summary, "CoverageSummary")
 _Totals = shape(findings.Totals, "FindingTotals")
 _Effect = shape(supervision.Effect, "SupervisionEffect")
-_Coverage = inline_serializer(
-    "Coverage",
-    {
-        "summary": serializers.DictField(child=serializers.IntegerField()),
-        "devices": DeviceRow(many=True),
-    },
-)
 
 
 class CoverageDaySerializer(serializers.Serializer[Any]):
@@ -71,18 +52,6 @@ class Reports(viewsets.ViewSet):
         return Response([{"day": day, "states": states} for day, states in days.items()])
 
     @extend_schema(
-        parameters=[CoverageExport],
-        responses={(200, "application/json"): _Coverage, (200, "text/csv"): OpenApiTypes.STR},
-    )
-    @action(detail=False, url_path="coverage")
-    def export_coverage(self, request: Request) -> StreamingHttpResponse:
-        """Every matching device with its state, streamed."""
-        params = CoverageExport.read(request.query_params)
-        return (exports.devices_csv if params.pop("format") == "csv" else exports.devices_json)(
-            params
-        )
-
-    @extend_schema(
         parameters=[EventExport],
         responses={(200, kind): OpenApiTypes.STR for kind in ("application/x-ndjson", "text/csv")},
     )
@@ -90,7 +59,7 @@ class Reports(viewsets.ViewSet):
     def export_events(self, request: Request) -> StreamingHttpResponse:
         """Every matching event, streamed, oldest first unless sorted. Fields as in `events/`."""
         params = EventExport.read(request.query_params)
-        return exports.EVENT_FORMATS[params.pop("format")](params)
+        return downloads.EVENT_FORMATS[params.pop("format")](params)
 
     @extend_schema(parameters=[Window], responses=_Totals)
     @action(detail=False, url_path="findings")

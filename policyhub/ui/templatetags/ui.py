@@ -14,10 +14,12 @@ from django.utils.html import conditional_escape, format_html, strip_tags
 from django.utils.safestring import SafeString
 
 from policyhub.ui import charts, navigation, tickets
+from policyhub.ui.links import list_url
 from policyhub.ui.tones import tone_of
 
 register = template.Library()
 register.filter("tone", tone_of)
+register.simple_tag(list_url)
 register.simple_tag(navigation.sections)
 register.simple_tag(navigation.notices)
 

@@ -3,8 +3,8 @@ import copy
 import msgspec
 import pytest
 
-from policyhub.fleet import groups
 from policyhub.fleet.models import Device
+from policyhub.groups import membership
 from policyhub.policies import delivery
 from tests.support.policies import publish
 from tests.support.speaker import Speaker, finding, versions_in
@@ -41,7 +41,7 @@ def test_a_publish_and_a_group_change_each_reach_the_next_check_in():
     assert set(answer.metadata) == {"timestamp.json", "snapshot.json", "targets.json"}
     assert answer.reissued is None
 
-    groups.apply({speaker.id: (["pilot"], [])})
+    membership.apply({speaker.id: (["pilot"], [])})
     assert speaker.check_in().groups == ["pilot"]
 
 

@@ -4,7 +4,8 @@ import pytest
 from django.core import serializers
 
 from agentclient.policy.messages import Enrolled, Enrollment, Identity
-from policyhub.fleet import enrollment, twins
+from policyhub.devices import enrollment
+from policyhub.fleet import duplicates
 from policyhub.fleet.models import Device, EnrollmentToken, Heartbeat
 from tests.support.speaker import Speaker, later
 
@@ -81,7 +82,7 @@ def test_a_superseded_device_that_speaks_counts_again_and_both_are_flagged():
 
     with later(days=2):
         new.check_in()
-        twins.settle()
+        duplicates.settle()
     assert list(Device.objects.counted()) == [new.record]
     assert not new.record.duplicate
 

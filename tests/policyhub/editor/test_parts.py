@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from policyhub.fleet import groups
-from policyhub.policies import drafts, rollouts
+from policyhub.groups import membership
+from policyhub.policies import drafts, rollback
 from policyhub.policies.models import PolicySet
 from tests.support.pages import Form, text_of
 from tests.support.policies import publish, set_text
@@ -38,7 +38,7 @@ def colleague_saves(actor):
 
 
 def test_the_details_form_has_its_fields_and_saves_them(client):
-    groups.ensure(["web"])
+    membership.ensure(["web"])
     form = Form(client, f"{EDIT}details/", "Save details")
     assert form.fields["contact"] == ["#help"] and "groups" in form.fields
     form.send(groups="web", mode="monitor")
@@ -130,7 +130,7 @@ def test_an_area_keeps_the_commas_inside_braces(client):
 def test_after_a_rollback_the_bad_rule_is_marked_until_it_is_gone(console, actor, colleague_saves):
     publish()
     publish(program="git")
-    rollouts.roll_back(actor("author"), PolicySet.objects.get())
+    rollback.roll_back(actor("author"), PolicySet.objects.get())
     client = console("author")
     for path in ("/sets/base/", EDIT, "/sets/base/publish/"):
         assert "rolled back with #2: Rule base/no-git" in text_of(client.get(path)), path

@@ -8,12 +8,12 @@ from rest_framework.test import APIClient
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.mail import send_waiting
+from policyhub.devices import enrollment
 from policyhub.exports import alerts, conditions, forwarding
 from policyhub.exports.models import Alert
-from policyhub.fleet import enrollment
 from policyhub.fleet.models import Device
-from policyhub.policies import rollouts
 from policyhub.policies.models import Rollout
+from policyhub.policies.rollouts import control
 from policyhub.policies.stages import Stage
 from policyhub.signing import repository
 from tests.support.fleet import make_device
@@ -74,7 +74,7 @@ def test_a_halted_rollout(quiet_coverage, actor):
     publish(stage=Stage((), 10))
     assert firing() == []
     with repository.locked():
-        rollouts.halt(actor("admin"), Rollout.objects.get(), "It blocks too much.")
+        control.halt(actor("admin"), Rollout.objects.get(), "It blocks too much.")
     assert firing() == ["rollout"]
 
 

@@ -9,10 +9,11 @@ import pytest
 from django.utils import timezone
 
 from policyhub.accounts.models import AuditEntry
+from policyhub.devices import lifecycle
 from policyhub.inventory.models import Asset, Source
 from policyhub.policies import exemptions
 from policyhub.policies.models import Exemption
-from policyhub.reports import coverage, standing
+from policyhub.reports import coverage
 from policyhub.signing import repository
 from policyhub.signing.rotation import NewKeys, rotate
 from tests.support.policies import publish
@@ -194,7 +195,7 @@ def test_an_uninstalled_laptop_holds_nothing(export):
 
 
 def test_a_revocation_lasts_in_the_history_though_the_device_is_silent(export, actor):
-    standing.change(actor("operator"), Speaker().sync().record, "revoke")
+    lifecycle.change(actor("operator"), Speaker().sync().record, "revoke")
     with later(days=2):
         [row] = table(export(), "device-history")
         assert (row["cause"], row["to"][:10]) == ("revoked", str(timezone.now().date()))

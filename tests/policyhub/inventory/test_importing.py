@@ -6,8 +6,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from policyhub.accounts.models import AuditEntry
-from policyhub.fleet import groups
 from policyhub.fleet.models import Device
+from policyhub.groups import membership
 from policyhub.inventory import importing, matching, tasks
 from policyhub.inventory.models import Asset, Upload
 from tests.support.fleet import make_device
@@ -119,7 +119,7 @@ def test_an_import_replaces_only_its_own_source_and_a_bad_one_replaces_nothing(s
 
 
 def test_a_column_assigns_groups_and_takes_back_only_what_it_gave(send):
-    groups.ensure(["payments"])
+    membership.ensure(["payments"])
     early, member = enroll("a", serial="S1"), enroll("b", serial="S2", groups=["payments"])
     rows = "hostname,serial,Team\na,S1,{0}\nb,S2,{0}\nc,S3,{0}\n"
     send(rows.format("PAYMENTS"), columns={"group": "Team"})
@@ -192,7 +192,7 @@ def send_teams(send, *teams, name="first"):
 
 
 def test_stored_groups_that_differ_in_case_are_not_merged(send):
-    groups.ensure(["Payments", "payments"])
+    membership.ensure(["Payments", "payments"])
     devices = [enroll(f"first{n}", serial=f"first-{n}") for n in range(2)]
     send_teams(send, "Payments", "payments")
     assert [*map(groups_of, devices)] == [["Payments"], ["payments"]]
@@ -206,7 +206,7 @@ def test_sources_share_the_spelling_of_a_group_that_has_no_device_yet(send):
 
 def test_a_group_that_is_made_after_the_import_lends_its_spelling(send):
     send_teams(send, "Payments", "Payments")
-    groups.ensure(["payments"])
+    membership.ensure(["payments"])
     assert groups_of(enroll("first0", serial="first-0")) == ["payments"]
     tasks.rejoin()
     assert set(Asset.objects.values_list("group", flat=True)) == {"payments"}

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from policyhub.fleet import groups
+from policyhub.groups import membership
 from policyhub.policies import delivery
 from policyhub.policies.stages import Stage
 from policyhub.signing import repository
@@ -50,7 +50,7 @@ def test_a_device_gets_no_other_groups_release():
 
 
 def test_only_its_pilots_get_a_candidate():
-    groups.ensure(["pilot"])
+    membership.ensure(["pilot"])
     publish()
     digest = publish(program="dd", stage=Stage(("pilot",))).release.digest
     assert delivery.target(digest, "1", "linux", ["pilot"])

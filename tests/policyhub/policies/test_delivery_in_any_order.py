@@ -8,8 +8,9 @@ import pytest
 from django.utils import timezone
 
 from policyhub.errors import Refused
-from policyhub.policies import changes, exemptions, publishing, review, rollouts, settings
+from policyhub.policies import changes, exemptions, publishing, review, rollback, settings
 from policyhub.policies.models import Exemption, PolicySet, Rollout
+from policyhub.policies.rollouts import control
 from policyhub.policies.stages import Stage
 from tests.support.pages import text_of
 from tests.support.policies import set_text
@@ -68,21 +69,21 @@ class History:
             self.holder.sign(self.author)
 
     def roll_out(self, resume=False):
-        rollouts.advance(self.author, self.rollout(), self.random.choice(STAGES), resume=resume)
+        control.advance(self.author, self.rollout(), self.random.choice(STAGES), resume=resume)
 
     def resume(self):
         self.roll_out(resume=True)
 
     def halt(self):
-        rollouts.halt(self.author, self.rollout(), "")
+        control.halt(self.author, self.rollout(), "")
         self.halted = True
 
     def roll_back(self):
-        rollouts.roll_back(self.author, PolicySet.objects.get())
+        rollback.roll_back(self.author, PolicySet.objects.get())
         self.going_back = True
 
     def retire(self):
-        self.going_back |= rollouts.retire(self.author, PolicySet.objects.get()).state != "review"
+        self.going_back |= rollback.retire(self.author, PolicySet.objects.get()).state != "review"
 
     def grant(self):
         whom = self.random.choice([{"group": "pilot"}, {"device": self.devices[-1].id}])

@@ -11,7 +11,8 @@ from django.test.utils import CaptureQueriesContext
 
 from policyhub.accounts import audit
 from policyhub.fleet.models import Device
-from policyhub.policies import drafts, membership
+from policyhub.groups import proposals
+from policyhub.policies import drafts
 from policyhub.policies.models import PolicySet, Release
 from tests.support.policies import publish, set_text
 from tests.support.speaker import Speaker
@@ -36,7 +37,7 @@ def test_publishing_and_regrouping_while_devices_enroll_never_deadlocks(actor, a
     def change():
         for n in range(21):
             publish(program=f"p{n}", by=author)
-            membership.propose(operator, {first.id: (["web"] * (n % 2), ["web"] * (1 - n % 2))})
+            proposals.propose(operator, {first.id: (["web"] * (n % 2), ["web"] * (1 - n % 2))})
 
     def on_own_connection(work):
         try:

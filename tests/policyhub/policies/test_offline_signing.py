@@ -6,8 +6,9 @@ import pytest
 from django.utils import timezone
 
 from agentclient.policy.messages import ExemptionRequest, RequestOutcome
-from policyhub.policies import exemptions, requests, rollouts, settings
+from policyhub.policies import exemptions, requests, rollback, settings
 from policyhub.policies.models import Exemption, PolicySet, Request, Rollout
+from policyhub.policies.rollouts import control
 from policyhub.policies.stages import EVERYONE, Stage
 from tests.support.pages import Form, text_of
 from tests.support.policies import publish
@@ -35,13 +36,13 @@ def test_devices_keep_a_finished_rollout_and_a_rollback_returns_to_it(sign, acto
     device = Speaker()
     publish(program="dd", stage=Stage((), 10))
     sign()
-    rollouts.advance(actor("author"), Rollout.objects.get(), EVERYONE)
+    control.advance(actor("author"), Rollout.objects.get(), EVERYONE)
     assert device.pull() == {"base": 2}
     publish(program="mkfs")
     assert device.pull() == {"base": 2}
     sign()
     assert device.pull() == {"base": 3}
-    rollouts.roll_back(actor("author"), PolicySet.objects.get())
+    rollback.roll_back(actor("author"), PolicySet.objects.get())
     sign()
     assert device.pull() == {"base": 2}
 
@@ -135,7 +136,7 @@ def test_an_overtaken_rollback_is_voided(sign, actor):
         publish(program=program)
         sign()
     for _ in range(2):
-        rollouts.roll_back(actor("author"), PolicySet.objects.get())
+        rollback.roll_back(actor("author"), PolicySet.objects.get())
     sign()
     made = PolicySet.objects.get().changes.filter(kind="rollback")
     assert [(one.release.number, one.state) for one in made] == [(1, "live"), (2, "voided")]

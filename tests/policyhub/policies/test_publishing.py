@@ -6,7 +6,7 @@ from django.db import connection
 from policyhub.accounts.audit import first_break
 from policyhub.accounts.models import AuditEntry
 from policyhub.errors import Conflict, Forbidden, Refused
-from policyhub.fleet import groups
+from policyhub.groups import membership
 from policyhub.policies import drafts, publishing, reach
 from policyhub.policies.models import Period, PolicySet, Release
 from policyhub.signing import keys
@@ -123,7 +123,7 @@ def test_publishes_at_the_same_time_all_reach_the_index(tmp_path):
 
 
 def test_a_group_in_another_letter_case_is_a_warning(actor):
-    groups.ensure(["web"])
+    membership.ensure(["web"])
     outcome = publish(more="groups: [Web]")
     assert outcome.state == "published"
     assert [problem.code for problem in outcome.checked.warnings] == ["unknown-group"]

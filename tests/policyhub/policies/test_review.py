@@ -4,7 +4,8 @@ import pytest
 from django.utils import timezone
 
 from policyhub.errors import Conflict, Forbidden
-from policyhub.policies import delivery, drafts, membership, publishing, review, rollouts, settings
+from policyhub.groups import proposals
+from policyhub.policies import delivery, drafts, publishing, review, rollback, settings
 from policyhub.policies.models import Change, PolicySet
 from policyhub.policies.stages import EVERYONE
 from tests.support.fleet import make_device
@@ -67,8 +68,8 @@ def test_every_way_of_loosening_waits_for_review(actor, api):
         admin.post("/api/v1/sets/base/retire/"),
     ]
     assert [answer.status_code for answer in answers] == [202] * 4
-    assert membership.propose(actor("operator"), {device.pk: (["harmless"], [])}) is None
-    move = membership.propose(actor("operator"), {device.pk: (["lab"], [])})
+    assert proposals.propose(actor("operator"), {device.pk: (["harmless"], [])}) is None
+    move = proposals.propose(actor("operator"), {device.pk: (["lab"], [])})
     device.refresh_from_db()
     assert (delivery.current().index, device.groups) == (before, ["harmless"])
     assert move.details["effects"] == ["loses the set base"]
@@ -81,7 +82,7 @@ def test_every_way_of_loosening_waits_for_review(actor, api):
 
 
 def test_a_rollback_needs_no_second_person(actor):
-    rollouts.roll_back(actor("author"), PolicySet.objects.get(), None)
+    rollback.roll_back(actor("author"), PolicySet.objects.get(), None)
     assert live() == 1
 
 

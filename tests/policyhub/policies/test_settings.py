@@ -2,7 +2,8 @@ import pytest
 
 from policyhub.errors import Conflict
 from policyhub.fleet.models import Group
-from policyhub.policies import changes, index, membership, review, settings
+from policyhub.groups import editing, proposals
+from policyhub.policies import changes, index, review, settings
 from tests.support.fleet import make_device
 from tests.support.pages import Form, text_of
 from tests.support.policies import publish
@@ -43,7 +44,7 @@ def test_moving_a_device_to_where_it_sends_its_commands_is_reviewed(actor):
     device, _ = make_device(), make_device(groups=["watched"])
     settings.propose(actor("admin"), {"telemetry": "commands", "telemetry_groups": ["watched"]})
     settings.require_approvals(actor("admin"), True)
-    change = membership.propose(actor("operator"), {device.pk: (["watched"], [])})
+    change = proposals.propose(actor("operator"), {device.pk: (["watched"], [])})
     device.refresh_from_db()
     assert (change.state, device.groups) == ("review", [])
     assert change.details["effects"] == ["starts to send its commands"]
@@ -58,7 +59,7 @@ def test_a_group_that_a_review_names_cannot_be_deleted(actor, naming):
     else:
         settings.propose(actor("admin"), {"telemetry_groups": ["web"]})
     with pytest.raises(Conflict, match="the review of"):
-        membership.delete_group(actor("operator"), group)
+        editing.delete(actor("operator"), group)
 
 
 def test_leaving_an_agent_out_is_reviewed_and_until_then_the_index_does_not_name_it(api, actor):

@@ -15,9 +15,9 @@ from django.test.utils import CaptureQueriesContext
 from agentclient.policy.messages import MAX_OTHER_MATCHES, Counts, Gap, Match
 from policyhub.exports.streams import STREAMS
 from policyhub.policies.models import Rollout
+from policyhub.policies.rollouts import halting, health
 from policyhub.policies.stages import Stage
 from policyhub.reports import event_counts, events, findings
-from policyhub.rollouts import halting, health
 from policyhub.telemetry import retention, tallies
 from policyhub.telemetry.models import Event, OtherMatch, Tally
 from tests.support.policies import publish

@@ -4,9 +4,9 @@ import pytest
 from django.db import connection
 
 from agentclient.policy import messages as m
+from policyhub.operations import tasks
 from policyhub.policies import settings as fleet_settings
 from policyhub.policies.models import Request
-from policyhub.reports import tasks
 from policyhub.telemetry.models import Event, Tally
 from tests.support.policies import publish
 from tests.support.speaker import Speaker, finding, later

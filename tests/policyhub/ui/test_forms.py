@@ -5,9 +5,9 @@ from django.test import Client
 
 from policyhub.accounts import audit, people
 from policyhub.accounts.models import Token, User
+from policyhub.devices import lifecycle
 from policyhub.fleet.models import EnrollmentToken, Group
 from policyhub.policies.models import PolicySet
-from policyhub.reports import standing
 from tests.support.fleet import make_device
 from tests.support.pages import Form, text_of
 from tests.support.policies import publish
@@ -53,9 +53,9 @@ def test_a_second_click_downloads_the_same_kit(console, settings):
 
 def test_a_button_on_a_stale_page_does_nothing(console, actor):
     device = make_device()
-    standing.change(actor("operator"), device, "revoke")
+    lifecycle.change(actor("operator"), device, "revoke")
     form = Form(console("operator"), device.get_absolute_url(), "Reinstate")
-    standing.change(actor("admin"), device, "retire")
+    lifecycle.change(actor("admin"), device, "retire")
     assert "out of date: admin changed" in text_of(form.send())
     device.refresh_from_db()
     assert device.standing == "retired"

@@ -1,0 +1,177 @@
+"""Simulated devices. Their reports are made up, and their states follow by the real rules."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from random import Random
+
+from agentclient import __version__
+from agentclient.engine.features import FEATURES
+from agentclient.policy import messages as m
+from agentclient.policy.release import OS
+from policyhub.devices import reassessment, reporting
+from policyhub.fleet import heartbeats
+from policyhub.fleet.models import AgentState, Device, ForeignHook, Heartbeat, Membership, Period
+from policyhub.groups import membership
+from policyhub.inventory.joining import host_key
+from policyhub.inventory.models import Asset, Source
+from policyhub.policies import delivery
+
+SOURCE = "Simulated inventory"
+_TEAMS = {"platform": 30, "payments": 22, "web": 20, "data": 13, "mobile": 10, "contractors": 5}
+_SYSTEMS: dict[OS, int] = {"macos": 58, "windows": 24, "linux": 18}
+_OS_VERSIONS = {"macos": "15.6", "windows": "11", "linux": "Ubuntu 24.04"}
+_FATES = {
+    "well": 770,
+    "idle": 72,
+    "missing": 62,
+    "silent": 34,
+    "behind": 18,
+    "locked": 12,
+    "refused": 7,
+    "fought": 13,
+    "paused": 6,
+    "no-agent": 6,
+}
+_AGENT_SHARES = {"cursor": 1, "claude": 0.42, "codex": 0.17, "gemini": 0.07}
+_OTHER_HOOKS = (
+    ("afterFileEdit", "prettier", 0.2, False),
+    ("beforeShellExecution", "audit.sh", 0.09, False),
+    ("stop", "notify-send", 0.06, False),
+    ("preToolUse", "shorten-output", 0.03, False),
+    ("beforeFileEdit", "lint.py", 0.01, True),
+)
+
+
+def add(numbers: Iterable[int], random: Random, now: datetime) -> list[Device]:
+    """A machine in the inventory for each number. Those that have enrolled are returned."""
+    source, _ = Source.objects.get_or_create(
+        name=SOURCE, defaults={"vendor": "jamf", "imported_by": "[demo]"}
+    )
+    fates = {f"{n:04}": random.choices([*_FATES], [*_FATES.values()])[0] for n in numbers}
+    assets = [_asset(source, number, random, now) for number in fates]
+    pairs = [pair for pair in zip(assets, fates.values(), strict=True) if pair[1] != "missing"]
+    devices = Device.objects.bulk_create(
+        Device(simulated=True, groups=[asset.group], pseudonym_key=random.randbytes(32).hex())
+        for asset, _ in pairs
+    )
+    view = delivery.current()
+    for device, (asset, fate) in zip(devices, pairs, strict=True):
+        asset.device, asset.match = device, "serial"
+        _live(device, asset, fate, view, random, now)
+    _save(devices, view, now)
+    Asset.objects.bulk_create(assets)
+    source.in_scope += len(assets)
+    source.save()
+    return devices
+
+
+def _asset(source: Source, number: str, random: Random, now: datetime) -> Asset:
+    team = random.choices([*_TEAMS], [*_TEAMS.values()])[0]
+    name, serial = f"sim-{team}-{number}", f"SIM{number}"
+    return Asset(
+        source=source,
+        name=name,
+        serial=serial,
+        serial_key=serial,
+        host_key=host_key(name),
+        os=random.choices([*_SYSTEMS], [*_SYSTEMS.values()])[0],
+        user=f"user{number}@example.com",
+        group=team,
+        last_seen=now.date() - timedelta(days=int(random.expovariate(0.5))),
+    )
+
+
+def _live(
+    device: Device, asset: Asset, fate: str, view: delivery.View, random: Random, now: datetime
+) -> None:
+    silence = random.uniform(8, 25) * 24 if fate == "silent" else random.expovariate(0.4)
+    heard = now - timedelta(hours=min(silence, 600))
+    device.os, device.enrolled = asset.os, now - timedelta(days=random.uniform(26, 60))
+    device.heartbeat = Heartbeat(time=heard, credential=random.randbytes(32).hex())
+    due = view.releases(str(device.pk), device.system, device.groups)
+    refusal = "The release's hash does not match the signed index."
+    is_current = random.random() < 0.86
+    report = m.Report(
+        identity=m.Identity(
+            hostname=asset.name,
+            os=device.system,
+            os_version=_OS_VERSIONS[asset.os],
+            serial=asset.serial,
+        ),
+        client_version=__version__ if is_current else "0.0.9",
+        features=sorted(FEATURES if is_current else FEATURES - {m.COUNTS_EXEMPTIONS}),
+        scope="user" if asset.group == "contractors" and random.random() < 0.5 else "system",
+        releases=[
+            m.HeldRelease(name=name, number=pointer["number"], digest=pointer["digest"])
+            for name, pointer in due.items()
+            if fate != "behind"
+        ],
+        index=view.index_digest if fate != "behind" else "",
+        problems=[m.Problem(code="release-refused", detail=refusal, failing=True)]
+        * (fate == "refused"),
+        foreign_hooks=_other_hooks(random),
+        paused_until=int(now.timestamp()) + 4 * 3600 if fate == "paused" else 0,
+        pause_reason="Simulated: a broken build" if fate == "paused" else "",
+        uncovered_wsl=["Ubuntu"] if asset.os == "windows" and random.random() < 0.15 else [],
+    )
+    report.agents = _agents(fate, report.scope, heard, random)
+    reporting.copy_fields(device, report)
+    device.outdated_since = now - timedelta(hours=1)
+
+
+def _agents(fate: str, scope: m.Scope, heard: datetime, random: Random) -> list[m.AgentReport]:
+    def agent(name: str) -> m.AgentReport:
+        locked = fate == "locked" and name == "cursor"
+        used = fate not in ("idle", "no-agent")
+        return m.AgentReport(
+            name=name,
+            found=fate != "no-agent",
+            layers=[
+                m.LayerReport(layer=scope, state="failed", detail="Permission denied")
+                if locked
+                else m.LayerReport(layer=scope, state="written", files=1)
+            ],
+            self_test="skipped" if locked else "passed",
+            last_called=int(heard.timestamp() - random.uniform(0, 3 * 86_400)) * used,
+            repairs=random.randint(4, 40) if fate == "fought" and name == "cursor" else 0,
+        )
+
+    return [agent(name) for name, share in _AGENT_SHARES.items() if random.random() < share]
+
+
+def _other_hooks(random: Random) -> list[m.ForeignHook]:
+    return [
+        m.ForeignHook(
+            agent="cursor",
+            layer="user",
+            event=event,
+            program=program,
+            digest=heartbeats.digest(f"simulated {program}"),
+            voids_file=voids,
+        )
+        for event, program, share, voids in _OTHER_HOOKS
+        if random.random() < share
+    ]
+
+
+def _save(devices: list[Device], view: delivery.View, now: datetime) -> None:
+    teams = membership.ensure(_TEAMS)
+    states = []
+    for device in devices:
+        states += reassessment.agent_states(device, reassessment.judge(device, view, now))
+        # They stand still, since nothing will ever check in for them.
+        device.review_at, device.state_since = None, device.heartbeat.time - timedelta(hours=9)
+    fields = [*reporting.FIELDS, *reassessment.FIELDS, "enrolled"]
+    Device.objects.bulk_create(
+        devices, update_conflicts=True, unique_fields=["id"], update_fields=fields
+    )
+    Heartbeat.objects.bulk_create(device.heartbeat for device in devices)
+    AgentState.objects.bulk_create(states)
+    Membership.objects.bulk_create(Membership(device=d, group=teams[d.groups[0]]) for d in devices)
+    ForeignHook.objects.bulk_create(
+        hook for d in devices if d.report for hook in reporting.foreign_hooks(d, d.report)
+    )
+    Period.objects.bulk_create(
+        Period(device=d, start=d.enrolled, releases=d.releases, state=d.state, cause=d.cause)
+        for d in devices
+    )

@@ -1,0 +1,1 @@
+"""Enrolling devices, assessing and listing them, with their pages and API."""

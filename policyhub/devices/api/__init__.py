@@ -1,0 +1,1 @@
+"""The REST API for devices, enrollment tokens and other people's hooks."""

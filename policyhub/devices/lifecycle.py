@@ -1,0 +1,51 @@
+"""Retiring, revoking and reinstating a device."""
+
+from django.utils import timezone
+
+from policyhub.accounts import audit
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.roles import Permission
+from policyhub.devices import reassessment, timeline
+from policyhub.fleet import duplicates, heartbeats
+from policyhub.fleet.models import Device, Standing
+from policyhub.inventory import matching
+from policyhub.policies import delivery
+
+ACTIONS = {"retire": Standing.RETIRED, "revoke": Standing.REVOKED, "reinstate": Standing.ACTIVE}
+
+
+def change(actor: Actor, device: Device, action: str, reason: str = "") -> Device:
+    """A retired or revoked device is shut out. Only a revoked one still counts in coverage."""
+    actor.require(Permission.OPERATE)
+    device = _change(actor, device, action, reason)
+    # Outside the device's transaction, since a change of groups takes the signing lock.
+    matching.link(device)
+    return device
+
+
+@audit.atomic()
+def _change(actor: Actor, device: Device, action: str, reason: str) -> Device:
+    locked = Device.objects.select_related("heartbeat").select_for_update(no_key=True)
+    device = locked.get(heartbeat__pk=device.pk, heartbeat__isnull=False)
+    before, after = device.standing, ACTIONS[action]
+    # A superseded record's successor counts in its place, and must go on doing so alone.
+    if after == Standing.REVOKED and before in (Standing.SUPERSEDED, Standing.RETIRED):
+        after = Standing.RETIRED
+    if before == after:
+        return device
+    device.standing, device.duplicate = after, False
+    if after == Standing.ACTIVE:
+        duplicates.revive(device)
+    now = timezone.now()
+    reassessment.review([device], delivery.current(), now, ["standing", "duplicate"])
+    timeline.note_standing(device, now)
+    heartbeats.forget_answers([device.pk])
+    audit.record(
+        actor,
+        f"device.{action}",
+        device,
+        before={"standing": before},
+        after={"standing": after, "reason": reason},
+        any_version=after == Standing.REVOKED,
+    )
+    return device

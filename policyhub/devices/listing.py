@@ -1,0 +1,227 @@
+"""Enrolled devices and the inventory's missing machines, as one list."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from itertools import islice
+from typing import Any
+
+from django.db.models import (
+    Case,
+    DateTimeField,
+    Exists,
+    F,
+    OuterRef,
+    Q,
+    QuerySet,
+    TextField,
+    Value,
+    When,
+)
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast, Coalesce
+
+from policyhub.fleet.models import AgentState, Device, ForeignHook, Membership
+from policyhub.fleet.states import CAUSES, COVERED, STATES, Cause
+from policyhub.inventory.models import Asset
+from policyhub.policies.models import Release
+from policyhub.reports import coverage, flags
+from policyhub.ui.filters import Params
+
+_CHUNK = 1_000
+_NEVER = Value(datetime.fromtimestamp(0, UTC))
+_STATE_RANK = Case(*(When(state=state, then=rank) for rank, state in enumerate(STATES)))
+# What each order sorts by: for a device, and for a missing machine.
+_KEYS: dict[str, tuple[Any, Any]] = {
+    "name": (F("name"), F("name")),
+    "serial": (F("serial"), F("serial")),
+    "os": (F("os"), F("os")),
+    "state": (_STATE_RANK, Value(0)),
+    "version": (F("client_version"), Value("")),
+    "last_seen": (F("heartbeat__time"), Coalesce(Cast("last_seen", DateTimeField()), _NEVER)),
+}
+_STATE_SETS = {"covered": COVERED, "enrolled": tuple(STATES)[1:]}
+
+
+@dataclass
+class Row:
+    """A missing machine has no `id`, and only the MDM has seen it."""
+
+    id: int | None
+    name: str
+    serial: str
+    state: str
+    cause: str
+    os: str
+    groups: list[str]
+    last_seen: datetime | None = None
+    mdm_last_seen: date | None = None
+    os_version: str = ""
+    hardware_uuid: str = ""
+    client_version: str = ""
+    scope: str = ""
+    standing: str = ""
+    enrolled: datetime | None = None
+    agents: dict[str, str] = field(default_factory=dict)  # each one's state
+    flags: list[str] = field(default_factory=list)
+
+    @property
+    def why(self) -> Cause:
+        return CAUSES[self.cause]
+
+
+class Population:
+    """The rows that match a `DeviceFilter`. Slice it for a page, or iterate over it to export."""
+
+    def __init__(self, params: Params) -> None:
+        self._params = params
+        self.devices = _devices(params)
+        self._missing = _missing(params)
+        order = params.get("sort", "name")
+        self._keys = _KEYS[order.removeprefix("-")]
+        self._sign = "-" if order.startswith("-") else ""
+
+    def count(self) -> int:
+        sides = (self.devices.order_by(), self._missing.order_by())
+        some = [side[: coverage.COUNTED_LIVE + 1].count() for side in sides]
+        if max(some) <= coverage.COUNTED_LIVE:
+            return sum(some)
+        return _from_census(self._params) or sum(side.count() for side in sides)
+
+    def __len__(self) -> int:
+        return self.count()
+
+    def __getitem__(self, span: slice) -> list[Row]:
+        # Each side gives no more than the page could need, which its index makes cheap.
+        heads = [
+            self._keyed(
+                side.model._default_manager.filter(pk__in=top.values("pk")[: span.stop]), at
+            )
+            for at, side in enumerate((self.devices, self._missing))
+            for top in [self._keyed(side, at).order_by(*self._signed("key", "id"))]
+        ]
+        return _load([(side, pk) for _, side, pk in self._merged(heads)[span]])
+
+    def __iter__(self) -> Iterator[Row]:
+        sides = [self._keyed(side, at) for at, side in enumerate((self.devices, self._missing))]
+        keys = ((side, pk) for _, side, pk in self._merged(sides).iterator(_CHUNK))
+        while some := list(islice(keys, _CHUNK)):
+            yield from _load(some)
+
+    def _keyed(self, rows: QuerySet[Any], side: int) -> QuerySet[Any]:
+        keyed: QuerySet[Any] = rows.annotate(key=self._keys[side], side=Value(side))
+        return keyed
+
+    def _merged(self, sides: Sequence[QuerySet[Any]]) -> QuerySet[Any, Any]:
+        first, second = (side.order_by().values_list("key", "side", "id") for side in sides)
+        return first.union(second, all=True).order_by(*self._signed("key", "side", "id"))
+
+    def _signed(self, *columns: str) -> list[str]:
+        return [self._sign + column for column in columns]
+
+
+def row_of(device: Device) -> Row:
+    return _load([(0, device.pk)])[0]
+
+
+def _search(params: Params) -> Q:
+    text = params.get("q")
+    return Q(name__icontains=text) | Q(serial__icontains=text) if text else Q()
+
+
+def _states(params: Params) -> Sequence[str]:
+    return _STATE_SETS.get(params["state"], [params["state"]]) if "state" in params else [*STATES]
+
+
+def _devices(params: Params) -> QuerySet[Device]:
+    standing = params.get("standing")
+    devices = Device.objects.filter(standing=standing) if standing else Device.objects.counted()
+    columns = {"cause": "cause", "os": "os", "version": "client_version", "token": "token"}
+    devices = devices.filter(
+        _search(params), **{columns[name]: params[name] for name in columns.keys() & params}
+    )
+    in_state = Q(state__in=_states(params)) if "state" in params else Q()
+    related: list[QuerySet[Any]] = []
+    if "agent" in params:
+        related.append(AgentState.objects.filter(in_state, agent=params["agent"]))
+    else:
+        devices = devices.filter(in_state)
+    if "group" in params:
+        related.append(Membership.objects.filter(group__name=params["group"]))
+    if "hook" in params:
+        related.append(ForeignHook.objects.filter(digest=params["hook"]))
+    if "release" in params:
+        held = Release.objects.filter(digest=params["release"])
+        name = held.values_list("policy_set__name", flat=True).first()
+        digests = devices.alias(digest=Cast(KeyTextTransform(name or "", "releases"), TextField()))
+        devices = digests.filter(digest=params["release"])
+    if "flag" in params:
+        devices = devices.filter(flags.FLAGS[params["flag"]].condition())
+    return devices.filter(*(Exists(rows.filter(device=OuterRef("pk"))) for rows in related))
+
+
+def _missing(params: Params) -> QuerySet[Asset]:
+    wanted = (
+        params.keys() <= {"q", "state", "cause", "os", "group", "sort"}
+        and "missing" in _states(params)
+        and params.get("cause", "not-enrolled") == "not-enrolled"
+    )
+    if not wanted:
+        return Asset.objects.none()
+    same = {name: params[name] for name in ("os", "group") if name in params}
+    return Asset.objects.missing().filter(_search(params), **same)
+
+
+def _from_census(params: Params) -> int | None:
+    """The number of rows, if the census has it. Every number on the overview is such a one."""
+    summary = coverage.summary()
+    match [name for name in params if name not in ("sort", "state")]:
+        case []:
+            by_state = summary.states
+        case [name] if name in coverage.DIMENSIONS:
+            by_state = summary.breakdowns[name].get(params[name], {})
+        case ["cause"] if "state" not in params:
+            return summary.causes.get(params["cause"])
+        case ["flag"] if "state" not in params:
+            return summary.flags.get(params["flag"])
+        case _:
+            return None
+    return sum(by_state.get(state, 0) for state in _states(params))
+
+
+def _load(keys: list[tuple[int, int]]) -> list[Row]:
+    device_ids, asset_ids = ([pk for side, pk in keys if side == at] for at in (0, 1))
+    # An id that no row has keeps the number of queries the same for every page.
+    rows = _device_rows(device_ids or [0]), _missing_rows(asset_ids or [0])
+    return [rows[side][pk] for side, pk in keys if pk in rows[side]]
+
+
+def _device_rows(ids: list[int]) -> dict[int, Row]:
+    columns = (
+        *("id", "name", "serial", "state", "cause", "os", "groups", "os_version"),
+        *("hardware_uuid", "client_version", "scope", "standing", "enrolled"),
+    )
+    found = Device.objects.filter(pk__in=ids).values(*columns, last_seen=F("heartbeat__time"))
+    raised = flags.of(ids)
+    rows = {row["id"]: Row(**row, flags=raised.get(row["id"], [])) for row in found}
+    agents = AgentState.objects.filter(device__in=ids).values_list("device", "agent", "state")
+    for pk, agent, state in agents:
+        rows[pk].agents[agent] = state
+    return rows
+
+
+def _missing_rows(ids: list[int]) -> dict[int, Row]:
+    return {
+        asset.pk: Row(
+            id=None,
+            name=asset.name,
+            serial=asset.serial,
+            state="missing",
+            cause="not-enrolled",
+            os=asset.os,
+            groups=[asset.group] if asset.group else [],
+            mdm_last_seen=asset.last_seen,
+            hardware_uuid=asset.hardware_uuid,
+        )
+        for asset in Asset.objects.filter(pk__in=ids)
+    }

@@ -1,0 +1,77 @@
+"""Keeping what a device says about itself."""
+
+import msgspec
+from msgspec.structs import replace
+
+from agentclient.install.foreign import MAX_REPORTED
+from agentclient.policy.messages import Identity, Report
+from policyhub.devices import enrollment
+from policyhub.devices.assessment import moment
+from policyhub.fleet import identity
+from policyhub.fleet.models import Device, ForeignHook
+from policyhub.groups import membership
+
+# What `store` sets on a device.
+FIELDS = (
+    *("name", "os", "os_version", "serial", "hardware_uuid", "serial_key", "uuid_key"),
+    *("report_json", "client_version", "features", "scope", "releases", "index"),
+    *("uncovered_wsl", "hooks_cut", "paused_until"),
+)
+
+
+def is_other_hardware(device: Device, machine: Identity) -> bool:
+    """Whether this comes from another machine than the one that enrolled."""
+    pairs = [
+        (device.serial_key, identity.serial_key(machine.serial)),
+        (device.uuid_key, identity.uuid_key(machine.hardware_uuid)),
+    ]
+    return any(known and said and known != said for known, said in pairs)
+
+
+def store(device: Device, report: Report) -> None:
+    """Bring the device's fields and related rows in line. The caller holds its row and saves it."""
+    previous, report = device.report, _as_left(report)
+    if (
+        previous is None
+        or report.groups != previous.groups
+        or membership.lacking(device, report.groups)
+    ):
+        membership.configure(device, report.groups)
+    if report == previous:
+        return
+    if report.foreign_hooks != (previous.foreign_hooks if previous else []):
+        device.foreign_hooks.all().delete()
+        ForeignHook.objects.bulk_create(foreign_hooks(device, report))
+    copy_fields(device, report)
+
+
+def _as_left(report: Report) -> Report:
+    """A client's last report describes it just before it removed its policy and its hooks."""
+    if not report.uninstalled:
+        return report
+    agents = [replace(agent, layers=[], self_test="skipped") for agent in report.agents]
+    return replace(report, releases=[], index="", agents=agents, paused_until=0)
+
+
+def copy_fields(device: Device, report: Report) -> None:
+    enrollment.identify(device, report.identity)
+    device.report, device.report_json = report, msgspec.json.encode(report).decode()
+    device.client_version, device.features = report.client_version, report.features
+    device.scope = report.scope
+    device.releases = {held.name: held.digest for held in report.releases}
+    device.index = report.index[:64]
+    device.uncovered_wsl = bool(report.uncovered_wsl)
+    device.hooks_cut = hooks_cut(report)
+    device.paused_until = moment(report.paused_until)
+
+
+def hooks_cut(report: Report) -> bool:
+    """Whether it may have more foreign hooks than it lists. Older clients cut without a word."""
+    return report.foreign_hooks_omitted > 0 or len(report.foreign_hooks) >= MAX_REPORTED
+
+
+def foreign_hooks(device: Device, report: Report) -> list[ForeignHook]:
+    distinct = {msgspec.structs.astuple(hook): hook for hook in report.foreign_hooks}
+    return [
+        ForeignHook(device=device, **msgspec.structs.asdict(hook)) for hook in distinct.values()
+    ]

@@ -1,0 +1,1 @@
+"""The pages for devices, enrollment tokens and other people's hooks."""

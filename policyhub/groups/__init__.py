@@ -1,0 +1,1 @@
+"""Groups of devices and their members, with their pages and API."""

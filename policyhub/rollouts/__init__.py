@@ -1,1 +1,0 @@
-"""How a candidate release is doing, and when to halt it."""
