@@ -9,8 +9,9 @@ from __future__ import annotations
 
 from agentclient import lightjson
 from agentclient.agents import answers
-from agentclient.agents.protocol import PROMPT_KINDS, TOOL_KINDS, UNKNOWN, Answer, Call
+from agentclient.agents.protocol import UNKNOWN, Answer, Call
 from agentclient.engine import context
+from agentclient.engine.action import PROMPT_PARTS, TOOL_PARTS
 from agentclient.engine.decide import could_stop, decide
 from agentclient.engine.verdict import Verdict
 from agentclient.errors import LimitError
@@ -134,13 +135,13 @@ def _apply_on_error(
     """Apply `on_error` where an enforcing rule could have applied, and allow otherwise."""
     judgement.fault = fault
     call = judgement.call
-    point, kinds = call.point, {*TOOL_KINDS, *PROMPT_KINDS}
+    point, parts = call.point, {*TOOL_PARTS, *PROMPT_PARTS}
     if point is not UNKNOWN:
-        kinds = set(point.judges) if point.block else set()
-        if all(call.action.tools) and call.action.kinds():
-            kinds &= call.action.kinds()
+        parts = set(point.judges) if point.block else set()
+        if all(call.action.tools) and call.action.parts():
+            parts &= call.action.parts()
     place = place if place and place.roots else None
-    if policy.settings["on_error"] == "deny" and could_stop(policy, kinds, place):
+    if policy.settings["on_error"] == "deny" and could_stop(policy, parts, place):
         judgement.identity = answers.identity(call)
         judgement.reference = answers.reference(judgement.identity)
         contact = next((origin["contact"] for origin in policy.origins if origin["contact"]), "")

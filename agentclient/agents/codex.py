@@ -7,7 +7,6 @@ from os.path import isfile, join
 from agentclient import lightjson
 from agentclient.agents import nested
 from agentclient.agents.protocol import (
-    TOOL_KINDS,
     Capability,
     Point,
     items,
@@ -16,7 +15,7 @@ from agentclient.agents.protocol import (
     read_resource,
     text,
 )
-from agentclient.engine.action import File, Mcp
+from agentclient.engine.action import TOOL_PARTS, File, Mcp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ POINTS = {
         Point(
             "UserPromptSubmit",
             "prompt",
-            judges=("text:prompt", "session"),
+            judges=("prompt", "session"),
             block=_TESTED,
             context=_TESTED,
             carries=("prompt",),
@@ -54,7 +53,7 @@ POINTS = {
         Point(
             "PreToolUse",
             "before",
-            judges=TOOL_KINDS,
+            judges=TOOL_PARTS,
             block=_TESTED,
             rewrite=_TESTED,
             context=_TESTED,

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from agentclient.agents.cursor_config import EVENTS, PERMISSION_EVENTS
 from agentclient.agents.protocol import (
-    PROMPT_KINDS,
-    TOOL_KINDS,
     UNKNOWN,
     Call,
     Capability,
@@ -18,7 +16,7 @@ from agentclient.agents.protocol import (
     read_resource,
     text,
 )
-from agentclient.engine.action import Action, File, Mcp
+from agentclient.engine.action import COMMAND_PARTS, PROMPT_PARTS, TOOL_PARTS, Action, File, Mcp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,13 +38,12 @@ _SEEN = Capability("seen")
 _DOCUMENTED = Capability("documented")
 _ASK = Capability("seen", caveat="Cursor's Auto-review mode has been seen to skip the question.")
 _FAILS = "open, or closed under fail_closed"
-_SHELL_KINDS = ("shell", "file", "network", "text:write")
 
 _ANSWERED = (
     Point(
         "preToolUse",
         "before",
-        judges=TOOL_KINDS,
+        judges=TOOL_PARTS,
         block=_SEEN,
         rewrite=_DOCUMENTED,
         context=_SEEN,
@@ -56,7 +53,7 @@ _ANSWERED = (
     Point(
         "beforeShellExecution",
         "before",
-        judges=(*_SHELL_KINDS, "tool"),
+        judges=(*COMMAND_PARTS, "tool"),
         block=_SEEN,
         ask=_ASK,
         fails=_FAILS,
@@ -78,7 +75,7 @@ _ANSWERED = (
     Point(
         "beforeSubmitPrompt",
         "prompt",
-        judges=PROMPT_KINDS,
+        judges=PROMPT_PARTS,
         block=_SEEN,
         context=_SEEN,
         carries=("prompt",),

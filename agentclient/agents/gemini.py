@@ -7,7 +7,6 @@ from os.path import join
 from agentclient import lightjson
 from agentclient.agents import nested
 from agentclient.agents.protocol import (
-    TOOL_KINDS,
     Capability,
     Point,
     items,
@@ -16,7 +15,7 @@ from agentclient.agents.protocol import (
     read_resource,
     text,
 )
-from agentclient.engine.action import File, Mcp
+from agentclient.engine.action import TOOL_PARTS, File, Mcp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,12 +39,12 @@ POINTS = {
         Point(
             "BeforeAgent",
             "prompt",
-            judges=("text:prompt",),
+            judges=("prompt",),
             block=_TESTED,
             context=_TESTED,
             carries=("prompt",),
         ),
-        Point("BeforeTool", "before", judges=TOOL_KINDS, block=_TESTED, rewrite=_TESTED),
+        Point("BeforeTool", "before", judges=TOOL_PARTS, block=_TESTED, rewrite=_TESTED),
         Point("AfterTool", "after", context=_TESTED, carries=("read",)),
         Point("AfterAgent", "stop", context=_TESTED, carries=("stop",)),
     )

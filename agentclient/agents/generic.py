@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from agentclient.agents import registry
 from agentclient.agents.protocol import (
-    PROMPT_KINDS,
-    TOOL_KINDS,
     UNKNOWN,
     Call,
     Capability,
@@ -15,7 +13,7 @@ from agentclient.agents.protocol import (
     mapping,
     text,
 )
-from agentclient.engine.action import Action, File, Mcp
+from agentclient.engine.action import PROMPT_PARTS, TOOL_PARTS, Action, File, Mcp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +42,7 @@ def _before(can: list[Any]) -> Point:
     return Point(
         "before",
         "before",
-        judges=TOOL_KINDS,
+        judges=TOOL_PARTS,
         block=_PROMISED,
         ask=_PROMISED if "ask" in can else None,
         rewrite=_PROMISED if "rewrite" in can else None,
@@ -61,7 +59,7 @@ POINTS = {
         Point(
             "prompt",
             "prompt",
-            judges=PROMPT_KINDS,
+            judges=PROMPT_PARTS,
             block=_PROMISED,
             context=_PROMISED,
             carries=("prompt",),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from agentclient.agents import registry
-from agentclient.engine.compiler import kinds_of
+from agentclient.engine import kinds
 from agentclient.engine.kinds.mcp import is_about_servers
 from agentclient.policy.release import Rule
 
@@ -24,20 +24,21 @@ class Grade(NamedTuple):
 def grade(rule: Rule, agent: str, mode: str = "enforce") -> Grade:
     """`mode` is that of the rule's set."""
     module = registry.load(agent)
-    return max((_grade(rule, kind, module, mode) for kind in kinds_of(rule)), key=_weakness)
+    parts = [kinds.TOPICS[topic] for topic in kinds.load(rule["kind"]).topics(rule)]
+    return max((_grade(rule, part, module, mode) for part in parts), key=_weakness)
 
 
 def _weakness(grade: Grade) -> int:
     return LEVELS.index(grade.level)
 
 
-def _grade(rule: Rule, kind: str, agent: Agent, mode: str) -> Grade:
-    points = [point for point in agent.POINTS.values() if kind in point.judges]
+def _grade(rule: Rule, part: str, agent: Agent, mode: str) -> Grade:
+    points = [point for point in agent.POINTS.values() if part in point.judges]
     # A hook that can ask is the one that knows the server, and the one that an ask waits for.
-    if rule["action"] == "ask" or (kind == "mcp" and is_about_servers(rule)):
+    if rule["action"] == "ask" or (part == "mcp" and is_about_servers(rule)):
         points = [point for point in points if point.ask] or points
     # A prompt's attachments are the least of what a file rule covers.
-    if kind == "file":
+    if part == "file":
         points = [point for point in points if point.moment == "before"]
     if not points:
         return Grade("none", f"No hook of {agent.TITLE} shows what this rule is about.")

@@ -81,7 +81,7 @@ class Point:
     ) -> None:
         self.event = event
         self.moment = moment
-        # The kinds of rule that are judged here, with `text` as `text:prompt` and `text:write`.
+        # The parts of an action that are judged here, as `engine.action` names them.
         self.judges = judges
         self.block = block
         self.ask = ask
@@ -91,8 +91,6 @@ class Point:
         self.fails = fails  # what the agent does when the hook itself cannot run
 
 
-TOOL_KINDS = ("shell", "file", "mcp", "network", "text:write", "tool", "subagent")
-PROMPT_KINDS = ("text:prompt", "session", "file")
 # For an event that the agent's module does not know, or a payload too broken to name one.
 UNKNOWN = Point("", "other")
 # A key that no agent sends, by which a self-test marks its payload.

@@ -2,6 +2,13 @@
 
 from __future__ import annotations
 
+# An action has parts. An agent's hook shows some of them, and a kind of rule looks at one, so
+# neither needs to know the other. `write` is the text that goes into a file, `destination` a host
+# on the network, and `session` the model and account.
+COMMAND_PARTS = ("command", "file", "write", "destination")
+TOOL_PARTS = (*COMMAND_PARTS, "mcp", "tool", "subagent")
+PROMPT_PARTS = ("prompt", "session", "file")
+
 
 class File:
     """A file that a tool touches. `path` is as the agent spelt it."""
@@ -60,21 +67,23 @@ class Action:
         self.model = ""
         self.email = ""
 
-    def kinds(self) -> set[str]:
-        """The kinds of rule that could match. Text is split by where it stands."""
-        kinds = {"tool"} if self.tools else set()
-        if self.command is not None:
-            kinds |= {"shell", "file", "network", "text:write"}
-        if self.prompt is not None:
-            kinds |= {"session", "text:prompt"}
-        parts = {
-            "file": bool(self.files),
-            "text:write": any(file.access == "write" for file in self.files),
-            "network": bool(self.urls),
-            "mcp": self.mcp is not None,
+    def parts(self) -> set[str]:
+        """Which parts it has, or may turn out to have once its command line is analysed."""
+        return {*self.own_parts(), *(COMMAND_PARTS if self.command is not None else ())}
+
+    def own_parts(self) -> list[str]:
+        """Which parts it has beside any command line."""
+        present = {
+            "tool": self.tools,
             "subagent": self.subagent is not None,
+            "session": self.prompt is not None,
+            "prompt": self.prompt is not None,
+            "file": self.files,
+            "write": any(file.access == "write" for file in self.files),
+            "destination": self.urls,
+            "mcp": self.mcp is not None,
         }
-        return kinds | {kind for kind, present in parts.items() if present}
+        return [part for part in present if present[part]]
 
     def summary(self) -> tuple[str, str]:
         """Its type and what it acts on, for the record. Never a prompt or a file's contents."""

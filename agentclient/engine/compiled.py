@@ -42,10 +42,10 @@ if TYPE_CHECKING:
         settings: Settings
         origins: list[Origin]
         rules: list[bytes]  # each an origin's number and a rule, packed
-        # By topic, packed pairs of a clue and a rule's number. The clue is a regex for the topics
+        # By topic, packed pairs of a key and a rule's number. The key is a regex for the topics
         # that are scanned, and otherwise a text that whatever the rule matches must hold.
         index: dict[str, bytes]
-        enforcing: dict[str, list[int]]  # by kind, the origins with a rule that can stop an action
+        enforcing: dict[str, list[int]]  # by topic, the origins with a rule that can stop an action
         context: list[tuple[int, Context]]
         hooks: dict[str, tuple[int, str, Hook]]  # by id: its origin, its event and itself
         exemptions: dict[str, list[Exemption]]  # by rule or hook
@@ -68,9 +68,10 @@ class Compiled:
         return self._rules[number]
 
     def has(self, topic: str) -> bool:
+        """Whether any rule is indexed under this topic. `kinds.TOPICS` lists the main ones."""
         return topic in self.data["index"]
 
-    def clues(self, topic: str) -> list[tuple[str, int]]:
+    def index_keys(self, topic: str) -> list[tuple[str, int]]:
         if not self.has(topic):
             return []
         if topic not in self._topics:
@@ -80,15 +81,15 @@ class Compiled:
     def candidates(self, topic: str, text: str) -> set[int]:
         """The rules of a topic that could match this text."""
         text = text.lower()
-        return {number for clue, number in self.clues(topic) if clue in text}
+        return {number for key, number in self.index_keys(topic) if key in text}
 
     def scan(self, topic: str, text: str) -> set[int]:
         """The rules of a topic with a regex that the text matches, found in one pass."""
-        clues = self.clues(topic)
-        if not clues:
+        keys = self.index_keys(topic)
+        if not keys:
             return set()
         if topic not in self._scanners:
             from agentclient.engine.regexes import Scanner
 
-            self._scanners[topic] = Scanner([regex for regex, _ in clues])
-        return {clues[position][1] for position in self._scanners[topic].matching(text)}
+            self._scanners[topic] = Scanner([regex for regex, _ in keys])
+        return {keys[position][1] for position in self._scanners[topic].matching(text)}

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from agentclient.engine import scope
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -29,6 +27,10 @@ def advice(policy: Compiled, at: str, action: Action, place: Place) -> list[str]
         for number, rank, context in entries
         if (number in wanted or not context.get("when")) and _suits_subagent(context, action)
     ]
+    if not due:
+        return []
+    from agentclient.engine import scope
+
     read = _files_read(action, place) if any(_is_about_files(c) for _, c in due) else []
     return [
         context["text"]
@@ -40,7 +42,7 @@ def advice(policy: Compiled, at: str, action: Action, place: Place) -> list[str]
 def _suits_subagent(context: Context, action: Action) -> bool:
     if not context.get("types"):
         return True
-    from agentclient.engine.kinds.names import is_type
+    from agentclient.engine.kinds.subagent import is_type
 
     return action.subagent is not None and is_type(context["types"], action.subagent)
 

@@ -1,15 +1,14 @@
 """What a release may require of a client. One that lacks a feature refuses the release whole."""
 
 from collections.abc import Iterable, Iterator
-from typing import get_args
 
-from agentclient.engine import conditions
+from agentclient.engine import conditions, kinds
 from agentclient.policy.messages import COUNTS_EXEMPTIONS
-from agentclient.policy.release import Release, RuleKind
+from agentclient.policy.release import Release
 
 FEATURES = frozenset(
     {
-        *(f"rule:{kind}" for kind in get_args(RuleKind)),
+        *(f"rule:{kind}" for kind in kinds.names()),
         *(f"when:{name}" for name in conditions.MODULES),
         *(f"hook:agents:{name}" for name in ("all", "cursor", "claude", "codex", "gemini")),
         COUNTS_EXEMPTIONS,

@@ -55,7 +55,7 @@ def match_segments(pattern: str, text: str) -> bool:
     return len(parts) in reach(pattern.split("/"), parts)
 
 
-def needle(pattern: str) -> str:
+def longest_literal(pattern: str) -> str:
     """The longest text, in lower case, that everything the pattern matches must hold."""
     runs = [""]
     for piece in _pieces(pattern.lower()):

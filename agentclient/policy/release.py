@@ -9,9 +9,6 @@ from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 OS: TypeAlias = Literal["linux", "macos", "windows"]
 Layer: TypeAlias = Literal["enterprise", "team", "project", "user"]
 Channel: TypeAlias = Literal["stable", "candidate"]
-RuleKind: TypeAlias = Literal[
-    "shell", "file", "mcp", "network", "text", "tool", "subagent", "session"
-]
 RuleAction: TypeAlias = Literal["deny", "ask", "rewrite", "record"]
 Severity: TypeAlias = Literal["low", "medium", "high", "critical"]
 
@@ -28,7 +25,7 @@ class Rewrite(TypedDict):
 
 class Rule(TypedDict):
     id: str  # in full: set/id or set/pack.id
-    kind: RuleKind
+    kind: str  # one of `engine.kinds.names()`
     match: Matcher
     unless: list[Matcher]
     action: RuleAction

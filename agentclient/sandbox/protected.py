@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from agentclient.engine import scope
 from agentclient.engine.compiled import Compiled
 from agentclient.engine.disk import DiskPlace
-from agentclient.engine.kinds.file import rules_for
-from agentclient.engine.path_globs import Anchors
+from agentclient.engine.kinds.file import FileRules
 from agentclient.errors import LimitError
 
 MAX_ENTRIES = 500_000
@@ -48,9 +47,9 @@ def find(policy: Compiled, place: DiskPlace) -> Protected:
 class _Search:
     def __init__(self, policy: Compiled, place: DiskPlace) -> None:
         self.found = Protected()
-        self._policy, self._place, self._anchors = policy, place, Anchors(place)
+        self._policy, self._place, self._file_rules = policy, place, FileRules(policy, place)
         self._seen: set[tuple[str, bool]] = set()
-        rules = {number: policy.rule(number) for _, number in policy.clues("file")}
+        rules = {number: policy.rule(number) for _, number in policy.index_keys("file")}
         # Nobody can be asked from inside a sandbox, so an ask refuses too.
         self.rules = {
             number: (origin, rule)
@@ -112,12 +111,11 @@ class _Search:
         return glob.glob(pattern, recursive=True, include_hidden=True)
 
     def _hits(self, path: str, is_folder: bool) -> Iterator[tuple[str, int]]:
-        policy, place = self._policy, self._place
         # A folder is judged by a file in it, which `secrets/` and `secrets/**` both match.
         subject = f"{path}/\1" if is_folder else path
-        if os.path.islink(path) or policy.candidates("file", subject):
+        if os.path.islink(path) or self._policy.candidates("file", subject):
             for access in _ACCESSES:
-                for number, _ in rules_for(policy, access, subject, False, place, self._anchors):
+                for number, _ in self._file_rules.rules_for(access, subject, recursive=False):
                     if number in self.rules and self._applies(number, path):
                         yield access, number
 

@@ -63,6 +63,11 @@ class FileUse:
         self.recursive = recursive
         self.moves = moves  # a delete that loses nothing: the tree goes on under another name
 
+    @property
+    def stores_text(self) -> bool:
+        """Whether it writes to a file, and not to a device."""
+        return self.access == "write" and not self.path.startswith("/dev/")
+
     def __repr__(self) -> str:
         return f"FileUse({self.path!r}, {self.access!r}, {self.recursive})"
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from agentclient.shell import DOWNLOADED, UNKNOWN, find, options, paths
-from agentclient.shell.escapes import unescape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,19 +43,25 @@ def forget_origin(text: str) -> str:
     return text.replace(DOWNLOADED, UNKNOWN)
 
 
+def _unescape(text: str) -> str:
+    from agentclient.shell.escapes import unescape
+
+    return unescape(text)
+
+
 def _echo(command: Command, shell: ShellState) -> list[str]:
     args = command.args
     flags = ""
     while len(flags) < 8 and args and args[0].startswith("-") and not args[0][1:].strip("neE"):
         flags, args = flags + args[0], args[1:]
-    return [unescape(" ".join(args)) if "e" in flags else " ".join(args)]
+    return [_unescape(" ".join(args)) if "e" in flags else " ".join(args)]
 
 
 def _printf(command: Command, shell: ShellState) -> list[str] | None:
     args = command.args[command.args[:1] == ["--"] :]
     if not args or args[0] == "-v":
         return None
-    literal, *fields = unescape(args[0]).replace("%%", "\ufffd").split("%")
+    literal, *fields = _unescape(args[0]).replace("%%", "\ufffd").split("%")
     values = args[1:]
     pieces = []
     for start in range(0, len(values) or 1, len(fields) or len(values) + 1):

@@ -9,7 +9,7 @@ from typing import Any, cast
 import msgspec
 
 from agentclient import __version__, files
-from agentclient.engine import features, store
+from agentclient.engine import features, kinds, store
 from agentclient.errors import LimitError
 from agentclient.machine import Machine
 from agentclient.policy import selection
@@ -83,7 +83,7 @@ def _in_force(machine: Machine, names: Collection[str]) -> dict[str, Release]:
         if release["name"] in names:
             # After a downgrade it may be one that this version cannot even compile.
             with suppress(msgspec.ValidationError):
-                msgspec.convert(release, Release)
+                _validate(release, Release)
                 kept[policy["digests"][release["name"]]] = release
     return kept
 
@@ -147,6 +147,14 @@ class _TargetCache:
         except Rejected as error:
             why = f"the server withheld it ({str(error).rstrip('.')})"
             raise Unusable("release-withheld", why) from error
+
+
+def _validate(document: Mapping[str, Any], shape: Any) -> None:
+    """Raises ValidationError for another shape, or a kind of rule that this client lacks."""
+    msgspec.convert(document, shape)
+    rules = document["rules"] if shape is Release else ()
+    if unknown := {rule["kind"] for rule in rules}.difference(kinds.names()):
+        raise msgspec.ValidationError(f"there is no kind of rule {min(unknown)!r}")
 
 
 def _parse(data: bytes, shape: Any) -> Any:

@@ -4,17 +4,15 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, TypeAlias, cast
+from typing import cast
 
 from agentclient.agents.counterparts import ALL
 from agentclient.agents.cursor_config import ENTRY_KEYS
-from agentclient.policy.release import Context, Hook, Release, Rule, RuleKind
+from agentclient.policy.release import Context, Hook, Release, Rule
 from agentclient.policy.selection import FORMAT
 from policyhub.authoring import braces, packs
-from policyhub.authoring.format import KINDS
-
-# A part of a set after reading: only the fields that were written, each in its normal form.
-Written: TypeAlias = dict[str, Any]
+from policyhub.authoring.kinds import KINDS
+from policyhub.authoring.shapes import Written
 
 _HOOK_FIELDS = ("script", "args", "interpreter", "run", "paths", "message")
 
@@ -62,8 +60,8 @@ def compile_set(written: Written) -> Release:
     return release
 
 
-def kind_of(rule: Written) -> RuleKind:
-    return cast(RuleKind, next(kind for kind in KINDS if kind in rule))
+def kind_of(rule: Written) -> str:
+    return next(kind for kind in KINDS if kind in rule)
 
 
 def compile_rule(prefix: str, written: Written) -> Rule:

@@ -1,4 +1,7 @@
-"""The policy format: every field, once. The reader, the JSON Schema and the forms all use this."""
+"""The policy format: every field, once. The reader, the JSON Schema and the forms all use this.
+
+The fields of each kind of rule come from `kinds`.
+"""
 
 import re
 from typing import Any
@@ -8,9 +11,12 @@ from agentclient.agents.cursor_config import EVENTS
 from agentclient.policy.release import OS
 from agentclient.policy.selection import LAYERS
 from policyhub.authoring.document import Node
+from policyhub.authoring.kinds import KINDS
 from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path
 from policyhub.authoring.shapes import (
+    FLAGS,
+    WORDS,
     Anything,
     Choice,
     Flag,
@@ -18,7 +24,6 @@ from policyhub.authoring.shapes import (
     Positive,
     Record,
     Schema,
-    Shape,
     Table,
     Text,
     Version,
@@ -42,51 +47,9 @@ ID = Text(
     "Use letters, digits, hyphens, underscores and dots.",
     longest=100,
 )
-_WORDS = Many(Text(word=True))
-_PHRASES = Many(Text())
 _SELECTOR = Many(Text(word=True), empty=True)
 _ARGUMENTS = Many(Text(blank=True), empty=True)
-_FLAGS = Many(Text(r"[-/+].*", "A flag starts with a dash; other words go under args."))
 _MESSAGE = Text(longest=2000)
-
-MATCHERS: dict[str, dict[str, tuple[Shape, str]]] = {
-    "shell": {
-        "program": (_WORDS, "The program's base name, without .exe or .cmd."),
-        "args": (
-            Many(_WORDS),
-            "Globs for positional words, in order; gaps are allowed. `[[a, b]]` is a or b.",
-        ),
-        "flags": (_FLAGS, "Any of these flags. -f matches inside -rf; --flag=glob tests a value."),
-        "all_flags": (_FLAGS, "All of these flags."),
-        "env": (_WORDS, "Variables that the line sets for the command, as NAME or NAME=glob."),
-    },
-    "file": {
-        "paths": (_WORDS, "Globs, as in .gitignore; `{a,b}` is a or b."),
-        "access": (Many(Choice(("read", "write", "delete"))), "All three by default."),
-    },
-    "mcp": {
-        "servers": (_WORDS, "Globs for the server's name, which the developer chooses."),
-        "urls": (_WORDS, "Globs for a remote server's address."),
-        "commands": (_PHRASES, "Globs for a local server's launch line."),
-        "tools": (_WORDS, "Globs for the tool's name."),
-        "regex": (_PHRASES, "RE2, searched for in the arguments."),
-    },
-    "network": {
-        "via": (Many(Choice(("fetch", "download", "git-push", "package"))), "All by default."),
-        "hosts": (_WORDS, "Host names, such as example.com or *.example.com."),
-    },
-    "text": {
-        "in": (Many(Choice(("prompt", "write"))), "Both by default."),
-        "regex": (_PHRASES, "RE2, searched for anywhere in the text."),
-    },
-    "tool": {"names": (_WORDS, "Globs for the tool's name.")},
-    "subagent": {"types": (_WORDS, "Globs for the subagent's type.")},
-    "session": {
-        "models": (_WORDS, "Globs for the model's name."),
-        "email_domains": (_WORDS, "Domains of the account that is signed in."),
-    },
-}
-KINDS = tuple(MATCHERS)
 
 EXAMPLE = Record(
     {
@@ -117,12 +80,12 @@ EXAMPLE = Record(
 
 
 def _matcher(kind: str, *, private: bool) -> Record:
-    """`private` admits the conditions that only packs may use."""
-    return Record(MATCHERS[kind] | ({"when": (Table(Anything()), "")} if private else {}))
+    """The shape of a kind's matcher. `private` admits the conditions that only packs may use."""
+    return Record(KINDS[kind].described | ({"when": (Table(Anything()), "")} if private else {}))
 
 
 class _Rule(Record):
-    """What `unless` may hold depends on the rule's kind."""
+    """Reads a rule, whose `unless` holds matchers of its own kind."""
 
     def read(self, node: Node, path: Path, notes: Notes) -> dict[str, Any] | None:
         kind = next((kind for kind in KINDS if node.child(kind)), None)
@@ -140,7 +103,7 @@ def _rule(*, private: bool) -> Record:
         }
     )
     rewrite = Record(
-        {"add_flags": (_FLAGS, "Added if absent."), "remove_flags": (_FLAGS, "Taken out.")}
+        {"add_flags": (FLAGS, "Added if absent."), "remove_flags": (FLAGS, "Taken out.")}
     )
     return _Rule(
         {
@@ -154,7 +117,7 @@ def _rule(*, private: bool) -> Record:
             "examples": (examples, "Tests, which run at every check and publish."),
         },
         required=["id"],
-        one_of=KINDS,
+        one_of=list(KINDS),
     )
 
 
@@ -178,8 +141,8 @@ CONTEXT = Record(
         "at": (Choice(MOMENTS), "When it is given."),
         "text": (Text(), "The advice: at most 8 KiB."),
         "when": (Text(), "At prompt: RE2 that the prompt must match."),
-        "paths": (_WORDS, "At read: globs for the file."),
-        "types": (_WORDS, "At subagent: globs for its type."),
+        "paths": (WORDS, "At read: globs for the file."),
+        "types": (WORDS, "At subagent: globs for its type."),
     },
     required=["at", "text"],
 )
@@ -193,9 +156,9 @@ HOOK = Record(
         "model": (Text(), "With `type: prompt`: which model."),
         "script": (Text(), "The name of one of the set's scripts."),
         "args": (_ARGUMENTS, "With script: its arguments."),
-        "interpreter": (_WORDS, "With script: the program that runs it, and its options."),
+        "interpreter": (WORDS, "With script: the program that runs it, and its options."),
         "run": (Many(Text(blank=True)), "A program and its arguments. {file} is the file."),
-        "paths": (_WORDS, "With run: only for files that match these globs."),
+        "paths": (WORDS, "With run: only for files that match these globs."),
         "on_failure": (Choice(("record", "deny", "ask")), "With run: after a non-zero exit."),
         "if_missing": (
             Choice(("ignore", "record", "deny", "ask")),
@@ -228,7 +191,7 @@ HOOK = Record(
 SUPERVISE = Record(
     {
         "signals": (Many(Choice(("loops", "drift")), empty=True), "What to watch for."),
-        "areas": (Table(_WORDS), "For drift: each area's name, and the globs of its files."),
+        "areas": (Table(WORDS), "For drift: each area's name, and the globs of its files."),
         "follow_up": (Flag(), "For drift: tell the agent once that it has strayed."),
     },
     required=["signals"],

@@ -1,6 +1,7 @@
-"""Globs for names and words, written in a syntax that they do not have."""
+"""Lints globs for names and words that are written as regexes, lists or path globs."""
 
 import re
+from collections.abc import Sequence
 
 from policyhub.authoring import braces
 from policyhub.authoring.problem_log import Notes
@@ -16,23 +17,17 @@ _MISTAKES = (
     (r"^\^|\$$|\\\.|^\.\*|[_-]\.\*", "looks like a regex", "Write a glob, with * for any text."),
     (r"^!", "starts with !, which negates only in paths", "Write an exception instead."),
 )
-_HOSTS = (
+HOST_MISTAKES = (
     (r"^@?\.", "starts with a dot", "For subdomains, write *.example.com."),
     (r"^[^@]+@", "holds a user's name", "Write only what follows the @."),
 )
-_ALSO = {
-    "hosts": _HOSTS,
-    "email_domains": _HOSTS,
-    "env": ((r"^[$%]", "is no variable's name", "Write the name alone, as NAME."),),
-    "tools": (
-        (r"(?i)^mcp(:|__)", "has an agent's prefix", "Write the tool's own name, and use servers."),
-    ),
-}
 
 
-def check_names(globs: list[str], path: Path, notes: Notes) -> None:
-    """For names of programs, hosts, tools and the like. `path` ends in the field's key."""
-    mistakes = (*_MISTAKES, *_ALSO.get(str(path[-1]), ()))
+def check_names(
+    globs: list[str], path: Path, notes: Notes, also: Sequence[tuple[str, str, str]] = ()
+) -> None:
+    """Warns of globs for names that cannot match. `also` are the mistakes of one sort of name."""
+    mistakes = (*_MISTAKES, *also)
     for index, glob in enumerate(globs):
         name = glob.partition("=")[0][:1000]
         name = re.sub(r"\[[^\]]+\]", "x", name)
@@ -44,7 +39,7 @@ def check_names(globs: list[str], path: Path, notes: Notes) -> None:
 
 
 def check_words(globs: list[str], path: Path, notes: Notes, fix: str = _ONE_EACH) -> None:
-    """For arguments and addresses, in which nearly any character may be meant."""
+    """Warns of alternatives in globs for arguments and addresses. All else may be meant."""
     for glob in globs:
         if braces.has_alternatives(glob):
             notes.warn(path, "never-matches", f"{quote(glob)} {_BRACES}.", fix)

@@ -11,6 +11,8 @@ from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path, quote, suggest
 
 Schema: TypeAlias = dict[str, Any]
+# A part of a set after reading: only the fields that were written, each in its normal form.
+Written: TypeAlias = dict[str, Any]
 
 
 class Shape(ABC):
@@ -248,3 +250,8 @@ class Record(Shape):
         if self.one_of:
             schema["oneOf"] = [{"required": [key]} for key in self.one_of]
         return {"anyOf": [self.fields[self.short][0].schema(), schema]} if self.short else schema
+
+
+WORDS = Many(Text(word=True))
+PHRASES = Many(Text())
+FLAGS = Many(Text(r"[-/+].*", "A flag starts with a dash; other words go under args."))

@@ -3,6 +3,7 @@
 from agentclient.agents import capabilities
 from policyhub.authoring import format as fmt
 from policyhub.authoring import packs
+from policyhub.authoring.kinds import KINDS
 from policyhub.authoring.shapes import Choice, Many
 from tests.support.programs import CHECKOUT
 
@@ -47,8 +48,8 @@ def policy_reference():
     }
     for title, record in records.items():
         parts += [f"## {title}", _fields(record.fields, record.required)]
-        for kind, fields in fmt.MATCHERS.items() if record is fmt.RULE else ():
-            parts += [f"### `{kind}`", _fields(fields)]
+        for name, kind in KINDS.items() if record is fmt.RULE else ():
+            parts += [f"### `{name}`", _fields(kind.described)]
     parts.append("## Packs")
     for pack in map(packs.load, packs.names()):
         parts += [

@@ -1,20 +1,38 @@
-"""One module for each family of rules. Each finds the rules that match one part of an action."""
+"""The kinds of rule. Each is the module of its name here, and a line in `TOPICS`.
+
+The gate reads that table to import only the kinds that have something to say about an action.
+"""
 
 from __future__ import annotations
 
+import sys
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from agentclient.engine.kinds.base import RuleKind
 
-    from agentclient.engine.compiled import Compiled
-    from agentclient.policy.release import Matcher
+# The topics under which rules are indexed, each with the part of an action that they look at (see
+# `Action.parts`). A topic is a kind's name, or `kind:detail` where the kind has several.
+TOPICS = {
+    "shell": "command",
+    "file": "file",
+    "mcp": "mcp",
+    "mcp:regex": "mcp",
+    "network": "destination",
+    "text:prompt": "prompt",
+    "text:write": "write",
+    "tool": "tool",
+    "subagent": "subagent",
+    "session": "session",
+}
 
 
-def matching(
-    policy: Compiled, candidates: Iterable[int], fits: Callable[[Matcher], bool]
-) -> Iterator[int]:
-    """The candidates whose matcher fits, and none of whose `unless` does."""
-    for number in candidates:
-        rule = policy.rule(number)[1]
-        if fits(rule["match"]) and not any(map(fits, rule["unless"])):
-            yield number
+def names() -> list[str]:
+    return list(dict.fromkeys(topic.partition(":")[0] for topic in TOPICS))
+
+
+def load(name: str) -> type[RuleKind]:
+    module = f"{__name__}.{name}"
+    __import__(module)  # importlib is one more import for the gate to pay for.
+    kind: type[RuleKind] = sys.modules[module].KIND
+    return kind

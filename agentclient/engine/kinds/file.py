@@ -1,23 +1,92 @@
-"""`file` rules."""
+"""`file` rules: the paths that a tool or a command reads, writes or deletes."""
 
 from __future__ import annotations
 
 from agentclient.engine import globs, path_globs
+from agentclient.engine.kinds.base import RuleKind
 from agentclient.engine.path_globs import Anchors, Path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from agentclient.engine.action import File
+    from agentclient.engine.action import Action, File
     from agentclient.engine.compiled import Compiled
+    from agentclient.engine.kinds.base import Found
     from agentclient.engine.place import Place
-    from agentclient.policy.release import Matcher
+    from agentclient.policy.release import Matcher, Rule
+    from agentclient.shell.commands import Command
 
 _MAX_ALTERNATIVES = 64
 
 
-def paths_of(file: File, place: Place) -> list[str]:
+class FileRules(RuleKind):
+    def __init__(self, policy: Compiled, place: Place) -> None:
+        super().__init__(policy, place)
+        self._anchors = Anchors(place)
+        self._seen: set[tuple[str, str, bool]] = set()
+
+    @classmethod
+    def index_keys(cls, rule: Rule, os: str) -> Iterator[tuple[str, str]]:
+        """`file` is keyed by a glob's literal text, and `folder`, for whole trees, by the glob."""
+        for pattern in rule["match"].get("paths") or ["**"]:
+            if not pattern.startswith("!"):
+                pattern = path_globs.fold(pattern, os).lower()
+                yield "file", globs.longest_literal(pattern.removeprefix("/private"))
+                if not pattern.startswith("**"):
+                    yield "folder", pattern
+
+    def in_action(self, action: Action) -> Iterator[Found]:
+        for file in action.files:
+            is_narrowed = bool(file.glob) and not file.glob.startswith("!")
+            for path in _paths_of(file, self.place):
+                yield from self._once(file.access, path, file.recursive and not is_narrowed)
+
+    def in_command(self, command: Command, folder: str) -> Iterator[Found]:
+        from agentclient.shell import effects
+
+        for use in effects.files(command):
+            yield from self._once(use.access, use.path, use.recursive)
+
+    def _once(self, access: str, path: str, recursive: bool) -> Iterator[Found]:
+        if (access, path, recursive) not in self._seen:
+            self._seen.add((access, path, recursive))
+            for number, spelling in self.rules_for(access, path, recursive):
+                yield number, spelling, spelling
+
+    def rules_for(self, access: str, path: str, recursive: bool) -> Iterator[tuple[int, str]]:
+        """Each rule that this use of a path breaks, with the spelling that breaks it."""
+        for name in _names(path, self.place):
+            for spelling in dict.fromkeys((name, _target(name, access, self.place))):
+                subject = Path(spelling, self._anchors, recursive=recursive)
+                for number in self._rules_for_spelling(access, subject):
+                    yield number, spelling
+
+    def _rules_for_spelling(self, access: str, path: Path) -> Iterator[int]:
+        policy, anchors = self.policy, self._anchors
+        candidates = policy.candidates("file", "/".join(path.parts))
+        # Searching the workspace is everyday work, whatever it holds.
+        whole_tree = path.recursive and (
+            access == "delete" or (access == "read" and not path.holds_any(anchors.roots))
+        )
+        if whole_tree:
+            holds_anchor = path.holds_any(anchors.homes + anchors.roots)
+            name = "" if holds_anchor else "".join(path.parts[-1:]).lower()
+            folders = policy.index_keys("folder")
+            candidates |= {number for glob, number in folders if name in glob or "*/" in glob}
+
+        def fits(matcher: Matcher, *, excusing: bool = False) -> bool:
+            if matcher.get("access") and access not in matcher["access"]:
+                return False
+            patterns = matcher.get("paths")
+            if not patterns or path.matches(patterns, excusing=excusing):
+                return True
+            return whole_tree and not excusing and path.holds(patterns)
+
+        return self.matching(candidates, fits, lambda matcher: fits(matcher, excusing=True))
+
+
+def _paths_of(file: File, place: Place) -> list[str]:
     """The absolute paths or globs that a tool's file stands for."""
     folders = [place.resolve(file.path)] if file.path else place.roots or [place.resolve(".")]
     if not file.glob or file.glob.startswith("!"):
@@ -39,17 +108,6 @@ def _braces(glob: str) -> list[str]:
     return found + pending
 
 
-def rules_for(
-    policy: Compiled, access: str, path: str, recursive: bool, place: Place, anchors: Anchors
-) -> Iterator[tuple[int, str]]:
-    """Each rule that this use of a path breaks, with the spelling that breaks it."""
-    for name in _names(path, place):
-        for spelling in dict.fromkeys((name, _target(name, access, place))):
-            subject = Path(spelling, anchors, recursive=recursive)
-            for number in _rules(policy, access, subject, anchors):
-                yield number, spelling
-
-
 def _names(path: str, place: Place) -> list[str]:
     if not globs.is_glob(path):
         return [path]
@@ -66,31 +124,4 @@ def _target(path: str, access: str, place: Place) -> str:
     return f"{place.real(folder).rstrip('/')}/{name}"
 
 
-def _rules(policy: Compiled, access: str, path: Path, anchors: Anchors) -> Iterator[int]:
-    candidates = policy.candidates("file", "/".join(path.parts))
-    # Searching the workspace is everyday work, whatever it holds.
-    sweeps = path.recursive and (
-        access == "delete" or (access == "read" and not path.holds_any(anchors.roots))
-    )
-    if sweeps:
-        name = (
-            ""
-            if path.holds_any(anchors.homes + anchors.roots)
-            else "".join(path.parts[-1:]).lower()
-        )
-        candidates |= {n for glob, n in policy.clues("folder") if name in glob or "*/" in glob}
-
-    def fits(matcher: Matcher, *, excusing: bool) -> bool:
-        if matcher.get("access") and access not in matcher["access"]:
-            return False
-        patterns = matcher.get("paths")
-        if not patterns or path.matches(patterns, excusing=excusing):
-            return True
-        return sweeps and not excusing and path.holds(patterns)
-
-    for number in candidates:
-        rule = policy.rule(number)[1]
-        if fits(rule["match"], excusing=False) and not any(
-            fits(matcher, excusing=True) for matcher in rule["unless"]
-        ):
-            yield number
+KIND = FileRules

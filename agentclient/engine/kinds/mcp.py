@@ -1,31 +1,44 @@
-"""`mcp` rules."""
+"""`mcp` rules: a call's server, tool and arguments."""
 
 from __future__ import annotations
 
 from agentclient import lightjson
 from agentclient.engine import globs
-from agentclient.engine.kinds import matching
+from agentclient.engine.kinds.base import RuleKind
 from agentclient.shell.hosts import host_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from agentclient.engine.action import Mcp
-    from agentclient.engine.compiled import Compiled
+    from agentclient.engine.action import Action, Mcp
+    from agentclient.engine.kinds.base import Found
     from agentclient.policy.release import Matcher, Rule
 
 _DEFAULT_PORTS = {"http": "80", "https": "443", "ws": "80", "wss": "443"}
 
 
-def rules_for(policy: Compiled, call: Mcp) -> Iterator[int]:
-    candidates = policy.candidates("mcp", call.tool)
-    if policy.has("mcp:regex"):
-        for text in _texts(call.arguments):
-            candidates |= policy.scan("mcp:regex", text)
-    if call.server is None:
-        candidates = {n for n in candidates if not is_about_servers(policy.rule(n)[1])}
-    return matching(policy, candidates, lambda matcher: _fits(matcher, call))
+class McpRules(RuleKind):
+    @classmethod
+    def index_keys(cls, rule: Rule, os: str) -> Iterator[tuple[str, str]]:
+        matcher = rule["match"]
+        if matcher.get("regex"):
+            yield from (("mcp:regex", regex) for regex in matcher["regex"])
+        else:
+            for glob in matcher.get("tools") or [""]:
+                yield "mcp", globs.longest_literal(glob.rstrip("."))
+
+    def in_action(self, action: Action) -> Iterator[Found]:
+        policy, call = self.policy, action.mcp
+        assert call is not None
+        candidates = policy.candidates("mcp", call.tool)
+        if policy.has("mcp:regex"):
+            for text in _texts(call.arguments):
+                candidates |= policy.scan("mcp:regex", text)
+        if call.server is None:
+            candidates = {n for n in candidates if not is_about_servers(policy.rule(n)[1])}
+        for number in self.matching(candidates, lambda matcher: _fits(matcher, call)):
+            yield number, call.tool, ""
 
 
 def is_about_servers(rule: Rule) -> bool:
@@ -97,3 +110,6 @@ def _without_dots(path: str) -> str:
         elif segment != ".":
             kept.append(segment)
     return "/".join(kept)
+
+
+KIND = McpRules

@@ -1,37 +1,56 @@
-"""`network` rules."""
+"""`network` rules: the hosts that a tool fetches from, or that a command names."""
 
 from __future__ import annotations
 
 from agentclient.engine import globs
-from agentclient.engine.kinds import matching
+from agentclient.engine.kinds.base import RuleKind
 from agentclient.shell.hosts import host_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from agentclient.engine.compiled import Compiled
+    from agentclient.engine.action import Action
+    from agentclient.engine.kinds.base import Found
     from agentclient.engine.place import Place
-    from agentclient.policy.release import Matcher
+    from agentclient.policy.release import Matcher, Rule
+    from agentclient.shell.commands import Command
 
 
-def rules_for(policy: Compiled, via: str, host: str) -> Iterator[int]:
-    """An empty host is one that cannot be known. It matches no `hosts`."""
+class NetworkRules(RuleKind):
+    @classmethod
+    def index_keys(cls, rule: Rule, os: str) -> Iterator[tuple[str, str]]:
+        for glob in rule["match"].get("hosts") or [""]:
+            yield "network", globs.longest_literal(glob.rstrip("."))
 
-    def fits(matcher: Matcher) -> bool:
-        if matcher.get("via") and via not in matcher["via"]:
-            return False
-        hosts = [pattern.rstrip(".") for pattern in matcher.get("hosts", ())]
-        return not hosts or (bool(host) and globs.match_any(hosts, host))
+    def in_action(self, action: Action) -> Iterator[Found]:
+        for url in action.urls:
+            yield from self._rules_for("fetch", host_of(url if "://" in url else f"https://{url}"))
 
-    return matching(policy, policy.candidates("network", host), fits)
+    def in_command(self, command: Command, folder: str) -> Iterator[Found]:
+        from agentclient.shell import effects
+
+        for goal in effects.destinations(command):
+            if goal.remote is None:
+                yield from self._rules_for(goal.via, goal.host, folder)
+            else:
+                for host in _push_hosts(goal.remote, goal.directory, self.place):
+                    yield from self._rules_for(goal.via, host, goal.directory)
+
+    def _rules_for(self, via: str, host: str, folder: str = "") -> Iterator[Found]:
+        """The rules that reaching this host matches. An unknown one is empty, and in no `hosts`."""
+
+        def fits(matcher: Matcher) -> bool:
+            if matcher.get("via") and via not in matcher["via"]:
+                return False
+            hosts = [pattern.rstrip(".") for pattern in matcher.get("hosts", ())]
+            return not hosts or (bool(host) and globs.match_any(hosts, host))
+
+        for number in self.matching(self.policy.candidates("network", host), fits):
+            yield number, host, folder
 
 
-def fetched_host(url: str) -> str:
-    return host_of(url if "://" in url else f"https://{url}")
-
-
-def push_hosts(remote: str, directory: str, place: Place) -> list[str]:
+def _push_hosts(remote: str, directory: str, place: Place) -> list[str]:
     """Where `git push` to a named remote goes. A push to a local folder goes nowhere."""
     repository = place.repository(directory)
     if repository is None:
@@ -44,3 +63,6 @@ def push_hosts(remote: str, directory: str, place: Place) -> list[str]:
 
 def _is_folder(url: str) -> bool:
     return url in (".", "..") or url.startswith(("/", "./", "../", "file://")) or url[1:2] == ":"
+
+
+KIND = NetworkRules

@@ -1,43 +1,54 @@
-"""`shell` rules."""
+"""`shell` rules: a command's program, words, flags and variables."""
 
 from __future__ import annotations
 
-from agentclient.engine import conditions, globs
-from agentclient.engine.kinds import matching
+from agentclient.engine import globs
+from agentclient.engine.kinds.base import RuleKind
 from agentclient.shell import options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from agentclient.engine.compiled import Compiled
+    from agentclient.engine.kinds.base import Found
     from agentclient.engine.place import Place
-    from agentclient.policy.release import Matcher
+    from agentclient.policy.release import Matcher, Rule
     from agentclient.shell.commands import Command
 
 _PUNCTUATION = str.maketrans(dict.fromkeys("|&;<>(){}[]$`'\"=,!/\\\0", " "))
 _QUOTES = str.maketrans("", "", "'\"\\`")
 
 
-def rules_for(policy: Compiled, command: Command, place: Place) -> Iterator[int]:
-    words = " ".join(command.args)
-    candidates = policy.candidates(f"shell:{command.program.lower()}", words)
-    candidates |= policy.candidates("shell:", words)
-    return matching(policy, candidates, lambda matcher: _fits(matcher, command, place))
+class ShellRules(RuleKind):
+    @classmethod
+    def index_keys(cls, rule: Rule, os: str) -> Iterator[tuple[str, str]]:
+        """`shell` is keyed by program, and `shell:PROGRAM` by the most telling of the args."""
+        matcher = rule["match"]
+        words = [[globs.longest_literal(glob) for glob in word] for word in matcher.get("args", ())]
+        telling = max(words, key=lambda literals: min(map(len, literals), default=0), default=[""])
+        for program in matcher.get("program") or ["*"]:
+            yield "shell", program.lower()
+            topic = "shell:" if globs.is_glob(program) else f"shell:{program.lower()}"
+            yield from ((topic, literal) for literal in telling or [""])
 
+    def in_command(self, command: Command, folder: str) -> Iterator[Found]:
+        words = " ".join(command.args)
+        candidates = self.policy.candidates(f"shell:{command.program.lower()}", words)
+        candidates |= self.policy.candidates("shell:", words)
+        for number in self.matching(candidates, lambda it: _fits(it, command, self.place)):
+            yield number, " ".join((command.program, *command.args)), folder
 
-def rules_named_in(policy: Compiled, text: str) -> Iterator[tuple[int, str]]:
-    """The rules whose program is a word of some text that did not parse, each with that word."""
-    text = f"{text} {text.translate(_QUOTES)}".lower()
-    words = {
-        word.removesuffix(".exe").removesuffix(".cmd")
-        for word in text.translate(_PUNCTUATION).split()
-    }
-    for program, number in policy.clues("shell"):
-        if program in words:
-            yield number, program
-        elif globs.is_glob(program) and globs.needle(program):
-            yield from ((number, word) for word in words if globs.match(program, word))
+    def in_unparsed(self, text: str) -> Iterator[tuple[int, str]]:
+        text = f"{text} {text.translate(_QUOTES)}".lower()
+        words = {
+            word.removesuffix(".exe").removesuffix(".cmd")
+            for word in text.translate(_PUNCTUATION).split()
+        }
+        for program, number in self.policy.index_keys("shell"):
+            if program in words:
+                yield number, program
+            elif globs.is_glob(program) and globs.longest_literal(program):
+                yield from ((number, word) for word in words if globs.match(program, word))
 
 
 def _fits(matcher: Matcher, command: Command, place: Place) -> bool:
@@ -51,8 +62,12 @@ def _fits(matcher: Matcher, command: Command, place: Place) -> bool:
         return False
     if matcher.get("env") and not any(_sets(spec, command, place) for spec in matcher["env"]):
         return False
-    private = matcher.get("when", {})
-    return all(conditions.holds(name, private[name], command, place) for name in private)
+    when = matcher.get("when")
+    if not when:
+        return True
+    from agentclient.engine import conditions
+
+    return all(conditions.holds(name, when[name], command, place) for name in when)
 
 
 def _is_program(names: list[str], command: Command, place: Place) -> bool:
@@ -80,3 +95,6 @@ def _sets(spec: str, command: Command, place: Place) -> bool:
         and (not has_value or globs.match(value_glob, value))
         for name, value in command.env.items()
     )
+
+
+KIND = ShellRules

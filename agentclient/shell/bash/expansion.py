@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from agentclient.shell import UNKNOWN, paths
-from agentclient.shell.bash import braces
-from agentclient.shell.environment import usual_value
 from agentclient.shell.syntax import Items, Opaque, Substitution, Text, Variable
 
 TYPE_CHECKING = False
@@ -18,6 +16,8 @@ def expand(shell: Shell, word: Word, stdin: str, *, split: bool) -> list[str]:
         return [word.plain]
     parts = word.parts
     if split and any(isinstance(p, Text) and not p.quoted and "{" in p.value for p in parts):
+        from agentclient.shell.bash import braces
+
         words = braces.expand(parts, shell.budget)
         return [field for each in words for field in _fields(shell, each, stdin, split)]
     return _fields(shell, parts, stdin, split)
@@ -96,6 +96,8 @@ def _known(shell: Shell, name: str) -> list[str] | None:
         return [shell.cwd]
     if (values := shell.lookup(name)) is not None:
         return values
+    from agentclient.shell.environment import usual_value
+
     value = usual_value(name, shell.home, shell.session.os)
     return None if value is None else [value]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from agentclient.shell.escapes import unescape
 from agentclient.shell.syntax import (
     END,
     Opaque,
@@ -80,6 +79,8 @@ class WordReader(Reader):
         elif self.take("'"):
             parts.append(Text(self.through("'")))
         elif self.take("$'"):
+            from agentclient.shell.escapes import unescape
+
             parts.append(Text(unescape(self._escapable("'"))))
         elif self.take('"') or self.take('$"'):
             self.quoted(parts, '"')

@@ -8,12 +8,14 @@ from agentclient.errors import LimitError
 from agentclient.policy.release import OS, Matcher, Rule
 from agentclient.simulation import ACTIONS, GOES_WITH, SESSION
 from policyhub.authoring import yaml_writer
-from policyhub.authoring.compiler import Written, compile_rule
+from policyhub.authoring.compiler import compile_rule
 from policyhub.authoring.document import parse
 from policyhub.authoring.format import EXAMPLE
+from policyhub.authoring.kinds import KINDS
 from policyhub.authoring.lint.linted_set import Subject
 from policyhub.authoring.problem_log import Notes, TooManyErrors
 from policyhub.authoring.problems import Path, Unreadable, quote
+from policyhub.authoring.shapes import Written
 from policyhub.errors import Refused
 
 _SWAPPED = {"write": "delete", "delete": "write"}
@@ -108,6 +110,6 @@ _NARROW = "Narrow the rule, add an exception under `unless`, or move the example
 def _widen(rule: Rule, example: Written, os: OS) -> str:
     if rule["unless"] and engine.matches(rule | {"unless": []}, example, os):
         return "An exception under `unless` excuses it. Narrow that, or move the example to pass."
-    if "shell" in example and rule["kind"] not in ("shell", "network"):
+    if "shell" in example and not KINDS[rule["kind"]].takes_commands:
         return "A bare string is a shell command. Write a map, such as {read: path}, for others."
     return "All of the rule's fields must match. Widen the rule, or correct the example."

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from agentclient.agents import counterparts, cursor, registry
-from policyhub.authoring.compiler import Written
 from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path
+from policyhub.authoring.shapes import Written
 
 
 def check(entry: Written, event: str, path: Path, notes: Notes) -> None:

@@ -7,11 +7,11 @@ from agentclient.agents.cursor_config import (
     EVENTS,
     STOP_EVENTS,
 )
-from policyhub.authoring.compiler import Written
 from policyhub.authoring.lint import hook_agents, hook_matchers, portability
 from policyhub.authoring.lint.linted_set import Subject
 from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path, closest, quote, suggest
+from policyhub.authoring.shapes import Written
 
 # Other agents' names, and names that people guess.
 EVENT_ALIASES = {

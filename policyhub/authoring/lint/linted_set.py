@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from agentclient.policy.release import OS
-from policyhub.authoring.compiler import Written, kind_of
+from policyhub.authoring.compiler import kind_of
 from policyhub.authoring.format import SYSTEMS
 from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path
+from policyhub.authoring.shapes import Written
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from policyhub.authoring import braces
-from policyhub.authoring.compiler import Written
 from policyhub.authoring.document import MAX_BYTES
 from policyhub.authoring.format import PACK_USE
 from policyhub.authoring.lint.linted_set import Subject
 from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path, quote
+from policyhub.authoring.shapes import Written
 
 # What gives each mistake away, what is wrong, and the fix. The first that fits is reported.
 _MISTAKES = (

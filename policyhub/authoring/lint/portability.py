@@ -3,9 +3,9 @@
 import re
 from posixpath import splitext
 
-from policyhub.authoring.compiler import Written
 from policyhub.authoring.lint.linted_set import Subject
 from policyhub.authoring.problems import Path, quote, suggest
+from policyhub.authoring.shapes import Written
 
 _SCRIPT_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9._-]{0,99}(?<!\.)")
 _RESERVED_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?")

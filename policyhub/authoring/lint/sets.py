@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection
 
 from policyhub.authoring import packs
-from policyhub.authoring.compiler import Written
 from policyhub.authoring.format import PACK_USE
 from policyhub.authoring.lint.linted_set import Subject
 from policyhub.authoring.name_checks import check_names
 from policyhub.authoring.problem_log import MAX_WARNINGS, Notes
 from policyhub.authoring.problems import Path, closest, quote, suggest
+from policyhub.authoring.shapes import Written
 
 _REMOTE = re.compile(
     r"(?:[a-z+]+://)?(?:[^/@]+@)?([^/:]*)(?::[0-9]+/|:/?|/)?(.*?)(?:\.git)?/*", re.S

@@ -7,7 +7,8 @@ from importlib import resources
 from typing import Any
 
 from policyhub.authoring import document
-from policyhub.authoring.format import KINDS, PACK_RULE
+from policyhub.authoring.format import PACK_RULE
+from policyhub.authoring.kinds import KINDS
 from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.shapes import Many, Record, Table, Text
 

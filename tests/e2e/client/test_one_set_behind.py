@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from agentclient.engine import features
+from agentclient.engine import features, kinds
 from tests.support.interceptor import Reply
 
 NEWER = {"context": [{"at": "start", "text": "Be careful."}]}
@@ -100,6 +100,14 @@ def test_a_fresh_pilot_falls_back_on_the_stable_release(fresh, team, outdated):
     fresh.enroll(team.config, check=False)
     assert (denied(fresh, "old", "new"), fresh.problems()) == (["old"], ["client-too-old"])
     assert holdings(team) == {2: (1, 0), 1: (0, 1)}
+
+
+def test_a_kind_of_rule_that_the_client_lacks_is_neither_taken_nor_kept(laptop, team, monkeypatch):
+    laptop.sync()
+    monkeypatch.delitem(kinds.TOPICS, "shell")
+    done = laptop.sync(check=False)
+    assert "no kind of rule 'shell'" in done.stderr
+    assert (laptop.status()["sets"], laptop.problems()) == ([], ["release-refused"])
 
 
 def test_a_set_that_stayed_behind_can_be_taken_away(laptop, team, outdated):

@@ -1,0 +1,15 @@
+"""How a `text` rule is written."""
+
+from policyhub.authoring.kinds.spec import KindSpec, MatcherField
+from policyhub.authoring.shapes import PHRASES, Choice, Many
+
+KIND = KindSpec(
+    label="Text",
+    example="prompt: some text",
+    fields={
+        "in": MatcherField(Many(Choice(("prompt", "write"))), "Both by default.", label="Where"),
+        "regex": MatcherField(PHRASES, "RE2, searched for anywhere in the text."),
+    },
+    ask_is_ignored=lambda matcher: True,
+    needs="regex",
+)
