@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from _socket import socket
     from typing import Any, NoReturn
 
-    from agentclient.gate import Gate, Reply
+    from agentclient.gate.gate import Gate, Reply
     from agentclient.policy.release import OS
 
 DEADLINE = 5.0
@@ -130,7 +130,7 @@ class _Relay:
         try:
             import gc
 
-            from agentclient.gate import Gate, Request
+            from agentclient.gate.gate import Gate, Request
             from agentclient.machine import Machine
 
             # By default the collector rescans a growing parse tree so often that cost outruns size.

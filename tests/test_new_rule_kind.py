@@ -61,7 +61,7 @@ import django
 django.setup()
 from agentclient import examples
 from agentclient.agents import registry
-from agentclient.engine import features
+from agentclient import features
 from agentclient.policy.selection import assemble
 from policyhub import authoring
 from policyhub.authoring import editing

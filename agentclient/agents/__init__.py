@@ -1,1 +1,1 @@
-"""One module per coding agent."""
+"""The coding agents: one folder for each, and the parts that they share. See `registry`."""

@@ -5,7 +5,8 @@ The installer, the running hook and the server's lint all ask here.
 
 from __future__ import annotations
 
-from agentclient.agents import cursor, registry
+from agentclient.agents import registry
+from agentclient.agents.cursor import protocol as cursor
 from agentclient.agents.protocol import UNKNOWN
 
 TYPE_CHECKING = False
@@ -50,7 +51,7 @@ def reach(name: str, event: str, matcher: str = "") -> Reach:
     """How far a `script` or `run` hook gets in the agent of this name."""
     if name == cursor.NAME:
         return Reach([cursor.POINTS.get(event, UNKNOWN)])
-    from agentclient.agents.matchers import compile_matcher
+    from agentclient.agents.cursor.matchers import compile_matcher
 
     agent = registry.load(name)
     wider, tool = NARROW.get(event, ((event,), ""))

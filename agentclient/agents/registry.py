@@ -1,4 +1,13 @@
-"""The agents that the gate can answer. Each is the module of that name in this package."""
+"""The list of agents, and the loading of each one's modules.
+
+An agent is one line in `NAMES`, and a folder of that name here with three modules:
+
+- `protocol` reads its payloads and writes its answers, as `agents.protocol.Agent` describes;
+- `wiring` has a `WIRING`, which says what to write where so that it calls the gate;
+- `settings` has a `LAYOUT`, which says where it keeps settings and transcripts.
+
+The gate imports only `protocol`, so that module and the folder's `__init__` keep to built-ins.
+"""
 
 from __future__ import annotations
 
@@ -6,18 +15,36 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import ModuleType
+
     from agentclient.agents.protocol import Agent
 
-NAMES: tuple[str, ...] = ("cursor", "claude", "codex", "gemini")
+# Cursor stays first. Reports and pages list the agents in this order.
+NAMES: tuple[str, ...] = (
+    "cursor",
+    "claude",
+    "codex",
+    "gemini",
+)
 # The protocol for any other agent, which its own integrator wires.
 GENERIC = "generic"
 
 
 def load(name: str) -> Agent:
-    """Raises KeyError for a name that is neither in `NAMES` nor `GENERIC`."""
+    """An agent's protocol. Raises KeyError for a name that is neither in `NAMES` nor `GENERIC`."""
+    agent: Agent = module(name, "protocol")
+    return agent
+
+
+def module(name: str, part: str) -> ModuleType:
+    """One module of an agent's folder. Raises KeyError as `load` does."""
     if name not in NAMES and name != GENERIC:
         raise KeyError(name)
-    module = f"agentclient.agents.{name}"
-    __import__(module)  # importlib is one more import for the gate to pay for.
-    agent: Agent = sys.modules[module]
-    return agent
+    dotted = f"agentclient.agents.{name}.{part}"
+    __import__(dotted)  # importlib is one more import for the gate to pay for.
+    return sys.modules[dotted]
+
+
+def titles() -> dict[str, str]:
+    """What people call each agent, by its name."""
+    return {name: load(name).TITLE for name in NAMES}

@@ -5,12 +5,14 @@ import shutil
 from typing import NamedTuple
 
 from agentclient import files
+from agentclient.agents.cursor.hooks_file import CursorHooks
+from agentclient.agents.entries import HookEntry, by_event, reach, sets_of
 from agentclient.engine.git import remote_name
 from agentclient.errors import ClientError
-from agentclient.install import plan, projects
-from agentclient.install.formats import MARK
-from agentclient.install.json_hooks import CursorHooks
-from agentclient.install.managed import edited, entries_in
+from agentclient.hook_files import quoting
+from agentclient.hook_files.formats import MARK
+from agentclient.hook_files.managed import edited, entries_in
+from agentclient.install.users import projects
 from agentclient.policy.release import OS, Hook, Policy
 
 SCRIPTS = ".cursor/hooks/policyhub"
@@ -23,7 +25,7 @@ class Applied(NamedTuple):
 
 
 class _Form(NamedTuple):
-    entries: list[plan.Entry]
+    entries: list[HookEntry]
     scripts: dict[str, str]
     left_out: list[str]
 
@@ -42,7 +44,7 @@ def apply(policy: Policy, folder: str) -> Applied:
     for path in (project.file, scripts):
         if os.path.realpath(path) != path:
             raise ClientError(f"{path} is reached through a link, which Cursor refuses.")
-    data = edited(project.file, hooks, plan.by_event(form.entries))
+    data = edited(project.file, hooks, by_event(form.entries))
     _write_scripts(project.folder, scripts, form.scripts)
     files.write_atomic(project.file, data)
     project.hiding.show()
@@ -51,12 +53,12 @@ def apply(policy: Policy, folder: str) -> Applied:
 
 def _form(policy: Policy, project: projects.Project) -> _Form:
     form = _Form([], {}, [])
-    for release in plan.sets_of(policy, "project"):
+    for release in sets_of(policy, "project"):
         if not project.matches(release["repos"], release["except_repos"]):
             continue
         for event, hook in ((e, hook) for e, hooks in release["hooks"].items() for hook in hooks):
             value = dict(hook["options"])
-            if "cursor" not in plan.reach(event, hook):
+            if "cursor" not in reach(event, hook):
                 form.left_out.append(f"{hook['id']} is not for Cursor, whose file this is.")
             elif hook["os"] and policy["os"] not in hook["os"]:
                 form.left_out.append(f"{hook['id']} is for another system, and a file serves all.")
@@ -69,14 +71,14 @@ def _form(policy: Policy, project: projects.Project) -> _Form:
                     for name, body in release["scripts"].items():
                         form.scripts[f"{SCRIPTS}/{release['name']}/{name}"] = body
                 value[MARK] = projects.COMMITTED + hook["id"]
-                form.entries.append(plan.Entry(event, value, release["name"]))
+                form.entries.append(HookEntry(event, value, release["name"]))
     return form
 
 
 def _command(os_name: OS, set_name: str, hook: Hook) -> str:
     script = f"{SCRIPTS}/{set_name}/{hook['script']}"
     words = [*hook.get("interpreter", []), script, *hook.get("args", [])]
-    quoted = [plan.word(os_name, word) for word in words]
+    quoted = [quoting.word(os_name, word) for word in words]
     return " ".join(["&", *quoted] if os_name == "windows" and quoted[0] != words[0] else quoted)
 
 

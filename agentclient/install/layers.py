@@ -5,13 +5,16 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 
-from agentclient import files, saved
+from agentclient import files, state_files
+from agentclient.agents import obstacles
+from agentclient.agents.wiring import wirings
 from agentclient.errors import ClientError
-from agentclient.install import foreign, launcher, managed, people
-from agentclient.install.gates import Gate, gates
+from agentclient.hook_files import managed
+from agentclient.install import foreign_hooks, launcher
+from agentclient.install.gate_files import Gate, gates
 from agentclient.install.outcome import Memory, Outcome, fingerprint
-from agentclient.install.survey import Survey, obstacles
-from agentclient.install.wiring import wirings
+from agentclient.install.survey import Survey
+from agentclient.install.users import user_files
 from agentclient.machine import Machine
 from agentclient.policy import presence
 from agentclient.policy.messages import AgentReport, LayerReport, Problem, Scope, Tamper
@@ -36,7 +39,7 @@ def apply(
     served = recall(machine)
     served.scope = scope
     if os.path.exists(machine.launcher):
-        people.serve(machine, policy, served, workspaces, outcome)
+        user_files.serve(machine, policy, served, workspaces, outcome)
         with _remembering(machine, outcome) as memory:
             memory.people = served.people
     in_homes = {name for person in served.people.values() for name in person.found}
@@ -46,7 +49,7 @@ def apply(
         system = Survey(machine, name)
         outcome.foreign_hooks += system.foreign_hooks()
         outcome.obstacles += system.obstacles()
-    outcome.foreign_hooks, omitted = foreign.shortlist(outcome.foreign_hooks)
+    outcome.foreign_hooks, omitted = foreign_hooks.shortlist(outcome.foreign_hooks)
     outcome.foreign_hooks_omitted += omitted
     problems, warnings = obstacles.describe(outcome.obstacles)
     outcome.problems += problems
@@ -77,7 +80,7 @@ def lock(machine: Machine) -> files.Lock:
 
 
 def recall(machine: Machine) -> Memory:
-    return saved.load(_memory_file(machine), Memory) or Memory()
+    return state_files.load(_memory_file(machine), Memory) or Memory()
 
 
 def _memory_file(machine: Machine) -> str:
@@ -90,7 +93,7 @@ def _remembering(machine: Machine, outcome: Outcome) -> Iterator[Memory]:
         memory = recall(machine)
         yield memory
         try:
-            saved.save(_memory_file(machine), memory)
+            state_files.save(_memory_file(machine), memory)
         except OSError as error:
             detail = f"The installer's state could not be saved: {error.strerror}"
             problem = Problem(code="state-unwritable", detail=detail, failing=True)
@@ -158,8 +161,8 @@ def _wire(
         entries = gate.file.entries()
         out.commands[gate.name] = gate.installed_command(entries)
         out.problems += gate.repairs(written.changes)
-        theirs = [*foreign.set_aside(written.changes), *entries]
-        out.foreign_hooks += foreign.describe(gate.name, gate.layer, theirs)
+        theirs = [*foreign_hooks.set_aside(written.changes), *entries]
+        out.foreign_hooks += foreign_hooks.describe(gate.name, gate.layer, theirs)
         report.layers.append(LayerReport(layer=gate.layer, state="written", files=1))
     recent = [at for at in memory.repairs.get(gate.name, []) if abs(time.time() - at) < _DAY]
     memory.repairs[gate.name], report.repairs = recent[-1000:], len(recent)
@@ -173,7 +176,7 @@ def _note_repair(gate: Gate, memory: Memory, outcome: Outcome, change: str) -> N
 
 
 def _leave_scope(machine: Machine, policy: Policy, memory: Memory, outcome: Outcome) -> None:
-    outcome.warnings += people.withdraw(machine, memory)
+    outcome.warnings += user_files.withdraw(machine, memory)
     for gate in gates(machine, memory.scope, policy["settings"]):
         _unwire(gate, memory, outcome)
 

@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 import msgspec
 
+from agentclient.agents.obstacles import Obstacle
+from agentclient.hook_files.formats import Found
 from agentclient.install.accounts import Account
-from agentclient.install.formats import Found
-from agentclient.install.survey.obstacles import Obstacle
 from agentclient.machine import Machine
 from agentclient.policy.messages import AgentReport, ForeignHook, Problem, Scope, Tamper
 

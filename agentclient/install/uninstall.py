@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from agentclient import files
 from agentclient.errors import ClientError
-from agentclient.install import launcher, layers, people
-from agentclient.install.gates import gates, records_dir
-from agentclient.install.managed import held_paths
+from agentclient.hook_files.managed import held_paths
+from agentclient.install import launcher, layers
+from agentclient.install.gate_files import gates, records_dir
+from agentclient.install.users import user_files
 from agentclient.machine import Machine
 from agentclient.policy.messages import Scope
 from agentclient.policy.selection import default_settings
@@ -33,7 +34,7 @@ def uninstall(machine: Machine, *, purge: bool = False) -> Left:
         launcher.make_inert(machine)
         # An editor that is still open starts its hooks in the file's folder.
         left.in_system.extend(_release_gates(machine, keep_folders=True))
-        left.in_homes.extend(people.withdraw(machine, layers.recall(machine)))
+        left.in_homes.extend(user_files.withdraw(machine, layers.recall(machine)))
         if purge and not left.in_system:
             left.in_system.extend(_release_gates(machine, keep_folders=False))
     if purge and not any(left):

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 
 import msgspec
 
-from agentclient import files, saved
+from agentclient import files, state_files
 from agentclient.ledger import chain, requests, retention, segments, spool
 from agentclient.ledger.progress import Progress
 from agentclient.ledger.reader import SpoolReader
@@ -160,7 +160,7 @@ def _checkpoint_path(machine: Machine) -> str:
 def _resume(machine: Machine, ledger: chain.Chain) -> Progress:
     if note := ledger.note("progress"):
         return msgspec.json.decode(note, type=Progress)
-    if progress := saved.load(_checkpoint_path(machine), Progress):
+    if progress := state_files.load(_checkpoint_path(machine), Progress):
         ledger.append(Gap(time=int(time.time()), dropped=0, cause="ledger-lost"))
         # They may have been sent since.
         progress.counts, progress.lost, progress.head = {}, {}, 0

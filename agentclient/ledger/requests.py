@@ -4,7 +4,7 @@ from collections import Counter
 
 import msgspec
 
-from agentclient import saved
+from agentclient import state_files
 from agentclient.ledger import spool
 from agentclient.ledger.entries import Entry
 from agentclient.machine import Machine
@@ -30,7 +30,7 @@ def from_record(entry: Entry, user: str) -> ExemptionRequest:
 
 
 def queued(machine: Machine) -> list[ExemptionRequest]:
-    return list((saved.load(_path(machine), Queue) or Queue()).requests.values())
+    return list((state_files.load(_path(machine), Queue) or Queue()).requests.values())
 
 
 def queue(machine: Machine, new: list[ExemptionRequest]) -> int:
@@ -56,7 +56,7 @@ def _key(request: ExemptionRequest) -> str:
 
 
 def _save(machine: Machine, waiting: list[ExemptionRequest]) -> None:
-    saved.save(_path(machine), Queue({_key(each): each for each in waiting}))
+    state_files.save(_path(machine), Queue({_key(each): each for each in waiting}))
 
 
 def _path(machine: Machine) -> str:

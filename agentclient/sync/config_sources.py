@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from typing import NamedTuple
 
-from agentclient import files, saved
+from agentclient import files, state_files
 from agentclient.machine import Machine
 from agentclient.sync import config
 from agentclient.sync.config import Config
@@ -59,7 +59,7 @@ def from_json(data: bytes, path: str) -> ConfigSource:
 
 def remember(machine: Machine, given: ConfigSource) -> None:
     """Keep what `enroll --config` was given, for the rounds to come."""
-    saved.save(_saved_path(machine), given.values)
+    state_files.save(_saved_path(machine), given.values)
     os.utime(_saved_path(machine))
 
 

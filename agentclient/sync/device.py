@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import msgspec
 
-from agentclient import __version__, saved
+from agentclient import __version__, state_files
 from agentclient.machine import Machine
 from agentclient.policy.messages import CheckIn, CheckInAnswer, Enrolled, Enrollment, Report
 from agentclient.sync import trust
@@ -29,7 +29,7 @@ _unsaved: dict[tuple[str, str], DeviceRecord] = {}
 
 
 def load(machine: Machine) -> DeviceRecord | None:
-    stored = saved.load(_path(machine), DeviceRecord)
+    stored = state_files.load(_path(machine), DeviceRecord)
     return _unsaved.get(_unsaved_key(machine, stored), stored)
 
 
@@ -56,7 +56,7 @@ def connect(
             if record.token_digest != _digest(config):
                 record.token_digest = _digest(config)
                 with suppress(OSError):  # The next round tries again.
-                    saved.save(_path(machine), record)
+                    state_files.save(_path(machine), record)
             return record, answer
     device = _enroll(server, config, report)
     if record is not None and not trust.matches_pin(device.enrolled.root, config.root_sha256):
@@ -81,9 +81,9 @@ def check_in(
 
 def _save_new(machine: Machine, device: DeviceRecord) -> None:
     try:
-        saved.save(_path(machine), device)
+        state_files.save(_path(machine), device)
     except OSError:
-        _unsaved[_unsaved_key(machine, saved.load(_path(machine), DeviceRecord))] = device
+        _unsaved[_unsaved_key(machine, state_files.load(_path(machine), DeviceRecord))] = device
         raise
 
 
@@ -115,7 +115,7 @@ def _next_counter(machine: Machine, device: DeviceRecord) -> int:
     """
     device.counter += 1
     try:
-        saved.save(_path(machine), device)
+        state_files.save(_path(machine), device)
     except OSError:
         return 0
     return device.counter

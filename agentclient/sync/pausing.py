@@ -1,6 +1,6 @@
 """The emergency stop, as an administrator or MDM sets it."""
 
-from agentclient import files, saved
+from agentclient import files, state_files
 from agentclient.engine import pause
 from agentclient.errors import ClientError
 from agentclient.machine import Machine
@@ -25,13 +25,13 @@ def follow_settings(machine: Machine) -> None:
     """
     path = machine.state("private", "managed-pause.json")
     until, reason = config_sources.managed_pause(machine)
-    followed = saved.load(path, tuple[int, str]) or (0, "")
+    followed = state_files.load(path, tuple[int, str]) or (0, "")
     if (until, reason) == followed:
         return
     if until:
         start(machine, until, reason)
         with disk.reserve_freed(machine, "pause"):
-            saved.save(path, (until, reason))
+            state_files.save(path, (until, reason))
     else:
         running = pause.current(machine)
         if running and running.until == followed[0]:

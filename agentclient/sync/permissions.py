@@ -8,7 +8,7 @@ import stat
 import sys
 from pathlib import Path
 
-from agentclient.install.wiring import wirings
+from agentclient.agents.wiring import wirings
 from agentclient.ledger import chain
 from agentclient.machine import Machine
 from agentclient.policy import presence

@@ -8,8 +8,8 @@ from typing import Any, cast
 
 import msgspec
 
-from agentclient import __version__, files
-from agentclient.engine import features, kinds, store
+from agentclient import __version__, features, files
+from agentclient.engine import kinds, store
 from agentclient.errors import LimitError
 from agentclient.machine import Machine
 from agentclient.policy import selection

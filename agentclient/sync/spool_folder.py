@@ -26,11 +26,11 @@ def repair(machine: Machine, *, in_use: bool) -> None:
     if not os.path.isdir(machine.spool_dir):
         files.remove(machine.spool_dir)
     if sys.platform == "win32":
-        from agentclient.install import protection
+        from agentclient.install import system_folders
         from agentclient.ledger.windows_owner import access_list
 
         before = access_list(machine.spool_dir)
-        protection.secure_state(machine)
+        system_folders.secure_state(machine)
         was_broken |= access_list(machine.spool_dir) != before
     spool.prepare(machine)
     if sys.platform != "win32" and _has_other_owner(machine):

@@ -6,8 +6,8 @@ from typing import Literal
 
 import msgspec
 
-from agentclient import __version__, saved
-from agentclient.engine import features, pause, store
+from agentclient import __version__, features, state_files
+from agentclient.engine import pause, store
 from agentclient.errors import ClientError
 from agentclient.machine import Machine
 from agentclient.policy.messages import (
@@ -71,7 +71,7 @@ class State(msgspec.Struct, kw_only=True):
 
 
 def load(machine: Machine) -> State:
-    return saved.load(_path(machine), State) or State(scope=default_scope(machine))
+    return state_files.load(_path(machine), State) or State(scope=default_scope(machine))
 
 
 def default_scope(machine: Machine) -> Scope:
@@ -79,7 +79,7 @@ def default_scope(machine: Machine) -> Scope:
 
 
 def save(machine: Machine, state: State) -> None:
-    saved.save(_path(machine), state, public=True)
+    state_files.save(_path(machine), state, public=True)
 
 
 def uninstalled(machine: Machine) -> bool:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from agentclient import files
-from agentclient.install import protection
+from agentclient.install import system_folders
 from agentclient.machine import Machine
 from agentclient.sync import failure_report
 
 
 def prepare(machine: Machine) -> None:
     with failure_report.on_disk_error(machine):
-        protection.secure_state(machine)
+        system_folders.secure_state(machine)
         files.make_dirs(machine.private_dir, 0o700)
 
 

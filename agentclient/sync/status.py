@@ -7,8 +7,8 @@ from typing import Any, Literal
 import msgspec
 
 from agentclient import __version__
+from agentclient.agents.entries import hooks_of, reach
 from agentclient.engine import pause, store
-from agentclient.install import plan
 from agentclient.ledger import segments
 from agentclient.machine import Machine
 from agentclient.policy import presence
@@ -131,9 +131,9 @@ def _set(machine: Machine, policy: Policy, release: Release, wired: set[str]) ->
             {
                 "id": hook["id"],
                 "event": event,
-                "agents": [name for name in plan.reach(event, hook) if name in wired],
+                "agents": [name for name in reach(event, hook) if name in wired],
             }
-            for event, hook in plan.hooks_of(release, machine.os)
+            for event, hook in hooks_of(release, machine.os)
         ],
         context=len(release["context"]),
     )

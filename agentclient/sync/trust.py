@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from agentclient import files, saved
+from agentclient import files, state_files
 from agentclient.machine import Machine
 from agentclient.policy.messages import Problem
 from agentclient.sync.failures import Failure
@@ -34,7 +34,7 @@ class Trusted(msgspec.Struct, kw_only=True):
 
 
 def load(machine: Machine, pin: str) -> Trusted:
-    held = saved.load(_path(machine), Trusted)
+    held = state_files.load(_path(machine), Trusted)
     return held if held and held.pin == pin else Trusted(pin=pin)
 
 
@@ -97,7 +97,7 @@ def _refresh(machine: Machine, held: Trusted, root: str, offered: Mapping[str, s
         except (exceptions.RepositoryError, exceptions.DownloadError) as error:
             # A newer root stays trusted even so, or a key that it revoked would work again.
             result.documents = dict(_documents(folder))
-            saved.save(_path(machine), result)
+            state_files.save(_path(machine), result)
             if isinstance(error, exceptions.ExpiredMetadataError):
                 raise _expired(str(error)) from error
             older = isinstance(error, exceptions.BadVersionNumberError)
@@ -110,7 +110,7 @@ def _refresh(machine: Machine, held: Trusted, root: str, offered: Mapping[str, s
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     _summarise(result)
-    saved.save(_path(machine), result)
+    state_files.save(_path(machine), result)
     return result
 
 
@@ -153,7 +153,7 @@ def _summarise(trusted: Trusted) -> None:
 def _documents(folder: str) -> Iterator[tuple[str, str]]:
     roots = sorted(os.listdir(os.path.join(folder, "root_history")))
     for name in (*roots, "timestamp.json", "snapshot.json", "targets.json"):
-        if data := files.read(_document_path(folder, name), saved.MAX_BYTES):
+        if data := files.read(_document_path(folder, name), state_files.MAX_BYTES):
             yield name, data.decode()
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from os import PathLike
 from typing import Any
 
-from agentclient.engine import features
+from agentclient import features
 from agentclient.policy.release import Release
 from policyhub.authoring import document
 from policyhub.authoring.compiler import compile_set

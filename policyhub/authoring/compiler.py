@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from agentclient.agents.counterparts import ALL
-from agentclient.agents.cursor_config import ENTRY_KEYS
+from agentclient.agents.cursor.config import ENTRY_KEYS
 from agentclient.policy.release import Context, Hook, Release, Rule
 from agentclient.policy.selection import FORMAT
 from policyhub.authoring import braces, packs

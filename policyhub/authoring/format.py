@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from agentclient.agents import counterparts, registry
-from agentclient.agents.cursor_config import EVENTS
+from agentclient.agents.cursor.config import EVENTS
 from agentclient.policy.release import OS
 from agentclient.policy.selection import LAYERS
 from policyhub.authoring.document import Node

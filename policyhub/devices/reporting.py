@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
-from agentclient.install.foreign import MAX_REPORTED
+from agentclient.install.foreign_hooks import MAX_REPORTED
 from agentclient.policy.messages import Identity, Report
 from policyhub.devices import enrollment
 from policyhub.devices.assessment import moment

@@ -10,11 +10,13 @@ from django.utils import timezone
 
 from agentclient import examples
 from agentclient.agents import registry
+from agentclient.agents.cursor.wiring import exempt_repos
+from agentclient.agents.entries import GATE, HookEntry, by_event, sets_of
+from agentclient.agents.wiring import Launcher, wirings
 from agentclient.engine import scope
 from agentclient.engine.verdict import Hit
+from agentclient.hook_files.formats import MARK, Changes, actions_of
 from agentclient.install import plan
-from agentclient.install.formats import MARK, Changes, actions_of
-from agentclient.install.wiring import Launcher, wirings
 from agentclient.machine import Machine
 from agentclient.policy import presence, selection
 from agentclient.policy.release import OS, Policy
@@ -229,7 +231,7 @@ def _for_repository(planned: list[plan.File], policy: Policy, remote: str) -> li
 
 
 def _exempt(policy: Policy, hook_id: str, remote: str) -> bool:
-    repos = plan.exempt_repos(policy, hook_id)
+    repos = exempt_repos(policy, hook_id)
     return bool(repos) and scope.selects(repos, [], [remote])
 
 
@@ -239,17 +241,16 @@ def _other_agents(chosen: Target) -> Iterator[File]:
         if wiring.name in chosen.agents:
             entries = wiring.entries(policy, Launcher(plan.packaged_launcher(os)))
             form = wiring.format(Machine(os), policy["settings"], True)
-            text = form.merge(form.empty, plan.by_event(entries), Changes())
+            text = form.merge(form.empty, by_event(entries), Changes())
             yield File(wiring.name, "system", wiring.system_files[os], text, _entries(entries))
 
 
-def _entries(entries: list[plan.Entry]) -> list[Entry]:
+def _entries(entries: list[HookEntry]) -> list[Entry]:
     return [
-        Entry(it.event, it.value.get(MARK, plan.GATE), it.source or None, it.value)
-        for it in entries
+        Entry(it.event, it.value.get(MARK, GATE), it.source or None, it.value) for it in entries
     ]
 
 
 def scripts(policy: Policy) -> list[Script]:
-    enforcing = plan.sets_of(policy, *selection.LAYERS)
+    enforcing = sets_of(policy, *selection.LAYERS)
     return [Script(it["name"], *script) for it in enforcing for script in it["scripts"].items()]

@@ -5,7 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from agentclient.install.foreign import REWRITING_EVENTS
+from agentclient.install.foreign_hooks import REWRITING_EVENTS
 from policyhub.accounts import audit
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.roles import Permission

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from agentclient.agents import registry
-from agentclient.agents.cursor_config import EVENTS
+from agentclient.agents.cursor.config import EVENTS
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import ADMINISTER
 from policyhub.authoring.problems import suggest

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from agentclient.engine import store
-from agentclient.gate import Gate, Request
+from agentclient.gate.gate import Gate, Request
 from agentclient.machine import Machine
 from agentclient.policy.selection import assemble, default_settings
 

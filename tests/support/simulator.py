@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
-from agentclient.engine.features import FEATURES
+from agentclient.features import FEATURES
 from agentclient.policy import messages as m
 from agentclient.policy.selection import select
 

@@ -5,7 +5,7 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
-from agentclient import workers
+from agentclient.gate import worker_pool
 from agentclient.ledger import spool
 from tests.support.processes import eventually
 
@@ -14,7 +14,7 @@ from tests.support.processes import eventually
 def warm(machine, idle_seconds=600):
     """Yields a function that gives the running worker's process id, or None."""
     spool.prepare(machine)
-    stopping, pool = threading.Event(), workers.Workers(machine, idle_seconds)
+    stopping, pool = threading.Event(), worker_pool.Workers(machine, idle_seconds)
     thread = threading.Thread(target=pool.run, args=[stopping])
     thread.start()
 

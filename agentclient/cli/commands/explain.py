@@ -5,7 +5,7 @@ from typing import IO, Any
 
 import click
 
-from agentclient import gate, relay
+from agentclient import relay
 from agentclient.agents import registry
 from agentclient.agents.protocol import Call
 from agentclient.cli import explanation, options
@@ -14,6 +14,7 @@ from agentclient.engine import pause
 from agentclient.engine.compiled import Compiled
 from agentclient.engine.place import Place
 from agentclient.errors import ClientError
+from agentclient.gate import gate
 from agentclient.judging import judge
 from agentclient.machine import Machine
 from agentclient.simulation import (

@@ -3,8 +3,8 @@ import signal
 
 import click
 
+from agentclient.gate.service import Service, log
 from agentclient.machine import Machine
-from agentclient.service import Service, log
 from agentclient.sync import state
 
 

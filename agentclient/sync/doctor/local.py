@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agentclient import files
-from agentclient.agents import cursor_config
+from agentclient.agents.cursor import hooks_file
 from agentclient.engine import pause, store
 from agentclient.errors import ClientError
-from agentclient.install import json_hooks, managed, selftest
+from agentclient.hook_files import managed
+from agentclient.install import selftest
 from agentclient.install.accounts import accounts
-from agentclient.install.gates import gates
+from agentclient.install.gate_files import gates
 from agentclient.install.outcome import Outcome
 from agentclient.machine import Machine
 from agentclient.policy import presence
@@ -113,8 +114,8 @@ def _why_cursor_ignores(path: str, settings: Settings) -> str:
         return ""
     if data is None:
         return ""
-    document = json_hooks.as_cursor_reads(data.decode(errors="replace"))
-    fault: object = next(cursor_config.file_faults(document, settings["extra_events"]), None)
+    document = hooks_file.as_cursor_reads(data.decode(errors="replace"))
+    fault: object = next(hooks_file.file_faults(document, settings["extra_events"]), None)
     if document is None:
         fault = "it is not JSON in plain UTF-8, or has a trailing comma or // in a string"
     return f"{path} is void, so Cursor silently runs none of its hooks: {fault}." if fault else ""

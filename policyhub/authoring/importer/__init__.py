@@ -4,9 +4,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from agentclient.agents.cursor_config import ENTRY_KEYS, EVENTS, Fault, entry_faults
+from agentclient.agents.cursor.config import ENTRY_KEYS, EVENTS
+from agentclient.agents.cursor.hooks_file import entry_faults
 from agentclient.errors import ClientError
-from agentclient.install import jsonc
+from agentclient.hook_files import jsonc
+from agentclient.hook_files.formats import Fault
 from policyhub.authoring import yaml_writer
 from policyhub.authoring.document import MAX_BYTES, decode
 from policyhub.authoring.format import SCHEMA, check_name

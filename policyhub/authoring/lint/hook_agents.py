@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from agentclient.agents import counterparts, cursor, registry
+from agentclient.agents import counterparts, registry
+from agentclient.agents.cursor import protocol as cursor
 from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path
 from policyhub.authoring.shapes import Written

@@ -5,7 +5,8 @@ import re
 import re2
 
 from agentclient.agents import counterparts, registry
-from agentclient.agents.cursor_config import FIXED_SUBJECTS, matcher_error
+from agentclient.agents.cursor.config import FIXED_SUBJECTS
+from agentclient.agents.cursor.hooks_file import matcher_error
 from policyhub.authoring.problem_log import Notes
 from policyhub.authoring.problems import Path, quote
 

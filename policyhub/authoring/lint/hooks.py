@@ -1,7 +1,7 @@
 """Hook entries that would void Cursor's file, or quietly do nothing."""
 
 from agentclient.agents import counterparts
-from agentclient.agents.cursor_config import (
+from agentclient.agents.cursor.config import (
     BLOCKING_EVENTS,
     DEFAULT_TIMEOUT,
     EVENTS,

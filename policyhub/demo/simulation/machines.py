@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from random import Random
 
 from agentclient import __version__
-from agentclient.engine.features import FEATURES
+from agentclient.features import FEATURES
 from agentclient.policy import messages as m
 from agentclient.policy.release import OS
 from policyhub.devices import reassessment, reporting

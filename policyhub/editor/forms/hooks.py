@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agentclient.agents.cursor_config import EVENTS
+from agentclient.agents.cursor.config import EVENTS
 from policyhub.authoring import data_paths
 from policyhub.authoring.format import HOOK
 from policyhub.authoring.problems import Path

@@ -13,7 +13,7 @@ from tests.support.workers import warm
 ONLY_WORKER = """
 from agentclient import relay
 relay.WORKER_PATIENCE = 4
-sys.modules['agentclient.gate'] = None
+sys.modules['agentclient.gate.gate'] = None
 """
 
 

@@ -8,8 +8,9 @@ import pytest
 
 from agentclient import files
 from agentclient.engine import store
-from agentclient.install import desks, helper, layers, plan, selftest
+from agentclient.install import layers, plan, selftest
 from agentclient.install.uninstall import uninstall
+from agentclient.install.users import helper, helper_client
 from agentclient.machine import Machine
 from tests.agentclient.install.policies import EVERY_LAYER, policy, release, script, verbatim
 from tests.support import cursor
@@ -161,10 +162,10 @@ def test_a_tool_that_overwrites_a_file_as_soon_as_we_write_it_is_noticed(
         return changed
 
     def help_in_this_process(machine, account, order):
-        return helper.carry_out(order, desks.desk_of(machine, account))
+        return helper.carry_out(order, helper_client.desk_of(machine, account))
 
     monkeypatch.setattr(files, "write_atomic", write_and_lose)
-    monkeypatch.setattr(desks, "carry_out", help_in_this_process)
+    monkeypatch.setattr(helper_client, "carry_out", help_in_this_process)
     layers.apply(laptop.machine, rules, seen)
     assert not rival
     assert layers.disturbed(laptop.machine) == (which in ("system", "launcher"))

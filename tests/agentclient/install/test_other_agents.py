@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agentclient.agents.wiring import wirings
 from agentclient.errors import ClientError
-from agentclient.install import jsonc, layers, uninstall
-from agentclient.install.formats import Changes
-from agentclient.install.toml_hooks import TomlHooks
-from agentclient.install.wiring import wirings
+from agentclient.hook_files import jsonc
+from agentclient.hook_files.formats import Changes
+from agentclient.hook_files.toml_hooks import TomlHooks
+from agentclient.install import layers, uninstall
 from agentclient.machine import Machine
 from agentclient.sync import state_folder
 from tests.support.policy import policy, rule

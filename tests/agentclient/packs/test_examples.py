@@ -1,7 +1,7 @@
 import pytest
 
-from agentclient import examples
-from agentclient.engine import conditions, features
+from agentclient import examples, features
+from agentclient.engine import conditions
 from policyhub.authoring import packs
 from tests.support.packs import all_packs, release_with
 from tests.support.policy import policy

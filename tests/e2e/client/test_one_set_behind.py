@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from agentclient.engine import features, kinds
+from agentclient import features
+from agentclient.engine import kinds
 from tests.support.interceptor import Reply
 
 NEWER = {"context": [{"at": "start", "text": "Be careful."}]}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agentclient.agents.cursor_config import EVENTS
+from agentclient.agents.cursor.config import EVENTS
 from agentclient.ledger import chain
 from tests.support.hub import Hub
 from tests.support.interceptor import Interceptor

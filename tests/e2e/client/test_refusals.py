@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from securesystemslib.signer import CryptoSigner
 from tuf.api.metadata import Metadata
 
-from agentclient.engine import features
+from agentclient import features
 from tests.support.interceptor import Reply, rewritten
 
 

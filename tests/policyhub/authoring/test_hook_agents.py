@@ -3,8 +3,8 @@
 import pytest
 from click.testing import CliRunner
 
+from agentclient import features
 from agentclient.agents import registry
-from agentclient.engine import features
 from policyhub import authoring
 from policyhub.cli.policy_check import check as check_command
 

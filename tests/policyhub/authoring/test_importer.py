@@ -6,7 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from agentclient.hooks import process
+from agentclient.gate.hooks import process
 from policyhub import authoring
 from policyhub.authoring import hook_scripts, importer
 from policyhub.policies.models import PolicySet

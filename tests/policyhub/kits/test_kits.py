@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from agentclient.install import plan
+from agentclient.hook_files import quoting
 from agentclient.machine import Machine
 from agentclient.sync import config, config_sources
 from policyhub.fleet.models import EnrollmentToken
@@ -166,5 +166,5 @@ def test_the_admx_offers_every_setting_and_all_its_references_resolve(kit):
 def test_powershell_reads_the_hook_command_as_it_is_meant(pwsh, tmp_path):
     launcher = tmp_path / "Program Files (x86)" / "it's $HOME `n \u2019 & ;" / "hook.exe"
     program(launcher, 'printf "%s|" "$@"')
-    command = plan.command("windows", str(launcher), "cursor", "hook", "base/a.b-c")
+    command = quoting.command("windows", str(launcher), "cursor", "hook", "base/a.b-c")
     assert pwsh("-Command", command).stdout.strip() == "cursor|hook|base/a.b-c|"

@@ -1,0 +1,102 @@
+"""Which settings Claude Code applies, and whether they let it call the gate."""
+
+import contextlib
+import glob
+import os
+import sys
+from collections.abc import Iterator, Sequence
+
+from agentclient.agents import settings
+from agentclient.agents.claude.protocol import FOLDERS
+from agentclient.agents.obstacles import Obstacle
+from agentclient.agents.settings import Layout, Source, Transcripts, deciding, of_layers
+from agentclient.hook_files.managed import MAX_BYTES
+from agentclient.machine import Machine
+
+_RANKS = ("server", "mdm", "system")
+_COMPOSITION = "managedSourcesBehavior"
+_PREFERENCES = "/Library/Managed Preferences"
+_PLIST = "com.anthropic.claudecode.plist"
+_REGISTRY_KEY = r"SOFTWARE\Policies\ClaudeCode"
+
+
+def managed_files(machine: Machine) -> list[Source]:
+    folder = machine.local(FOLDERS[machine.os])
+    drop_ins = glob.glob(os.path.join(glob.escape(folder), "managed-settings.d", "*.json"))
+    paths = [os.path.join(folder, "managed-settings.json"), *sorted(drop_ins)]
+    return [settings.read("system", path) for path in paths]
+
+
+def has_policy(source: Source) -> bool:
+    """Whether Claude Code counts it when it picks its one source of managed settings."""
+    controls = ("$schema", _COMPOSITION, "wslInheritsWindowsSettings")
+    return any(value is not None for key, value in source.value.items() if key not in controls)
+
+
+def _system(machine: Machine) -> Iterator[Source]:
+    yield from managed_files(machine)
+    if machine.os == "macos":
+        folder = machine.local(_PREFERENCES)
+        for_users = glob.glob(os.path.join(glob.escape(folder), "*", _PLIST))
+        yield from (
+            settings.read("mdm", path) for path in (*for_users, os.path.join(folder, _PLIST))
+        )
+    elif not machine.root:
+        yield from _registry()
+
+
+def _registry() -> list[Source]:
+    found: list[Source] = []
+    if sys.platform == "win32":
+        import winreg
+
+        users = winreg.HKEY_USERS
+        keys = [("mdm", winreg.HKEY_LOCAL_MACHINE, "HKLM", _REGISTRY_KEY)]
+        for sid in (winreg.EnumKey(users, n) for n in range(winreg.QueryInfoKey(users)[0])):
+            keys.append(("hkcu", users, "HKU", rf"{sid}\{_REGISTRY_KEY}"))
+        for layer, hive, hive_name, name in keys:
+            with contextlib.suppress(OSError), winreg.OpenKey(hive, name) as key:
+                text = str(winreg.QueryValueEx(key, "Settings")[0])
+                data = text.encode(errors="replace")[:MAX_BYTES]
+                found.append(settings.parse(layer, rf"{hive_name}\{name}", data))
+    return found
+
+
+def _applied(sources: Sequence[Source]) -> list[Source]:
+    """The highest rank that has a policy, or every rank if the highest asks for a merge."""
+    ranked = of_layers(sources, *_RANKS)
+    highest = next((it for it in ranked if has_policy(it) or it.get(_COMPOSITION)), None)
+    if highest and highest.get(_COMPOSITION) == "merge":
+        return ranked
+    policies = [source for source in ranked if has_policy(source)]
+    return [source for source in policies if source.layer == policies[0].layer]
+
+
+def _obstacles(sources: Sequence[Source]) -> Iterator[Obstacle]:
+    applied = _applied(sources)
+    yield from (it.obstacle("all-hooks-disabled") for it in applied if it.get("disableAllHooks"))
+    if any(source.calls_gate for source in applied):
+        yield from (it.obstacle("policy-helper") for it in applied if it.get("policyHelper"))
+        if all(source.calls_gate or not has_policy(source) for source in applied):
+            displaced = filter(has_policy, of_layers(sources, "hkcu"))
+            yield from (source.obstacle("user-policy-displaced") for source in displaced)
+        return
+    if any(source.calls_gate for source in of_layers(sources, "system")):
+        yield applied[0].obstacle("replaced")
+    # Only a user's own file is left to call the gate.
+    yield from (s.obstacle("managed-hooks-only") for s in applied if s.get("allowManagedHooksOnly"))
+    for source in deciding(of_layers(sources, "user", "project"), ["disableAllHooks"], True):
+        yield source.obstacle("all-hooks-disabled")
+
+
+LAYOUT = Layout(
+    transcripts=Transcripts(
+        ".claude/projects/*/*.jsonl", r"(?!agent-)(.+)\.jsonl", rb'"type": ?"assistant"'
+    ),
+    system=_system,
+    home={".claude/remote-settings.json": "server", ".claude/settings.json": "user"},
+    project=(".claude/settings.json", ".claude/settings.local.json"),
+    switches=("disableAllHooks", "allowManagedHooksOnly"),
+    obstacles=_obstacles,
+    needs_standby=lambda sources: any(it.kind == "replaced" for it in _obstacles(sources)),
+)

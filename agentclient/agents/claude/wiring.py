@@ -1,0 +1,66 @@
+import os
+from typing import Any
+
+from agentclient.agents import nested_entries
+from agentclient.agents.claude.protocol import FOLDERS, NAME
+from agentclient.agents.claude.settings import has_policy, managed_files
+from agentclient.agents.entries import HookEntry
+from agentclient.agents.wiring import Launcher, Standby, Wiring
+from agentclient.hook_files import quoting
+from agentclient.hook_files.json_hooks import JsonHooks
+from agentclient.machine import Machine
+from agentclient.policy.release import Policy, Settings
+
+_OURS = "policyhub.json"
+_DROP_IN = f"/managed-settings.d/{_OURS}"
+_EVERYWHERE = ("~/.claude.json", "~/.claude/projects", "~/.local/share/claude")
+_UNIX = (*_EVERYWHERE, "/usr/local/bin/claude")
+
+
+class _DropIn(JsonHooks):
+    # Any managed file makes Claude Code drop the restrictions that an SDK or IDE host passes it.
+    switches = {("parentSettingsBehavior",): "merge"}
+
+
+def _format(machine: Machine, settings: Settings, repair: bool) -> JsonHooks:
+    if not repair:
+        return JsonHooks(repair=False)
+    # Beside an administrator's own file, whether a host has a say is that file's choice.
+    others = (it for it in managed_files(machine) if os.path.basename(it.path) != _OURS)
+    return _DropIn(repair=True, switched=not any(map(has_policy, others)))
+
+
+def _entries(policy: Policy, launcher: Launcher) -> list[HookEntry]:
+    def without_shell(words: list[str], seconds: int) -> dict[str, Any]:
+        """A user's CLAUDE_CODE_SHELL_PREFIX would wrap a command line, and could swallow it."""
+        return {"type": "command", "command": launcher.path, "args": words, "timeout": seconds}
+
+    def in_shell(words: list[str], seconds: int) -> dict[str, Any]:
+        """Cursor reads a user's Claude Code settings too, and knows no `args`."""
+        line = quoting.command(policy["os"], launcher.path, *words)
+        # On Windows it would otherwise take Git's bash, which a machine may lack.
+        shell = {"shell": "powershell"} if policy["os"] == "windows" else {}
+        return {"type": "command", "command": line, "timeout": seconds, **shell}
+
+    return nested_entries.system_entries(
+        policy, NAME, in_shell if launcher.in_home else without_shell
+    )
+
+
+WIRING = Wiring(
+    name=NAME,
+    system_files={
+        "linux": FOLDERS["linux"] + _DROP_IN,
+        "macos": FOLDERS["macos"] + _DROP_IN,
+        "windows": FOLDERS["windows"] + _DROP_IN.replace("/", "\\"),
+    },
+    user_file=".claude/settings.json",
+    signs={
+        "linux": (*_UNIX, "/usr/bin/claude"),
+        "macos": (*_UNIX, "/opt/homebrew/bin/claude"),
+        "windows": (*_EVERYWHERE, "~/AppData/Roaming/npm/claude.cmd"),
+    },
+    format=_format,
+    entries=_entries,
+    standby=Standby(".claude/settings.json"),
+)

@@ -1,0 +1,1 @@
+"""Any other agent. Its own integrator wires it, so it has only a protocol."""

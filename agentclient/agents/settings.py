@@ -1,0 +1,102 @@
+"""The settings of an agent, as far as they bear on hooks."""
+
+import contextlib
+import json
+import os
+import tomllib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from agentclient import files
+from agentclient.agents import registry
+from agentclient.agents.obstacles import Obstacle
+from agentclient.errors import ClientError
+from agentclient.hook_files.formats import Found, entries_of, value_at
+from agentclient.hook_files.jsonc import Document
+from agentclient.hook_files.managed import MAX_BYTES
+from agentclient.machine import Machine
+
+
+class Source(NamedTuple):
+    """One file or registry value. What is absent or broken is empty, as it is for the agent."""
+
+    layer: str
+    path: str
+    value: dict[str, Any]
+
+    def get(self, *keys: str) -> Any:
+        return value_at(self.value, keys)
+
+    def listed(self, *keys: str) -> list[Any]:
+        value = self.get(*keys)
+        return value if isinstance(value, list) else [] if value is None else [value]
+
+    @property
+    def entries(self) -> Iterator[Found]:
+        return entries_of(self.value)
+
+    @property
+    def calls_gate(self) -> bool:
+        return any(found.ours for found in self.entries)
+
+    def obstacle(self, kind: str) -> Obstacle:
+        return Obstacle(kind, self.layer, self.path)
+
+
+class Transcripts(NamedTuple):
+    pattern: str  # a glob below the home
+    session: str  # a regex for the file's name, whose group is how the session's id starts
+    answered: bytes  # a regex that shows that the model has spoken
+    subagent: bytes = b"(?!)"  # a regex for the start of one whose hooks carry its parent's id
+
+
+class Layout(NamedTuple):
+    """Where one agent keeps things, and what in them stops the gate."""
+
+    transcripts: Transcripts
+    system: Callable[[Machine], Iterable[Source]] = lambda machine: ()
+    home: Mapping[str, str] = {}  # each file below the home, and its layer
+    project: Sequence[str] = ()
+    switches: Sequence[str] = ()  # settings that turn hooks off, listed with other people's hooks
+    # These two take the sources of the system, then of a home, then of a workspace.
+    obstacles: Callable[[Sequence[Source]], Iterable[Obstacle]] = lambda sources: ()
+    needs_standby: Callable[[Sequence[Source]], bool] = lambda sources: False
+
+    def project_files(self, folder: str) -> list[str]:
+        return [os.path.join(folder, *name.split("/")) for name in self.project]
+
+
+def layout_of(agent: str) -> Layout:
+    layout: Layout = registry.module(agent, "settings").LAYOUT
+    return layout
+
+
+def read(layer: str, path: str) -> Source:
+    with contextlib.suppress(OSError, ClientError):
+        return parse(layer, path, files.read(path, MAX_BYTES) or b"")
+    return Source(layer, path, {})
+
+
+def parse(layer: str, path: str, data: bytes) -> Source:
+    value = None
+    with contextlib.suppress(Exception):  # plistlib lets its parsers' own errors through.
+        if path.endswith(".plist"):
+            import plistlib
+
+            value = plistlib.loads(data)
+        else:
+            text = data.decode(json.detect_encoding(data))
+            value = tomllib.loads(text) if path.endswith(".toml") else Document(text).value
+    return Source(layer, path, value if isinstance(value, dict) else {})
+
+
+def of_layers(sources: Iterable[Source], *layers: str) -> list[Source]:
+    """Those of these layers, in the layers' order."""
+    chosen = (source for source in sources if source.layer in layers)
+    return sorted(chosen, key=lambda source: layers.index(source.layer))
+
+
+def deciding(sources: Sequence[Source], keys: Sequence[str], value: bool) -> list[Source]:
+    """The last source that sets these keys, if it sets them to this value."""
+    setting = [source for source in sources if source.get(*keys) is not None]
+    return [source for source in setting[-1:] if source.get(*keys) is value]

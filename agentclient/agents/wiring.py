@@ -1,0 +1,50 @@
+"""What an agent's `wiring` module declares: the file and entries that make it call the gate."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from agentclient.agents import registry
+from agentclient.agents.entries import HookEntry
+from agentclient.hook_files.formats import Format
+from agentclient.machine import Machine
+from agentclient.policy.release import OS, Policy, Settings
+
+
+class Launcher(NamedTuple):
+    """What an agent's entries start."""
+
+    path: str  # as the device spells it
+    tag: str = ""  # random, and the device's own
+    in_home: bool = False  # the entries are for a user's own file
+
+
+class Standby(NamedTuple):
+    """A file in each home that calls the gate too, for when the agent passes over the first."""
+
+    file: str  # below the home
+    # The JSON files that make the folder above the file's an extension. Takes that folder.
+    manifests: Callable[[str], dict[str, Any]] = lambda folder: {}
+
+
+class Wiring(NamedTuple):
+    name: str
+    system_files: Mapping[OS, str]
+    # Below the home, for an install without root. Empty if the agent has no such file.
+    user_file: str
+    # Paths that show the agent to be installed. One that starts with ~/ is tried in every home.
+    signs: Mapping[OS, Sequence[str]]
+    # Takes whether the file is ours to repair, which a user's own file is not.
+    format: Callable[[Machine, Settings, bool], Format]
+    entries: Callable[[Policy, Launcher], list[HookEntry]]
+    standby: Standby | None = None
+
+    def found(self, machine: Machine) -> bool:
+        """Whether it is installed for the whole machine. Each user's helper looks in their home."""
+        signs = (sign for sign in self.signs[machine.os] if sign[0] != "~")
+        return any(os.path.lexists(machine.local(sign)) for sign in signs)
+
+
+def wirings() -> list[Wiring]:
+    """Every agent's wiring, in the registry's order, which starts with Cursor."""
+    return [registry.module(name, "wiring").WIRING for name in registry.NAMES]

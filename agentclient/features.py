@@ -1,0 +1,51 @@
+"""What a release may require of a client. One that lacks a feature refuses the release whole."""
+
+from collections.abc import Iterable, Iterator
+
+from agentclient.agents import counterparts, registry
+from agentclient.engine import conditions, kinds
+from agentclient.policy.messages import COUNTS_EXEMPTIONS
+from agentclient.policy.release import Release
+
+FEATURES = frozenset(
+    {
+        *(f"rule:{kind}" for kind in kinds.names()),
+        *(f"when:{name}" for name in conditions.MODULES),
+        *(f"hook:agents:{name}" for name in (counterparts.ALL, *registry.NAMES)),
+        COUNTS_EXEMPTIONS,
+        "context",
+        "hook:run",
+        "hook:script",
+        "repos",
+        "rewrite",
+        "supervise:drift",
+        "supervise:loops",
+    }
+)
+
+
+def required(release: Release) -> list[str]:
+    """What belongs in the release's `requires`."""
+    return sorted(set(_used(release)))
+
+
+def missing(requires: Iterable[str]) -> list[str]:
+    return sorted(set(requires) - FEATURES)
+
+
+def _used(release: Release) -> Iterator[str]:
+    for rule in release["rules"]:
+        yield f"rule:{rule['kind']}"
+        if rule["action"] == "rewrite":
+            yield "rewrite"
+        for matcher in (rule["match"], *rule["unless"]):
+            yield from (f"when:{name}" for name in matcher.get("when", ()))
+    if release["context"]:
+        yield "context"
+    if release["repos"] or release["except_repos"]:
+        yield "repos"
+    for hooks in release["hooks"].values():
+        yield from (f"hook:{hook['kind']}" for hook in hooks if hook["kind"] != "verbatim")
+        yield from (f"hook:agents:{name}" for hook in hooks for name in hook.get("agents", ()))
+    if "supervision" in release:
+        yield from (f"supervise:{signal}" for signal in release["supervision"]["signals"])

@@ -1,0 +1,158 @@
+"""Answers one hook call. The relay runs this in its own process, and so does the warm worker.
+
+Its imports are its cost: keep to built-in modules here and in all that it imports.
+"""
+
+from __future__ import annotations
+
+import time
+
+from agentclient import lightjson
+from agentclient.agents import registry
+from agentclient.agents.protocol import SELF_TEST, Answer
+from agentclient.engine import context, pause, store
+from agentclient.engine.disk import DiskPlace
+from agentclient.engine.homes import home_of
+from agentclient.judging import judge, read_call
+from agentclient.ledger import calls
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentclient.agents.protocol import Agent, Call
+    from agentclient.engine.compiled import Compiled
+    from agentclient.judging import Judgement
+    from agentclient.ledger import records
+    from agentclient.machine import Machine
+    from agentclient.supervision.journal import Journal
+
+_MAX_ROOTS = 64
+
+
+class Request:
+    __slots__ = ("agent", "fault", "home_hint", "payload", "started")
+
+    def __init__(
+        self, agent: str, payload: bytes, started: float, home_hint: str = "", fault: str = ""
+    ) -> None:
+        self.agent = agent
+        self.payload = payload
+        self.started = started  # on the monotonic clock
+        self.home_hint = home_hint
+        self.fault = fault  # why the payload is not to be judged, if the relay knows already
+
+
+class Reply:
+    """What to print, and what to record once it is out."""
+
+    __slots__ = ("journal", "linger_ms", "output", "place", "records")
+
+    def __init__(self) -> None:
+        self.output = b"{}\n"
+        self.linger_ms = 0
+        self.records: list[records.Record] = []
+        self.place: DiskPlace | None = None
+        self.journal: Journal | None = None
+
+
+class Gate:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self._loaded: tuple[object, Compiled | None] = None, None
+
+    def policy(self) -> Compiled | None:
+        # Stamped first: a switch in between then costs a second load, not a stale policy.
+        stamp = store.stamp(self.machine)
+        known, policy = self._loaded  # One value, since a worker has several threads.
+        if stamp != known or policy is None:
+            policy = store.load(self.machine)
+            self._loaded = stamp, policy
+        return policy
+
+    def answer(self, request: Request) -> Reply:
+        """Raises KeyError for an agent that this client does not know, and nothing else."""
+        agent, policy, reply = registry.load(request.agent), self.policy(), Reply()
+
+        def locate(call: Call) -> DiskPlace:
+            reply.place = place_of(self.machine, call, request.home_hint)
+            return reply.place
+
+        in_force = None if pause.current(self.machine) else policy
+        judgement = judge(in_force, agent, request.payload, self.machine.os, locate, request.fault)
+        if SELF_TEST in judgement.call.payload:
+            from agentclient.agents import selftest
+
+            nonce = str(judgement.call.payload[SELF_TEST])
+            judgement.answer = selftest.answer(nonce, judgement.fault, has_policy=bool(policy))
+        elif policy is not None:
+            self._supervise(policy, judgement, reply)
+            record = calls.record_of(judgement, reply.place)
+            record["ms"] = round((time.monotonic() - request.started) * 1000, 1)
+            reply.records.insert(0, record)
+        return _finish(reply, agent, judgement.output(), judgement.answer.is_silent, policy)
+
+    def run_hook(self, hook_id: str, request: Request) -> Reply:
+        """Run a signed `script` or `run` hook. One that is no longer there has no objection."""
+        from agentclient.gate.hooks import runner
+
+        agent, policy, reply = registry.load(request.agent), self.policy(), Reply()
+        call = read_call(agent, request.payload, self.machine.os, request.fault)
+        fields = silence = agent.write(call, Answer())
+        if policy and hook_id in policy.data["hooks"] and not pause.current(self.machine):
+            place = place_of(self.machine, call, request.home_hint)
+            fields, reply.records = runner.run(self.machine, policy, hook_id, agent, call, place)
+        return _finish(reply, agent, fields, fields == silence, policy)
+
+    def settle(self, reply: Reply) -> None:
+        """Do what can wait until the agent has its answer. Never raises."""
+        if reply.records:
+            from agentclient.install.users import helper_start
+            from agentclient.ledger import spool
+
+            for record in reply.records:
+                spool.append(self.machine, record)
+            helper_start.start_helper_if_due(self.machine)
+        if reply.journal:
+            try:
+                reply.journal.save()
+            except OSError:  # Supervision then misses a move.
+                return
+
+    def _supervise(self, policy: Compiled, judgement: Judgement, reply: Reply) -> None:
+        """Let supervision see the call, and put what it has to say before the policy's advice."""
+        call, answer = judgement.call, judgement.answer
+        is_watched = call.conversation and call.point.moment in ("prompt", "after", "stop")
+        is_allowed = answer.permission != "deny" and not judgement.fault
+        if not (is_watched and is_allowed and reply.place and _supervises(policy)):
+            return
+        try:
+            from agentclient.supervision.supervisor import Supervisor
+
+            watch = Supervisor(self.machine, policy, call, reply.place)
+            reply.journal = watch.journal
+            reply.records += watch.records
+            if judgement.can_advise:
+                answer.context = context.bounded([watch.text, *judgement.advice])
+        except Exception as error:  # Advice never decides a permission, even by failing.
+            judgement.trouble = f"no advice could be given ({type(error).__name__})"
+
+
+def place_of(machine: Machine, call: Call, home_hint: str) -> DiskPlace:
+    """Where on this device the call happens."""
+    roots = call.roots[:_MAX_ROOTS]
+    home = home_of(machine, roots[0] if roots else call.cwd, home_hint)
+    return DiskPlace(machine, home, call.cwd, roots)
+
+
+def _supervises(policy: Compiled) -> bool:
+    return any("supervision" in origin for origin in policy.origins)
+
+
+def _finish(
+    reply: Reply, agent: Agent, fields: dict[str, Any], is_silent: bool, policy: Compiled | None
+) -> Reply:
+    reply.output = lightjson.dumps(fields).encode() + b"\n"
+    if policy and agent.LINGERS and (policy.settings["fail_closed"] or not is_silent):
+        reply.linger_ms = policy.settings["linger_ms"]
+    return reply

@@ -1,0 +1,109 @@
+"""One run of a signed hook: its answer in Cursor's format, and its record."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from agentclient.agents import answers
+from agentclient.agents.cursor import protocol as cursor
+from agentclient.agents.cursor.config import DEFAULT_TIMEOUT
+from agentclient.agents.protocol import Answer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Literal
+
+    from agentclient.agents.protocol import Call
+    from agentclient.engine.compiled import Compiled, Origin
+    from agentclient.engine.disk import DiskPlace
+    from agentclient.ledger.records import Record
+    from agentclient.machine import Machine
+    from agentclient.policy.release import Hook
+
+
+class Firing:
+    def __init__(
+        self,
+        machine: Machine,
+        policy: Compiled,
+        origin: Origin,
+        event: str,
+        hook: Hook,
+        call: Call,
+        place: DiskPlace,
+    ) -> None:
+        self.machine = machine
+        self.policy = policy
+        self.origin = origin
+        self.event = event
+        self.hook = hook
+        self.call = call  # as the agent made it
+        self.shown = call  # as Cursor would have; of a patch, the file whose turn it is
+        self.place = place
+        self.records: list[Record] = []
+        self.fails_closed = bool(hook["options"].get("failClosed"))
+        # A little under the timeout that Cursor holds us to, so that we are left to answer.
+        timeout = float(hook["options"].get("timeout", DEFAULT_TIMEOUT))
+        self._deadline = time.monotonic() + timeout - min(1.0, timeout * 0.4)
+        # Where a script starts and what is added to its environment, if Cursor did not see to it.
+        self.folder: str | None = None
+        self.variables: dict[str, str] = {}
+
+    @property
+    def seconds(self) -> float:
+        """What is left of the hook's time."""
+        return max(self._deadline - time.monotonic(), 0)
+
+    @property
+    def workspace(self) -> str | None:
+        """The folder of the workspace in which the action happens, if it is there."""
+        place, files = self.place, self.shown.action.files
+        root = place.root_of(place.resolve(files[0].path)) if files else ""
+        folder = place.local(root or place.root_of(place.cwd) or place.cwd)
+        return folder if os.path.isdir(folder) else None
+
+    def ended(self, outcome: str) -> None:
+        name, digest = self.hook["id"], self.origin["digest"]
+        self.records.append({"kind": "hook", "hook": name, "release": digest, "outcome": outcome})
+
+    def silence(self) -> dict[str, Any]:
+        return cursor.write(self.shown, Answer())
+
+    def object(self, verdict: Literal["record", "ask", "deny"], *reasons: str) -> dict[str, Any]:
+        """Make a finding, and stop the action as far as this event can."""
+        call, point = self.call, self.call.point
+        if self.shown.point.block is None:
+            verdict = "record"
+        elif verdict == "ask" and point.ask is None:
+            verdict = "deny"
+        identity = answers.identity(call)
+        reference = answers.reference(identity, self.hook["id"])
+        kind, subject = self.shown.action.summary()
+        self.records.append(
+            {
+                "kind": "call",
+                "agent": call.agent,
+                "point": point.event,
+                "action": identity,
+                "call_id": call.call_id[:200],
+                "type": kind,
+                "subject": subject,
+                "verdict": "allow" if verdict == "record" else verdict,
+                "reference": reference,
+                "matches": [
+                    {
+                        "rule": self.hook["id"],
+                        "verdict": verdict,
+                        "enforced": True,
+                        "severity": "medium",
+                        "release": self.origin["digest"],
+                    }
+                ],
+            }
+        )
+        if verdict == "record":
+            return self.silence()
+        name, contact = self.hook["id"], self.origin["contact"]
+        objection = answers.objection(verdict, name, [*reasons], contact, reference)
+        return cursor.write(self.shown, objection)

@@ -1,0 +1,110 @@
+"""The service: rounds on one thread, and on another the repairs, which no network can delay."""
+
+import logging
+import os
+import random
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+from agentclient import files
+from agentclient.engine import pause
+from agentclient.errors import ClientError
+from agentclient.machine import Machine
+from agentclient.sync import enforcement, pausing, state, state_folder
+from agentclient.sync.rounds import Round
+from agentclient.sync.schedule import Schedule
+
+TICK = 2.0
+log = logging.getLogger("policyhub")
+
+
+class Service:
+    def __init__(self, machine: Machine) -> None:
+        self.stopping = threading.Event()
+        self._machine = machine
+        self._schedule = Schedule(random.Random(), time.time())
+        self._said: dict[str, list[str]] = {}
+
+    def run(self) -> None:
+        """Until `stopping` is set, or the client is uninstalled."""
+        state_folder.prepare(self._machine)
+        try:
+            with files.Lock(self._machine.state("private", "service.lock"), wait=5):
+                self._serve()
+        except ClientError as error:
+            raise ClientError("The service is already running on this device.") from error
+
+    def _serve(self) -> None:
+        log.info("Started.")
+        # A daemon thread may be cut short at exit, which every step of a round survives.
+        syncing, serving = threading.Thread(), self._serve_hooks()
+        while self._installed():
+            if self._schedule.due(time.time()) and not syncing.is_alive():
+                syncing = threading.Thread(target=self._guarded, args=[self._round], daemon=True)
+                syncing.start()
+            self._guarded(self._repair)
+            self._guarded(self._follow_pause)
+            if self.stopping.wait(TICK):
+                break
+        self.stopping.set()
+        for thread in (syncing, serving):
+            if thread.is_alive():
+                thread.join(2 * TICK)
+        log.info("Stopped.")
+
+    def _serve_hooks(self) -> threading.Thread:
+        if sys.platform == "win32" or not self._machine.native:
+            return threading.Thread()
+        from agentclient.gate.worker_pool import Workers
+
+        thread = threading.Thread(target=Workers(self._machine).run, args=[self.stopping])
+        thread.daemon = True
+        thread.start()
+        return thread
+
+    def _installed(self) -> bool:
+        machine = self._machine
+        return os.path.isdir(machine.private_dir) and not state.uninstalled(machine)
+
+    def _round(self) -> list[str]:
+        this = None
+        try:
+            with state_folder.locked(self._machine):
+                if not state.uninstalled(self._machine):
+                    this = Round(self._machine, thorough=False)
+                    this.run()
+        finally:
+            pace = (this.next_check_in, this.backs_off, this.retry_after) if this else (0, True, 0)
+            self._schedule.plan(time.time(), *pace)
+        if this is None:
+            return []
+        sets = ", ".join(f"{held.name} {held.number}" for held in this.state.releases)
+        problems = [problem.detail for problem in this.state.all_problems()]
+        return [f"In force: {sets or 'no policy set'}.", *problems]
+
+    def _repair(self) -> list[str]:
+        return [
+            f"Repaired {tamper.agent}'s {tamper.layer} file ({tamper.change})."
+            for tamper in enforcement.repair(self._machine)
+        ]
+
+    def _follow_pause(self) -> list[str]:
+        """An emergency stop cannot wait for a round, least of all one that is backing off."""
+        pausing.follow_settings(self._machine)
+        return ["Paused."] if pause.current(self._machine) else []
+
+    def _guarded(self, work: Callable[[], list[str]]) -> None:
+        """No failure ends the service, and the same news is logged once."""
+        cause = None
+        try:
+            news = work()
+        except (ClientError, OSError) as error:
+            news = [str(error)]
+        except Exception as error:
+            news, cause = [f"Internal error, please report it: {error!r}"], error
+        for line in news:
+            if line not in self._said.get(work.__name__, []):
+                log.info("%s", line, exc_info=cause)
+        self._said[work.__name__] = news

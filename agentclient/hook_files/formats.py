@@ -1,0 +1,92 @@
+"""What the installer needs to know about one kind of settings file."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import msgspec
+
+MARK = "policyhub"
+
+Entries: TypeAlias = Mapping[str, Sequence[dict[str, Any]]]  # ours, by event
+
+
+class Aside(msgspec.Struct):
+    """An invalid item that was taken out of a file."""
+
+    path: str  # the JSON of the keys that led to it; those of the whole file are []
+    source: str
+    reason: str
+
+
+class Changes(msgspec.Struct):
+    """What was done to a file besides adding our entries, so that it can be undone."""
+
+    added: list[tuple[str, ...]] = []  # keys that the file lacked
+    aside: list[Aside] = []
+    escaped: bool = False
+
+
+class Found(NamedTuple):
+    event: str
+    entry: Any
+    ours: bool
+    voids_file: bool = False
+
+
+class Fault:
+    """One reason for an agent to drop a file. `path` holds the keys and indexes that lead to it."""
+
+    __slots__ = ("message", "path")
+
+    def __init__(self, path: tuple[str | int, ...], message: str) -> None:
+        self.path = path
+        self.message = message
+
+    def __str__(self) -> str:
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
+        return f"{''.join(steps).lstrip('.') or 'the file'} {self.message}"
+
+
+class Format(Protocol):
+    """Pure edits of a file's text. Text that it cannot take raises ClientError."""
+
+    @property
+    def empty(self) -> str:
+        """The text that a new file starts from."""
+
+    def merge(self, text: str, entries: Entries, changes: Changes) -> str:
+        """With exactly these entries of ours; the same text if it has them. Adds to `changes`."""
+
+    def without_ours(self, text: str, changes: Changes) -> str:
+        """Without our entries, and without the keys in `changes.added` that are now idle."""
+
+    def put_back(self, text: str, changes: Changes) -> str:
+        """With the items of `changes.aside` again."""
+
+    def entries(self, text: str) -> Iterator[Found]:
+        """Everyone's entries. Text that cannot be parsed has none."""
+
+
+def is_ours(entry: object) -> bool:
+    return isinstance(entry, dict) and MARK in entry
+
+
+def entries_of(settings: Any) -> Iterator[Found]:
+    """Everyone's entries under `hooks.<event>` of a parsed file."""
+    hooks = settings.get("hooks") if isinstance(settings, dict) else None
+    for event, listed in hooks.items() if isinstance(hooks, dict) else ():
+        for entry in listed if isinstance(listed, list) else ():
+            yield Found(event, entry, is_ours(entry))
+
+
+def actions_of(entry: Any) -> list[Any]:
+    """What an entry runs: the hooks that it nests, or else itself."""
+    nested = entry.get("hooks") if isinstance(entry, dict) else None
+    return nested if isinstance(nested, list) and nested else [entry]
+
+
+def value_at(value: Any, keys: Iterable[str | int]) -> Any:
+    """None where the nested objects end sooner."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

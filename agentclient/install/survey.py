@@ -1,0 +1,61 @@
+"""Looking at the agents' own settings: for other people's hooks, and for what stops ours.
+
+The service looks at the system's settings, and a user's helper at those of their home and their
+workspaces.
+"""
+
+import os
+from collections.abc import Iterator
+
+import msgspec
+
+from agentclient.agents import settings
+from agentclient.agents.obstacles import Obstacle
+from agentclient.agents.settings import Source, layout_of
+from agentclient.install import foreign_hooks
+from agentclient.machine import Machine
+from agentclient.policy.messages import ForeignHook
+
+# The sources from which agents run hooks, by the layer that Other hooks shows.
+_HOOK_LAYERS = {
+    "server": "server",
+    "mdm": "mdm",
+    "system": "system",
+    "defaults": "system",
+    "user": "user",
+    "project": "project",
+}
+
+
+class Survey:
+    """One agent's settings: the system's, a home's if one is given, and likewise a workspace's."""
+
+    def __init__(self, machine: Machine, agent: str, home: str = "", workspace: str = "") -> None:
+        self.agent = agent
+        self._layout = layout = layout_of(agent)
+        groups = [list(layout.system(machine))]
+        if home:
+            paths = {os.path.join(home, *name.split("/")): it for name, it in layout.home.items()}
+            groups.append([settings.read(layer, path) for path, layer in paths.items()])
+        if workspace:
+            groups.append([settings.read("project", it) for it in layout.project_files(workspace)])
+        self.sources = [source for group in groups for source in group]
+        self._innermost = groups[-1]
+
+    @property
+    def needs_standby(self) -> bool:
+        return self._layout.needs_standby(self.sources)
+
+    def obstacles(self) -> list[Obstacle]:
+        found = self._layout.obstacles(self.sources)
+        return [msgspec.structs.replace(each, agent=self.agent) for each in found]
+
+    def foreign_hooks(self) -> list[ForeignHook]:
+        """Those of the workspace, or else of the home, or else of the system."""
+        return [hook for source in self._innermost for hook in self._hooks_in(source)]
+
+    def _hooks_in(self, source: Source) -> Iterator[ForeignHook]:
+        if layer := _HOOK_LAYERS.get(source.layer):
+            yield from foreign_hooks.describe(self.agent, layer, source.entries)
+            for name in filter(source.get, self._layout.switches):
+                yield foreign_hooks.switch(self.agent, layer, name)

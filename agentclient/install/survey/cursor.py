@@ -1,9 +1,0 @@
-"""Where Cursor keeps sessions. Its hook files are read as the layers are written."""
-
-from agentclient.install.survey.sources import Layout, Transcripts
-
-LAYOUT = Layout(
-    transcripts=Transcripts(
-        ".cursor/projects/*/agent-transcripts/*/*.jsonl", r"(.+)\.jsonl", rb'"role": ?"assistant"'
-    )
-)
