@@ -166,7 +166,7 @@ def _parse(data: bytes, shape: Any) -> Any:
         if lacking:
             why = f"client too old. Version {__version__} lacks {', '.join(lacking)}. Upgrade it"
             raise Unusable("client-too-old", why)
-        msgspec.convert(document, shape)
+        _validate(document, shape)
     except (ValueError, TypeError, RecursionError) as error:
         raise Unusable("release-refused", f"it is signed but malformed ({error})") from error
     return document

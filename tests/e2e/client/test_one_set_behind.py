@@ -105,6 +105,7 @@ def test_a_fresh_pilot_falls_back_on_the_stable_release(fresh, team, outdated):
 
 def test_a_kind_of_rule_that_the_client_lacks_is_neither_taken_nor_kept(laptop, team, monkeypatch):
     laptop.sync()
+    team.forbid("new")
     monkeypatch.delitem(kinds.TOPICS, "shell")
     done = laptop.sync(check=False)
     assert "no kind of rule 'shell'" in done.stderr
