@@ -18,7 +18,7 @@ def invalid(name: str, expected: str) -> ImproperlyConfigured:
 
 
 def text(name: str, default: str = "") -> str:
-    """The variable, or the content of the file that its _FILE twin names."""
+    """The variable, or the content of the file that its _FILE variant names."""
     if path := os.environ.get(f"POLICYHUB_{name}_FILE"):
         try:
             return Path(path).read_text(encoding="utf-8-sig").strip()

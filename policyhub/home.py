@@ -38,7 +38,7 @@ def prepare() -> Path:
 
 @contextmanager
 def lock(name: str, *, busy: str = "") -> Iterator[None]:
-    """One process at a time. With `busy`, the others are refused in those words and do not wait."""
+    """Hold a lock between processes. With `busy`, others are refused in those words at once."""
     import fcntl  # Windows lacks it, and runs only the commands that need no home.
 
     with (location() / f".{name}.lock").open("a") as file:

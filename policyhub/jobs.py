@@ -32,7 +32,7 @@ def periodic(seconds: float, *, name: str = "") -> Callable[[Callable[[], object
     def register(function: Callable[[], object]) -> Task[[], None]:
         @functools.wraps(function)
         def run() -> None:
-            with _turn(task_name) as ours:
+            with _try_lock(task_name) as ours:
                 if ours:
                     function()
 
@@ -45,8 +45,11 @@ def periodic(seconds: float, *, name: str = "") -> Callable[[Callable[[], object
 
 
 @contextmanager
-def _turn(name: str) -> Iterator[bool]:
-    """PostgreSQL frees a killed worker's lock. SQLite has one process, with a thread a task."""
+def _try_lock(name: str) -> Iterator[bool]:
+    """Yield whether this process got the task's lock.
+
+    PostgreSQL frees a killed worker's lock. SQLite has one process, with a thread a task.
+    """
     if connection.vendor != "postgresql":
         yield True
         return
@@ -68,7 +71,7 @@ def schedule() -> dict[str, float]:
 
 
 def run_in_process(stop: threading.Event) -> None:
-    """A thread for each task, so that a slow receiver cannot hold up re-signing."""
+    """Run each periodic task in a thread, so that a slow one cannot hold up re-signing."""
     for name, seconds in schedule().items():
         threading.Thread(target=_repeat, args=(name, seconds, stop), name=name, daemon=True).start()
 

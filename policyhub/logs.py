@@ -31,7 +31,12 @@ def configuration(style: str, level: str, secrets: Iterable[str]) -> dict[str, A
     return {
         "version": 1,
         "disable_existing_loggers": False,
-        "formatters": {"line": {"()": {"json": Json, "text": Text}[style], "secrets": [*secrets]}},
+        "formatters": {
+            "line": {
+                "()": {"json": JsonFormatter, "text": TextFormatter}[style],
+                "secrets": [*secrets],
+            }
+        },
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
         "root": {"handlers": ["stderr"], "level": level.upper()},
         "loggers": {
@@ -44,7 +49,7 @@ def configuration(style: str, level: str, secrets: Iterable[str]) -> dict[str, A
     }
 
 
-class _Redacting(logging.Formatter):
+class _RedactingFormatter(logging.Formatter):
     def __init__(self, secrets: Iterable[str]) -> None:
         super().__init__()
         self._secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
@@ -75,12 +80,12 @@ class _Redacting(logging.Formatter):
         return text
 
 
-class Json(_Redacting):
+class JsonFormatter(_RedactingFormatter):
     def format(self, record: logging.LogRecord) -> str:
         return json.dumps(self.entry(record), default=str)
 
 
-class Text(_Redacting):
+class TextFormatter(_RedactingFormatter):
     def format(self, record: logging.LogRecord) -> str:
         entry = self.entry(record)
         line = "{time} {level} {logger}: {message}".format_map(entry)

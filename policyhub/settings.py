@@ -73,7 +73,7 @@ MIDDLEWARE = [
     "policyhub.operations.middleware.probes",
     "policyhub.operations.middleware.request_log",
     "django.middleware.security.SecurityMiddleware",
-    "policyhub.deviceapi.middleware.shortcut",
+    "policyhub.deviceapi.middleware.device_routes",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -84,7 +84,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "policyhub.accounts.sign_in.SecondFactorFirst",
+    "policyhub.accounts.sign_in.RequireSecondFactor",
     "policyhub.ui.failures.Refusals",
 ]
 ROOT_URLCONF = "policyhub.urls"
@@ -212,7 +212,7 @@ LOGIN_REDIRECT_URL = "/"
 SESSION_COOKIE_AGE = 12 * 3600
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
-ACCOUNT_ADAPTER = "policyhub.accounts.sign_in.Accounts"
+ACCOUNT_ADAPTER = "policyhub.accounts.sign_in.AccountAdapter"
 ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
 ALLAUTH_TRUSTED_PROXY_COUNT = TRUSTED_PROXIES
 MFA_FORMS = {"activate_totp": "policyhub.accounts.sign_in.ActivateTotpForm"}
@@ -220,7 +220,7 @@ MFA_TOTP_ISSUER = "policyhub"
 MFA_TOTP_TOLERANCE = 1
 MFA_ALLOW_UNVERIFIED_EMAIL = True
 REQUIRE_TOTP = env.flag("REQUIRE_TOTP")
-SOCIALACCOUNT_ADAPTER = "policyhub.accounts.single_sign_on.Provider"
+SOCIALACCOUNT_ADAPTER = "policyhub.accounts.single_sign_on.SingleSignOnAdapter"
 # A form could not redirect to the provider under `form-action 'self'`.
 SOCIALACCOUNT_LOGIN_ON_GET = True
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": env.oidc_providers()}}

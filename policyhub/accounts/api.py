@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 from rest_framework.views import APIView
 
-from policyhub.accounts import audit, people, serializers, tokens, trail
+from policyhub.accounts import audit, audit_search, people, serializers, tokens
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.models import AuditEntry, Token, User
 from policyhub.accounts.permissions import ADMINISTER, VIEW, needs, signed_in
@@ -93,19 +93,19 @@ class Tokens(StrictWrites, mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSe
         return Response(self.get_serializer(token).data)
 
 
-class Trail(viewsets.ReadOnlyModelViewSet[AuditEntry]):
+class AuditTrail(viewsets.ReadOnlyModelViewSet[AuditEntry]):
     """Every change, newest first."""
 
     permission_classes = [needs(VIEW)]
     queryset = AuditEntry.objects.all()
     serializer_class = serializers.AuditEntrySerializer
-    filterset_class = trail.TrailFilter
+    filterset_class = audit_search.AuditFilter
 
     @extend_schema(filters=True, responses={(200, "text/csv"): OpenApiTypes.STR})
     @action(["GET"], detail=False)
     def export(self, request: Request) -> StreamingHttpResponse:
         """The chosen entries as CSV, oldest first."""
-        return trail.as_csv(self.filter_queryset(self.get_queryset()), bom=False)
+        return audit_search.as_csv(self.filter_queryset(self.get_queryset()), bom=False)
 
     @extend_schema(
         parameters=[OpenApiParameter("hash", description="A `head` that was noted earlier.")],

@@ -1,4 +1,4 @@
-"""Who did it, and the hash-chained trail of what they did."""
+"""Writing and verifying the hash-chained audit trail, and the `Actor` who makes each change."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _CHAIN_LOCK = 0x70_68_61_75_64_69_74
 # These are recorded, and leave their target as it was.
-_LOOKS = ("person.sign-in", "person.sign-in-refused", "pseudonym.resolve")
+_READ_ONLY_ACTIONS = ("person.sign-in", "person.sign-in-refused", "pseudonym.resolve")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,10 @@ class Actor:
 
     @classmethod
     def system(cls, name: str = "server") -> Actor:
-        """A job, a device or the server's command line. Brackets keep it apart from usernames."""
+        """Return the actor for a job, a device or the server's command line.
+
+        Its name is in brackets, which keeps it apart from usernames.
+        """
         return cls(f"[{name}]", permissions=frozenset(Permission) - {Permission.APPROVE})
 
     def __str__(self) -> str:
@@ -115,7 +118,7 @@ def record(
     )
     if isinstance(target, models.Model):
         entry.target_type, entry.target_id = target._meta.label_lower, str(target.pk)
-    unwritten = entry, None if any_version or action in _LOOKS else actor.version
+    unwritten = entry, None if any_version or action in _READ_ONLY_ACTIONS else actor.version
     if (waiting := _unwritten.get()) is not None:
         waiting.append(unwritten)
     else:
@@ -129,7 +132,7 @@ def refuse_if_newer(version: Version | None, **about: str) -> None:
     if version is None:
         return
     newer = AuditEntry.objects.filter(id__gt=version.entry, **about)
-    if last := newer.exclude(id__in=version.own).exclude(action__in=_LOOKS).first():
+    if last := newer.exclude(id__in=version.own).exclude(action__in=_READ_ONLY_ACTIONS).first():
         raise Conflict(
             f"Nothing was changed, because the page was out of date: {last.actor} changed "
             f"{last.target} at {last.time:%H:%M} UTC ({last.action}). Here it is as it is now.",
@@ -180,7 +183,10 @@ class Verification:
 
 
 def verify(known_hash: str = "") -> Verification:
-    """A chain cannot show that its end was cut off or redone. A hash noted elsewhere can."""
+    """Check the whole chain and, if one is given, that it holds a hash that was noted earlier.
+
+    A chain cannot show that its end was cut off or redone. A hash noted elsewhere can.
+    """
     entries, newest = head()
     broken_at = first_break()
     problem = ""

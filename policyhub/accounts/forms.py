@@ -32,7 +32,7 @@ class NewPersonForm(PersonForm):
     field_order = ["username"]
 
 
-class TokenForm(forms.Form):
+class ApiTokenForm(forms.Form):
     name = forms.CharField(
         max_length=100, help_text="What it is for.", widget=forms.TextInput({"autofocus": True})
     )

@@ -17,11 +17,11 @@ log = logging.getLogger(__name__)
 FIRST_RETRY, LONGEST_WAIT = 5, 900
 _IN_ONE_RUN = 100
 # The server is up, and objects to this one mail.
-_OWN_FAULTS = (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError, ValueError)
+_SINGLE_MAIL_ERRORS = (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError, ValueError)
 
 
 def queue(to: list[str], subject: str, body: str) -> None:
-    """Call it in the transaction that makes the news, so that both commit or neither."""
+    """Store a mail for sending. Call it in the change's transaction, so both commit or neither."""
     if to and settings.EMAIL_ENABLED:
         Mail.objects.create(to=to, subject=" ".join(subject.split()), body=body)
 
@@ -39,7 +39,10 @@ def notify_approvers(subject: str, body: str, *, path: str = "", skip: User | No
 
 
 def send_waiting() -> None:
-    """Oldest first. A mail that fails is tried again ever more slowly, and holds up no other."""
+    """Send the stored mails, oldest first.
+
+    One that fails is tried again ever more slowly, and holds up no other.
+    """
     for one in Mail.objects.filter(retry_at__lte=timezone.now())[:_IN_ONE_RUN]:
         try:
             mail.send_mail(f"[policyhub] {one.subject}", one.body, None, one.to)
@@ -49,7 +52,7 @@ def send_waiting() -> None:
             one.attempts, one.error = one.attempts + 1, str(error)[:500]
             one.retry_at = timezone.now() + timedelta(seconds=wait)
             one.save()
-            if not isinstance(error, _OWN_FAULTS):
+            if not isinstance(error, _SINGLE_MAIL_ERRORS):
                 return
         else:
             one.delete()

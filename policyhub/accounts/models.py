@@ -56,7 +56,10 @@ class User(AbstractBaseUser):
         return granted | {Permission.RESOLVE_USERS} if granted and self.resolves_users else granted
 
     def get_session_auth_hash(self) -> str:
-        """A session is valid for as long as this stays the same."""
+        """Return Django's hash with the generation added.
+
+        A session is valid for as long as this stays the same.
+        """
         return super().get_session_auth_hash() + str(self.generation or "")
 
 
@@ -87,7 +90,7 @@ class Token(models.Model):
 
     @property
     def permissions(self) -> frozenset[Permission]:
-        """Never more than the owner has today, and never approval."""
+        """Those of its role that its owner has today, and never approval."""
         ceiling = frozenset(Permission) if self.role == "admin" else ROLES[self.role]
         return (ceiling & self.owner.permissions) - {Permission.APPROVE}
 

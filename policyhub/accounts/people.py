@@ -20,13 +20,16 @@ EDITABLE = ("name", "email", "roles", "resolves_users", "is_active")
 
 @transaction.atomic
 def add(actor: Actor, username: str, **fields: Any) -> tuple[User, str | None]:
-    """The person and their first password. A token gets none: it could sign in and approve."""
+    """Add a person, and return them with their first password.
+
+    A token gets no password: it could sign in with it and approve.
+    """
     actor.require(Permission.ADMINISTER)
     user = User(username=username, **fields)
     user.set_unusable_password()
     password = None if actor.token or user.single_sign_on else _new_password(user)
     _save(user)
-    audit.record(actor, "person.add", user, after=described(user))
+    audit.record(actor, "person.add", user, after=editable_fields(user))
     return user, password
 
 
@@ -36,7 +39,7 @@ def change(actor: Actor, user: User, fields: Mapping[str, Any]) -> User:
     # Locking everyone stops two admins from removing each other at once.
     everyone = {one.pk: one for one in User.objects.select_for_update(no_key=True).order_by("pk")}
     user = everyone[user.pk]
-    before, had_access = described(user), bool(user.permissions)
+    before, had_access = editable_fields(user), bool(user.permissions)
     for name in fields.keys() & EDITABLE:
         setattr(user, name, fields[name])
     if had_access != bool(user.permissions):
@@ -49,15 +52,15 @@ def change(actor: Actor, user: User, fields: Mapping[str, Any]) -> User:
             raise Conflict(f"The roles of {user} come from single sign-on.", field="roles")
         if not any(Permission.ADMINISTER in one.permissions for one in everyone.values()):
             raise Conflict(f"{user} is the last admin. Make someone else an admin first.")
-    if described(user) != before:
-        after, shut_out = described(user), fields == {"is_active": False}
+    if editable_fields(user) != before:
+        after, shut_out = editable_fields(user), fields == {"is_active": False}
         audit.record(actor, "person.change", user, before=before, after=after, any_version=shut_out)
     return user
 
 
 @transaction.atomic
 def reset_sign_in(actor: Actor, user: User) -> str:
-    """A new password and no second factor. The person's sessions end, and so does a lockout."""
+    """Set and return a new password, and remove the second factor, sessions and lockout."""
     actor.require(Permission.ADMINISTER)
     if actor.token:
         raise Forbidden(
@@ -77,7 +80,7 @@ def reset_sign_in(actor: Actor, user: User) -> str:
 def ensure_first_admin() -> None:
     if not User.objects.exists():
         admin = User.objects.create_superuser("admin")
-        audit.record(Actor.system(), "person.add", admin, after=described(admin))
+        audit.record(Actor.system(), "person.add", admin, after=editable_fields(admin))
 
 
 @transaction.atomic
@@ -89,14 +92,14 @@ def first_password() -> str | None:
     return reset_sign_in(Actor.system(), admin)
 
 
-def named(username: str) -> User:
+def by_username(username: str) -> User:
     user = User.objects.filter(username__iexact=username).first()
     if user is None:
         raise Refused(f"Nobody here is called {username}.")
     return user
 
 
-def described(user: User) -> dict[str, Any]:
+def editable_fields(user: User) -> dict[str, Any]:
     return {name: getattr(user, name) for name in EDITABLE}
 
 

@@ -22,7 +22,7 @@ from policyhub.ui.tables import page_of, sorted_by
 
 
 @requires(VIEW)
-def everyone(request: HttpRequest) -> HttpResponse:
+def list_people(request: HttpRequest) -> HttpResponse:
     words = request.GET.get("q", "").strip()
     found = User.objects.filter(
         Q(username__icontains=words) | Q(name__icontains=words) | Q(email__icontains=words)
@@ -33,7 +33,7 @@ def everyone(request: HttpRequest) -> HttpResponse:
 
 
 @requires(ADMINISTER)
-def every_token(request: HttpRequest) -> HttpResponse:
+def list_tokens(request: HttpRequest) -> HttpResponse:
     page = page_of(request, tokens.visible_to(Actor.of(request)))
     return render(request, "accounts/tokens.html", {"page": page, "owners": True})
 
@@ -51,7 +51,7 @@ def add(request: HttpRequest) -> HttpResponse:
 @requires(ADMINISTER)
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     person = get_object_or_404(User, pk=pk)
-    form = EditPersonForm(request, people.described(person))
+    form = EditPersonForm(request, people.editable_fields(person))
     if person.single_sign_on:
         for name in ("name", "email", "roles"):
             form.fields[name].disabled, form.fields[name].required = True, False

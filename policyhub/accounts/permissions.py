@@ -33,7 +33,7 @@ ADMINISTER = Permission.ADMINISTER
 RESOLVE_USERS = Permission.RESOLVE_USERS
 
 Needed = Permission | tuple[Permission, ...]  # any one of them
-View = TypeVar("View", bound=Callable[..., HttpResponseBase])
+PageView = TypeVar("PageView", bound=Callable[..., HttpResponseBase])
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,11 @@ class Access:
         Actor.of(request).require(*(needed if isinstance(needed, tuple) else [needed]))
 
 
-def requires(permission: Needed, *, write: Needed | None = None) -> Callable[[View], View]:
+def requires(permission: Needed, *, write: Needed | None = None) -> Callable[[PageView], PageView]:
     """Guard a page. `write`, if given, is what POST and the like need instead."""
     access = Access(permission, write or permission)
 
-    def guard(view: View) -> View:
+    def guard(view: PageView) -> PageView:
         @functools.wraps(view)
         def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
@@ -64,12 +64,12 @@ def requires(permission: Needed, *, write: Needed | None = None) -> Callable[[Vi
             return response
 
         vars(guarded)["access"] = access
-        return cast(View, guarded)
+        return cast(PageView, guarded)
 
     return guard
 
 
-def public(view: View) -> View:
+def public(view: PageView) -> PageView:
     """Mark a route that needs no sign-in, or that checks a credential of its own."""
     vars(view)["access"] = None
     return view

@@ -26,7 +26,7 @@ from policyhub.errors import Forbidden
 log = logging.getLogger(__name__)
 
 
-class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
+class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
 
@@ -97,7 +97,7 @@ def has_second_factor(user: User) -> bool:
     return bool(Authenticator.objects.filter(user=user, type="totp").exists())
 
 
-class SecondFactorFirst(MiddlewareMixin):
+class RequireSecondFactor(MiddlewareMixin):
     """Under POLICYHUB_REQUIRE_TOTP, a password alone leads only to setting one up."""
 
     def process_view(self, request: HttpRequest, *_: Any) -> HttpResponse | None:

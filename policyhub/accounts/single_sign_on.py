@@ -44,7 +44,7 @@ def start(request: HttpRequest, provider_id: str) -> HttpResponse:
     return response
 
 
-class Provider(DefaultSocialAccountAdapter):  # type: ignore[misc]
+class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
         # An identity is the provider's `sub`. It is never joined to an account that exists here,
         # by name, by email or on request.
@@ -85,7 +85,10 @@ class Provider(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
 
 def roles_from(claims: Mapping[str, Any]) -> list[str]:
-    """The claim may be a list or one name, and may be nested, as in `realm_access.roles`."""
+    """Return the roles that the groups claim maps to.
+
+    The claim may be a list or one name, and may be nested, as in `realm_access.roles`.
+    """
     name = settings.OIDC_GROUPS_CLAIM
     found: Any = claims
     for step in [name] if name in claims else name.split("."):

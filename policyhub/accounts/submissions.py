@@ -1,8 +1,8 @@
-"""What the console does with every form that is sent, before its view sees it.
+"""Handling a form that is sent twice or from a stale page, before its view sees it.
 
 Each form carries a ticket, which says whose page it was on and how far the audit trail had come
 when the page was made. `audit.record` refuses a change to anything that has changed since. The
-ticket is also new on every page, which tells a second click from a second wish.
+ticket is also new on every page, which tells a second click from a new submission.
 """
 
 import hashlib
@@ -71,7 +71,7 @@ def _digest(request: HttpRequest) -> str:
 
 
 def _claim(digest: str) -> str:
-    """Empty if this request is the first with this form; otherwise where the first one led."""
+    """Mark the form as sent. Returns where its first submission led, or "" if this is the first."""
     deadline = time.monotonic() + _WAIT_SECONDS
     while time.monotonic() < deadline:
         first, is_ours = Submission.objects.get_or_create(pk=digest)

@@ -12,7 +12,7 @@ from policyhub.jobs import periodic
 
 @app.task
 def send_mail(to: list[str], subject: str, body: str) -> None:
-    """For the mails that an earlier version left in Redis."""
+    """Queue a mail that an earlier version left in Redis."""
     mail.queue(to, subject, body)
 
 

@@ -22,7 +22,7 @@ MAX_DAYS = 366
 def create(
     actor: Actor, owner: User, role: str, name: str, days: int = DEFAULT_DAYS
 ) -> tuple[Token, str]:
-    """The token and its secret, which cannot be shown again."""
+    """Make a token, and return it with its secret, which cannot be shown again."""
     if actor.token:
         raise Forbidden("A token cannot make tokens, which would outlive it. Use the console.")
     if not ROLES[role] <= owner.permissions:
@@ -57,7 +57,7 @@ def revoke(actor: Actor, token: Token) -> None:
 
 
 def visible_to(actor: Actor) -> QuerySet[Token]:
-    """Admins see everyone's."""
+    """Return the actor's own tokens, or everyone's for an admin."""
     every = Token.objects.select_related("owner")
     return every if actor.can(Permission.ADMINISTER) else every.filter(owner=actor.user)
 

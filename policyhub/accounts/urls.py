@@ -6,8 +6,8 @@ from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
-from policyhub.accounts import api, own_pages, people_pages, single_sign_on, trail_pages
-from policyhub.accounts.own_pages import with_password
+from policyhub.accounts import account_pages, api, audit_pages, people_pages, single_sign_on
+from policyhub.accounts.account_pages import needs_local_password
 from policyhub.accounts.permissions import public
 
 # Only these of allauth's routes: it also has sign-up, password reset by mail and more.
@@ -22,11 +22,11 @@ _sign_in = [
         name="openid_connect_callback",
     ),
     *(
-        path(route, with_password(view), name=name)
+        path(route, needs_local_password(view), name=name)
         for route, view, name in [
             ("password/", account.password_change, "account_change_password"),
             ("reauthenticate/", account.reauthenticate, "account_reauthenticate"),
-            ("2fa/", own_pages.back_to_account, "mfa_index"),
+            ("2fa/", account_pages.back_to_account, "mfa_index"),
             ("2fa/reauthenticate/", mfa.reauthenticate, "mfa_reauthenticate"),
             ("2fa/activate/", totp.activate_totp, "mfa_activate_totp"),
             ("2fa/deactivate/", totp.deactivate_totp, "mfa_deactivate_totp"),
@@ -38,13 +38,13 @@ _sign_in = [
 ]
 
 urlpatterns = [
-    path("accounts/", own_pages.account, name="account"),
+    path("accounts/", account_pages.account, name="account"),
     path("accounts/", include(_sign_in)),
-    path("accounts/tokens/new/", own_pages.new_token, name="token-new"),
-    path("accounts/tokens/new/<slug:key>/", own_pages.made_token, name="token-made"),
-    path("accounts/tokens/<int:pk>/revoke/", own_pages.revoke_token, name="token-revoke"),
-    path("people/", people_pages.everyone, name="people"),
-    path("people/tokens/", people_pages.every_token, name="tokens"),
+    path("accounts/tokens/new/", account_pages.new_token, name="token-new"),
+    path("accounts/tokens/new/<slug:key>/", account_pages.show_new_token, name="token-made"),
+    path("accounts/tokens/<int:pk>/revoke/", account_pages.revoke_token, name="token-revoke"),
+    path("people/", people_pages.list_people, name="people"),
+    path("people/tokens/", people_pages.list_tokens, name="tokens"),
     path("people/new/", people_pages.add, name="person-new"),
     path("people/password/<slug:key>/", people_pages.new_password, name="person-password"),
     path("people/<int:pk>/", people_pages.edit, name="person"),
@@ -56,13 +56,13 @@ urlpatterns = [
         "person-deactivate",
     ),
     path("people/<int:pk>/reset-sign-in/", people_pages.reset_sign_in, name="person-reset"),
-    path("audit/", trail_pages.entries, name="audit"),
-    path("audit/verify/", trail_pages.verify, name="audit-verify"),
-    path("audit/<int:pk>/", trail_pages.entry, name="audit-entry"),
+    path("audit/", audit_pages.entries, name="audit"),
+    path("audit/verify/", audit_pages.verify, name="audit-verify"),
+    path("audit/<int:pk>/", audit_pages.entry, name="audit-entry"),
 ]
 
 _router = SimpleRouter()
 _router.register("people", api.People, "api-person")
 _router.register("tokens", api.Tokens, "api-token")
-_router.register("audit", api.Trail, "api-audit")
+_router.register("audit", api.AuditTrail, "api-audit")
 api_urlpatterns = [path("", api.Caller.as_view(), name="api-caller"), *_router.urls]

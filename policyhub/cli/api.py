@@ -16,7 +16,7 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 
 
 class Api:
-    """Paths are relative to /api/v1/. A refusal raises `Refused`, with its JSON as `extra`."""
+    """A client of /api/v1/. A refusal raises `Refused`, with its JSON as `extra`."""
 
     def __init__(self, url: str, token: str) -> None:
         self.url = url.rstrip("/")
@@ -97,16 +97,16 @@ class Api:
             return response
         body = self._json(response)
         if not isinstance(body, dict) or "detail" not in body:
-            raise self._foreign(response)
+            raise self._not_our_api(response)
         raise Refused(body["detail"], code=body.get("code"), status=response.status, extra=body)
 
     def _json(self, response: urllib3.BaseHTTPResponse) -> Any:
         try:
             return response.json()
         except ValueError as error:
-            raise self._foreign(response) from error
+            raise self._not_our_api(response) from error
 
-    def _foreign(self, response: urllib3.BaseHTTPResponse) -> Refused:
+    def _not_our_api(self, response: urllib3.BaseHTTPResponse) -> Refused:
         return Refused(
             f"{self.url} answered {response.status}, and not as policyhub's API does. "
             "Check POLICYHUB_URL and any proxy in between.",

@@ -26,7 +26,7 @@ def backup(path: Path) -> None:
         from policyhub.operations import backup
 
         manifest = backup.write(sys.stdout.buffer) if piped else backup.save(path)
-        backup.note(Actor.system("command line"), manifest, "backup.create")
+        backup.record_in_audit(Actor.system("command line"), manifest, "backup.create")
     rows = sum(table.rows for table in manifest.tables.values())
     click.echo(f"Saved {rows:,} rows and the keys{'' if piped else f' in {path}'}.", err=piped)
 

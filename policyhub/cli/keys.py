@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from policyhub.cli.api import Api
-from policyhub.cli.policy_as_code import WAITING
+from policyhub.cli.policy_as_code import EXIT_WAITING
 from policyhub.errors import Refused
 
 _PUBLIC = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -103,7 +103,7 @@ def _rotate(roles: dict[str, Any]) -> None:
     state = Api.from_environment().post("keys/rotate/", {"roles": roles})
     _show(state)
     if state["root_waits"]:
-        raise SystemExit(WAITING)
+        raise SystemExit(EXIT_WAITING)
 
 
 def _show(state: dict[str, Any]) -> None:

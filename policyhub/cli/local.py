@@ -1,4 +1,4 @@
-"""For commands that run on the server's machine, straight on its database."""
+"""Starting Django for the commands that run on the server's machine, straight on its database."""
 
 import os
 from collections.abc import Iterator

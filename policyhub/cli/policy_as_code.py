@@ -9,8 +9,8 @@ from policyhub.cli.api import Api
 from policyhub.errors import Refused
 from policyhub.policies import diffs
 
-WAITING = 3
-_SAID = {
+EXIT_WAITING = 3
+_OUTCOME_TEXT = {
     "published": "published release {release}",
     "unchanged": "unchanged (release {release})",
     "advanced": "release {release} is unchanged, and its rollout is widened",
@@ -47,14 +47,14 @@ def publish(
     outcomes = api.post("publish/", body)
     for outcome in outcomes:
         name, state = outcome["name"], outcome["state"]
-        click.echo(f"{name}: {_SAID.get(state, state).format(url=api.url, **outcome)}.")
+        click.echo(f"{name}: {_OUTCOME_TEXT.get(state, state).format(url=api.url, **outcome)}.")
         # A server of format 1 sends neither.
         if "delivery" in outcome and state != "awaits-approval":
             click.echo(f"  {outcome['delivery']['summary']}")
         for effect in outcome.get("effects", []):
             click.echo(f"  {effect}")
         if outcome["change"]:
-            _say_reach(outcome["reach"])
+            _print_reach(outcome["reach"])
             for warning in outcome["warnings"]:
                 click.echo(f"{name}: warning: {warning}", err=True)
             for remark in outcome.get("notes", []):
@@ -63,7 +63,7 @@ def publish(
     if "halted" in states:
         raise Refused(f"Change the file, or resume its rollout at {api.url}/rollouts/.")
     if any(state.startswith("awaits") for state in states):
-        raise SystemExit(WAITING)
+        raise SystemExit(EXIT_WAITING)
 
 
 @command.command()
@@ -80,10 +80,10 @@ def diff(paths: tuple[Path, ...], exit_code: bool) -> None:
         against = f" (against release {row['release']})" if row["release"] else ""
         click.secho(f"{row['name']}: {row['state']}{against}.", bold=True)
         if row["parts"]:
-            _say_reach(row["reach"])
-            show([diffs.Part(**part) for part in row["parts"]])
+            _print_reach(row["reach"])
+            print_diff([diffs.Part(**part) for part in row["parts"]])
     if exit_code and any(row["state"] in ("new", "changed") for row in rows):
-        raise SystemExit(WAITING)
+        raise SystemExit(EXIT_WAITING)
 
 
 @command.command()
@@ -117,12 +117,12 @@ def pull(folder: Path) -> None:
         click.echo("The server has no live sets.")
 
 
-def show(parts: list[diffs.Part]) -> None:
+def print_diff(parts: list[diffs.Part]) -> None:
     for line in diffs.as_text(parts):
         click.secho(line, fg={"+": "green", "-": "red", "@": "cyan"}.get(line[0]))
 
 
-def _say_reach(reach: dict[str, Any] | None) -> None:
+def _print_reach(reach: dict[str, Any] | None) -> None:
     if reach is None:
         return
     click.echo(f"  Devices selected: {reach['devices']:,}. Clients too old: {reach['too_old']:,}.")

@@ -117,7 +117,10 @@ def _reports(paths: Iterable[str], extra_events: tuple[str, ...]) -> dict[str, "
 
 
 def _print_grades(report: "Report") -> None:
-    """Rules that are graded alike share their reasons, since a pack has dozens of them."""
+    """Print each rule's grade in each agent.
+
+    Rules that are graded alike share their reasons, since a pack has dozens of them.
+    """
     reasons: dict[str, list[str]] = {}
     levels: dict[str, list[str]] = {}
     for it in report.grades:

@@ -14,4 +14,4 @@ def command(username: str) -> None:
         from policyhub.accounts import people
         from policyhub.accounts.audit import Actor
 
-        click.echo(people.reset_sign_in(Actor.system("command line"), people.named(username)))
+        click.echo(people.reset_sign_in(Actor.system("command line"), people.by_username(username)))

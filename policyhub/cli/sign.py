@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from policyhub.cli.api import Api
-from policyhub.cli.policy_as_code import WAITING, show
+from policyhub.cli.policy_as_code import EXIT_WAITING, print_diff
 from policyhub.errors import Refused
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def command(
     for wanted in waiting:
         click.echo(f"The {wanted['role']} metadata {_waits_for(wanted)}.")
     if waiting:
-        raise SystemExit(WAITING if signed else 1)
+        raise SystemExit(EXIT_WAITING if signed else 1)
     done = "Signed. Devices follow at their next check-in."
     click.echo(done if signed else "The server holds the keys, and has renewed it.")
 
@@ -87,19 +87,19 @@ def _signers(
 
 def _sign(api: Api, wanted: dict[str, Any], signers: list[tuple[Signer, Path]], yes: bool) -> None:
     from agentclient.files import write_atomic
-    from policyhub.policies import inspection
+    from policyhub.policies import signing_preview
     from policyhub.signing import documents
 
     document = documents.load(wanted["metadata"])
     role, expires = document.signed.type, document.signed.expires
-    content = inspection.content(document, wanted["files"], datetime.now(UTC))
+    content = signing_preview.content(document, wanted["files"], datetime.now(UTC))
     signer, path = signers[0]
-    memory = path.with_name(f"{path.stem}.signed-{role}.json")
-    known = json.loads(memory.read_bytes()) if memory.exists() else {}
+    record_file = path.with_name(f"{path.stem}.signed-{role}.json")
+    last_signed = json.loads(record_file.read_bytes()) if record_file.exists() else {}
     click.secho(f"The {role} metadata, valid until {expires:%Y-%m-%d}", bold=True)
-    if not known:
-        click.echo(f"There is no record at {memory}, so all of it is shown.")
-    show(parts := inspection.differences(role, known, content))
+    if not last_signed:
+        click.echo(f"There is no record at {record_file}, so all of it is shown.")
+    print_diff(parts := signing_preview.differences(role, last_signed, content))
     if not parts:
         click.echo("Nothing has changed since this key last signed.")
     if any(label.endswith(" candidate") for label in content.get("releases", ())):
@@ -108,4 +108,4 @@ def _sign(api: Api, wanted: dict[str, Any], signers: list[tuple[Signer, Path]], 
         raise Refused("It was not signed.")
     made = signer.sign(document.signed_bytes)
     api.post("keys/signatures/", {"role": role, "keyid": made.keyid, "signature": made.signature})
-    write_atomic(str(memory.resolve()), json.dumps(content).encode())
+    write_atomic(str(record_file.resolve()), json.dumps(content).encode())

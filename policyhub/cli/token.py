@@ -30,6 +30,6 @@ def create(role: str, name: str, owner: str | None, days: int) -> None:
         admins = User.objects.holding(Permission.ADMINISTER)
         if not owner and not admins:
             raise Refused("No admin is active. Name the token's owner with --owner.")
-        user = people.named(owner) if owner else min(admins, key=lambda admin: admin.pk)
+        user = people.by_username(owner) if owner else min(admins, key=lambda admin: admin.pk)
         _, secret = tokens.create(Actor.system("command line"), user, role, name, days)
     click.echo(secret)

@@ -1,4 +1,4 @@
-"""A check-in: one statement when nothing has changed, and the full reckoning otherwise."""
+"""Answering a check-in: one SQL statement when nothing has changed, and in full otherwise."""
 
 import hashlib
 import random
@@ -24,15 +24,15 @@ from policyhub.policies import delivery
 # An answer is worked out afresh at least this often, at a time of its own for each device.
 _ANSWER_SECONDS = (3 * 3600, 6 * 3600)
 
-_BEAT = """
+_HEARTBEAT = """
     UPDATE fleet_heartbeat SET time = %s, counter = coalesce(nullif(%s, 0), counter)
     WHERE credential = %s AND fingerprint = %s AND answer_expires > %s AND (counter < %s OR %s)
     RETURNING answer, (SELECT stamp FROM signing_repository), device_id{}
 """
 # Losing the last heartbeats in a crash harms nothing, so they need not wait for the disk.
-_BEAT_SQL = {
-    "postgresql": _BEAT.format(", set_config('synchronous_commit', 'off', true)"),
-    "sqlite": _BEAT.format(""),
+_HEARTBEAT_SQL = {
+    "postgresql": _HEARTBEAT.format(", set_config('synchronous_commit', 'off', true)"),
+    "sqlite": _HEARTBEAT.format(""),
 }
 
 
@@ -44,7 +44,7 @@ class CheckIn(msgspec.Struct):
     counter: int = 0
 
 
-class Kept(msgspec.Struct):
+class CachedAnswer(msgspec.Struct):
     """The part of an answer that is the device's own, and the policy it was worked out for."""
 
     revision: str
@@ -54,7 +54,10 @@ class Kept(msgspec.Struct):
 
     @property
     def outlasts_publish(self) -> bool:
-        """A new index can settle a request, or name a group for which there had been no room."""
+        """Whether it still holds under a new index.
+
+        A new index can settle a request, or name a group for which there had been no room.
+        """
         return not self.requests and len(self.groups) < wire.MAX_GROUPS
 
 
@@ -65,20 +68,22 @@ def check_in(credential: str, body: bytes) -> CheckInAnswer:
     now = timezone.now()
     fingerprint = hashlib.blake2b(message.report, digest_size=16).hexdigest()
     reissued = None
-    if row := _beat(credential, fingerprint, message.counter, now):
-        view = delivery.current(row[1])
-        kept = msgspec.json.decode(row[0], type=Kept)
+    if row := _record_heartbeat(credential, fingerprint, message.counter, now):
+        signed_state = delivery.current(row[1])
+        cached = msgspec.json.decode(row[0], type=CachedAnswer)
         # The counter has just been accepted, and must not be taken for a repeat below.
         message.counter = 0
     else:
-        view, kept = delivery.current(), None
-    metadata = view.metadata(message.versions)
-    if row and kept and "targets.json" in metadata and kept.outlasts_publish:
-        # The whole fleet comes here after a publish. Each device is reckoned when it reports what
-        # it made of the new index, and the sweep finds any that never does.
-        kept.channels = view.channels(str(row[2]), kept.groups)
-    elif kept is None or kept.revision != view.revision:
-        kept, reissued, moved = _reckon(credential, message, fingerprint, view, now)
+        signed_state, cached = delivery.current(), None
+    metadata = signed_state.metadata(message.versions)
+    if row and cached and "targets.json" in metadata and cached.outlasts_publish:
+        # The whole fleet comes here after a publish. Each device gets a full check-in when it
+        # reports on the new index, and the sweep finds any that never does.
+        cached.channels = signed_state.channels(str(row[2]), cached.groups)
+    elif cached is None or cached.revision != signed_state.revision:
+        cached, reissued, moved = _full_check_in(
+            credential, message, fingerprint, signed_state, now
+        )
         if moved:
             # Outside the device's transaction, since a change of groups takes the signing lock.
             matching.link(moved)
@@ -86,29 +91,37 @@ def check_in(credential: str, body: bytes) -> CheckInAnswer:
         next_check_in=settings.CHECK_IN_SECONDS,
         server_time=int(now.timestamp()),
         metadata=metadata,
-        groups=kept.groups,
-        channels=kept.channels,
-        requests=kept.requests,
+        groups=cached.groups,
+        channels=cached.channels,
+        requests=cached.requests,
         reissued=reissued,
     )
 
 
-def welcome(device: Device, credential: str, view: delivery.View) -> Enrolled:
+def enrolled_message(
+    device: Device, credential: str, signed_state: delivery.SignedState
+) -> Enrolled:
     return Enrolled(
         device=str(device.pk),
         credential=credential,
         pseudonym_key=device.pseudonym_key,
-        root=view.first_root,
+        root=signed_state.first_root,
     )
 
 
-def _beat(credential: str, fingerprint: str, counter: int, now: datetime) -> tuple[Any, ...] | None:
+def _record_heartbeat(
+    credential: str, fingerprint: str, counter: int, now: datetime
+) -> tuple[Any, ...] | None:
+    """Note the check-in if the report is unchanged and its cached answer is fresh.
+
+    Returns that answer, the repository's stamp and the device's id, or else None.
+    """
     time = connection.ops.adapt_datetimefield_value(now)
     # Django's ping would double the round trips. A dead connection costs one 503, and is replaced.
     connection.health_check_done = True  # type: ignore[attr-defined]
     with connection.cursor() as cursor:
         cursor.execute(
-            _BEAT_SQL[connection.vendor],
+            _HEARTBEAT_SQL[connection.vendor],
             [time, counter, credential, fingerprint, int(now.timestamp()), counter, not counter],
         )
         rows: list[tuple[Any, ...]] = cursor.fetchall()
@@ -116,44 +129,55 @@ def _beat(credential: str, fingerprint: str, counter: int, now: datetime) -> tup
 
 
 @audit.atomic()
-def _reckon(
-    credential: str, message: CheckIn, fingerprint: str, view: delivery.View, now: datetime
-) -> tuple[Kept, Enrolled | None, Device | None]:
-    """The answer, a clone's new credential, and the device if the inventory must join it anew."""
+def _full_check_in(
+    credential: str,
+    message: CheckIn,
+    fingerprint: str,
+    signed_state: delivery.SignedState,
+    now: datetime,
+) -> tuple[CachedAnswer, Enrolled | None, Device | None]:
+    """Store the report, assess the device, and work out its answer anew.
+
+    Returns the answer, a clone's new credential, and the device if the inventory must match it
+    again.
+    """
     locked = Device.objects.select_related("heartbeat").select_for_update(no_key=True)
-    device = credentials.holder(credential, locked)
-    report = wire.storable_report(wire.decode(message.report, Report), view.groups)
+    device = credentials.device_for(credential, locked)
+    report = wire.storable_report(wire.decode(message.report, Report), signed_state.groups)
     reissued = None
     repeated = 0 < message.counter <= device.heartbeat.counter
     if repeated or reporting.is_other_hardware(device, report.identity):
         device, secret = enrollment.split_clone(device, report.identity)
-        reissued = welcome(device, secret, view)
+        reissued = enrolled_message(device, secret, signed_state)
         # The clone may count on from here or start again.
         message.counter = 0
 
-    identity = _as_inventory_sees(device)
+    identity = _inventory_fields(device)
     if device.standing == Standing.SUPERSEDED:
         duplicates.revive(device)
     reporting.store(device, report)
     last_heard, device.heartbeat.time = device.heartbeat.time, now
-    reassessment.review([device], view, now, fields=reporting.FIELDS)
+    reassessment.review([device], signed_state, now, fields=reporting.FIELDS)
     timeline.extend(device, last_heard, now)
-    moved = reissued or identity != _as_inventory_sees(device)
+    moved = reissued or identity != _inventory_fields(device)
 
     name = str(device.pk)
-    kept = Kept(
-        view.revision, device.groups, view.channels(name, device.groups), view.requests(name)
+    cached = CachedAnswer(
+        signed_state.revision,
+        device.groups,
+        signed_state.channels(name, device.groups),
+        signed_state.requests(name),
     )
     expires = now.timestamp() + random.uniform(*_ANSWER_SECONDS)
     Heartbeat.objects.filter(pk=device.pk).update(
         time=now,
         counter=message.counter or device.heartbeat.counter,
         fingerprint=fingerprint,
-        answer=msgspec.json.encode(kept).decode(),
+        answer=msgspec.json.encode(cached).decode(),
         answer_expires=int(min(expires, (device.review_at or now).timestamp())),
     )
-    return kept, reissued, device if moved else None
+    return cached, reissued, device if moved else None
 
 
-def _as_inventory_sees(device: Device) -> tuple[str, ...]:
+def _inventory_fields(device: Device) -> tuple[str, ...]:
     return device.standing, device.name, device.serial_key, device.uuid_key

@@ -8,7 +8,7 @@ from policyhub.fleet import heartbeats
 from policyhub.fleet.models import Device
 
 
-def presented(request: HttpRequest) -> str:
+def digest_from(request: HttpRequest) -> str:
     """The digest of the request's credential."""
     scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
@@ -16,7 +16,7 @@ def presented(request: HttpRequest) -> str:
     return heartbeats.digest(secret.strip())
 
 
-def holder(credential: str, devices: QuerySet[Device] | None = None) -> Device:
+def device_for(credential: str, devices: QuerySet[Device] | None = None) -> Device:
     devices = Device.objects.defer("report_json") if devices is None else devices
     try:
         device = devices.get(heartbeat__credential=credential)

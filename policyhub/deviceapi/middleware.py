@@ -7,7 +7,7 @@ from policyhub.deviceapi.urls import urlpatterns
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
-def shortcut(get_response: Handler) -> Handler:
+def device_routes(get_response: Handler) -> Handler:
     """Send devices straight to their views: sessions and the like would cost more than those do."""
 
     def handle(request: HttpRequest) -> HttpResponseBase:

@@ -28,7 +28,7 @@ class Busy(Refused):
         self.retry_after = random.randint(max(period // 4, 1), period)
 
 
-class Allowance:
+class RateLimiter:
     """A token bucket that holds one second's worth."""
 
     def __init__(self) -> None:
@@ -46,12 +46,12 @@ class Allowance:
             return allowed
 
 
-_allowance = Allowance()
+_rate_limiter = RateLimiter()
 _uploads = threading.BoundedSemaphore(CONCURRENT_UPLOADS)
 
 
 def admit(request: HttpRequest) -> None:
-    if not _allowance.take(settings.DEVICE_RATE):
+    if not _rate_limiter.take(settings.DEVICE_RATE):
         raise Busy("Devices are calling faster than this server allows.", status=429)
     if _queued_for(request) > MAX_QUEUE_SECONDS:
         raise Busy("The server has more requests waiting than it can answer.")
@@ -68,7 +68,7 @@ def upload_slot() -> Iterator[None]:
 
 
 def _queued_for(request: HttpRequest) -> float:
-    """From the proxy's `X-Request-Start: t=<Unix seconds>`."""
+    """Return the seconds since the proxy's `X-Request-Start: t=<Unix seconds>`."""
     try:
         return time.time() - float(request.META["HTTP_X_REQUEST_START"].removeprefix("t="))
     except (KeyError, ValueError):

@@ -24,19 +24,19 @@ from policyhub.devices import enrollment, reassessment
 from policyhub.errors import Refused
 from policyhub.fleet.models import Device
 from policyhub.inventory import matching
-from policyhub.policies import delivery, requests
+from policyhub.policies import delivery, exemption_requests
 from policyhub.telemetry import intake
 
 log = logging.getLogger(__name__)
 
-View = Callable[..., HttpResponse]
+DeviceView = Callable[..., HttpResponse]
 _SELECTORS = Device.objects.only("standing", "os", "groups")
 
 
-def route(method: str) -> Callable[[View], View]:
-    """Every failure that a client can do something about becomes a `Refusal`."""
+def route(method: str) -> Callable[[DeviceView], DeviceView]:
+    """Guard a device route, and answer each failure that a client can act on as a `Refusal`."""
 
-    def wrap(view: View) -> View:
+    def wrap(view: DeviceView) -> DeviceView:
         @functools.wraps(view)
         def guarded(request: HttpRequest, **parts: str) -> HttpResponse:
             try:
@@ -58,7 +58,9 @@ def route(method: str) -> Callable[[View], View]:
 
 
 def _refuse(refusal: Refused, method: str) -> HttpResponse:
-    response = wire.answer(Refusal(code=refusal.code, detail=refusal.detail), refusal.status)
+    response = wire.message_response(
+        Refusal(code=refusal.code, detail=refusal.detail), refusal.status
+    )
     if isinstance(refusal, overload.Busy):
         response["Retry-After"] = refusal.retry_after
     elif refusal.status == 401:
@@ -76,41 +78,47 @@ def enroll(request: HttpRequest) -> HttpResponse:
         device, credential = enrollment.enroll(message)
         reassessment.review([device], view, timezone.now())
     matching.link(device)
-    return wire.answer(checkins.welcome(device, credential, view))
+    return wire.message_response(checkins.enrolled_message(device, credential, view))
 
 
 @route("POST")
 def check_in(request: HttpRequest) -> HttpResponse:
-    return wire.answer(checkins.check_in(credentials.presented(request), wire.body(request)))
+    return wire.message_response(
+        checkins.check_in(credentials.digest_from(request), wire.body(request))
+    )
 
 
 @route("GET")
 def target(request: HttpRequest, digest: str) -> HttpResponse:
-    device = credentials.holder(credentials.presented(request), _SELECTORS)
+    device = credentials.device_for(credentials.digest_from(request), _SELECTORS)
     content = None
     if digest.isascii() and digest.isalnum():
         content = delivery.target(digest, str(device.pk), device.system, device.groups)
     if content is None:
         raise Refused("No target of this device has that digest.", code="not-found", status=404)
-    return wire.respond(content)
+    return wire.json_response(content)
 
 
 @route("POST")
 def events(request: HttpRequest) -> HttpResponse:
-    device = credentials.holder(credentials.presented(request))
+    device = credentials.device_for(credentials.digest_from(request))
     settings = delivery.current().index["settings"]
     own = selection.assemble({}, device.system, settings=settings, groups=device.groups)["settings"]
     with overload.upload_slot():
         batch = wire.decode(wire.body(request, MAX_BATCH_BYTES), Batch)
-        return wire.answer(intake.receive(device, batch, subjects=own["telemetry"] == "commands"))
+        return wire.message_response(
+            intake.receive(device, batch, subjects=own["telemetry"] == "commands")
+        )
 
 
 @route("POST")
 def request_exemption(request: HttpRequest) -> HttpResponse:
-    device = credentials.holder(credentials.presented(request))
-    return wire.answer(requests.submit(device, wire.decode(wire.body(request), ExemptionRequest)))
+    device = credentials.device_for(credentials.digest_from(request))
+    return wire.message_response(
+        exemption_requests.submit(device, wire.decode(wire.body(request), ExemptionRequest))
+    )
 
 
 @route("GET")
 def schema(request: HttpRequest) -> HttpResponse:
-    return wire.respond(openapi.document())
+    return wire.json_response(openapi.document())

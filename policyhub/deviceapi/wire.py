@@ -77,11 +77,11 @@ def storable_report(report: Report, groups_in_use: Container[str]) -> Report:
     return storable(report)
 
 
-def answer(message: msgspec.Struct, status: int = 200) -> HttpResponse:
-    return respond(msgspec.json.encode(message), status)
+def message_response(message: msgspec.Struct, status: int = 200) -> HttpResponse:
+    return json_response(msgspec.json.encode(message), status)
 
 
-def respond(content: bytes, status: int = 200) -> HttpResponse:
+def json_response(content: bytes, status: int = 200) -> HttpResponse:
     headers = {"Content-Length": len(content), "Cache-Control": "no-store"}
     return HttpResponse(content, "application/json", status, headers=headers)
 

@@ -23,7 +23,10 @@ _SCANNED = "reports.reviewing.scanned"
 
 
 def review(
-    devices: Sequence[Device], view: delivery.View, now: datetime, fields: Collection[str] = ()
+    devices: Sequence[Device],
+    view: delivery.SignedState,
+    now: datetime,
+    fields: Collection[str] = (),
 ) -> None:
     """Assess these devices, whose rows the caller holds, and save that with `fields`."""
     stored: dict[int, dict[str, str]] = defaultdict(dict)
@@ -71,7 +74,7 @@ def _grace() -> timedelta:
     return timedelta(seconds=2 * settings.CHECK_IN_SECONDS)
 
 
-def judge(device: Device, view: delivery.View, now: datetime) -> Assessment:
+def judge(device: Device, view: delivery.SignedState, now: datetime) -> Assessment:
     """Set the device's FIELDS, without saving them."""
     revoked = device.standing == Standing.REVOKED
     is_gone = revoked or (device.report is not None and device.report.uninstalled)
@@ -94,7 +97,7 @@ def judge(device: Device, view: delivery.View, now: datetime) -> Assessment:
     return found
 
 
-def _notice_outdated(view: delivery.View, now: datetime) -> None:
+def _notice_outdated(view: delivery.SignedState, now: datetime) -> None:
     """Once after each change, when the devices that are online have had their time to follow."""
     if now < view.changed + _grace() or cache.get(_SCANNED) == view.changed:
         return

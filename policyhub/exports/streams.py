@@ -104,7 +104,7 @@ def _news(bulletin: Bulletin) -> ocsf.Record:
 
 
 STREAMS = {
-    "events": Stream("Findings, tampering and other device events", _events, stream.settled),
+    "events": Stream("Findings, tampering and other device events", _events, stream.last_final_id),
     "audit": Stream("Admin actions", _audit, lambda: audit.head()[0]),
     "coverage": Stream("Daily coverage", _coverage, lambda: timezone.now().toordinal() - 1),
     "alerts": Stream("Alerts", _alerts, lambda: Bulletin.objects.aggregate(n=Max("id"))["n"] or 0),

@@ -12,7 +12,7 @@ from policyhub.errors import Refused, TooLarge
 from policyhub.kits.models import Installer
 
 MAX_BYTES = 60_000_000
-_STARTS = {
+_MAGIC_BYTES = {
     "deb": b"!<arch>\ndebian-binary",
     "msi": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
     "pkg": b"xar!",
@@ -26,13 +26,13 @@ def listed() -> QuerySet[Installer]:
 
 @transaction.atomic
 def upload(actor: Actor, file: UploadedFile) -> Installer:
-    """It replaces the last one of its format."""
+    """Store a package in place of the last one of its format."""
     actor.require(OPERATE)
     if (file.size or 0) > MAX_BYTES:
         raise TooLarge(f"An installer may have {MAX_BYTES // 10**6} MB.", field="file")
     name, content = (file.name or "")[-200:], file.read()
     kind = name.rpartition(".")[2].lower()
-    if kind not in _STARTS or not content.startswith(_STARTS[kind]):
+    if kind not in _MAGIC_BYTES or not content.startswith(_MAGIC_BYTES[kind]):
         raise Refused(
             f"{name} is not a deb, rpm, msi or pkg. For macOS, run build-pkg on a Mac first.",
             field="file",

@@ -30,7 +30,7 @@ class KitForm(forms.Form):
     )
 
 
-class UploadForm(forms.Form):
+class InstallerForm(forms.Form):
     file = forms.FileField(
         label="Package", help_text="A deb, rpm, msi or pkg that “make packages” built."
     )
@@ -57,7 +57,9 @@ def download(request: HttpRequest, key: str) -> HttpResponseBase:
 
 @requires(OPERATE)
 def upload(request: HttpRequest) -> HttpResponseBase:
-    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    form = (
+        InstallerForm(request.POST, request.FILES) if request.method == "POST" else InstallerForm()
+    )
     if form.is_valid():
         with refusal_into(form):
             installers.upload(Actor.of(request), **form.cleaned_data)

@@ -21,7 +21,7 @@ FORMAT = 1
 _MANIFEST = "manifest.json"
 
 
-class Table(msgspec.Struct):
+class TableInfo(msgspec.Struct):
     columns: list[str]
     rows: int
     # The highest id ever given out. Exports hold ids as cursors, so none may be given again.
@@ -35,7 +35,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     root_sha256: str
     root_version: int
     migrations: list[tuple[str, str]]
-    tables: dict[str, Table] = {}
+    tables: dict[str, TableInfo] = {}
     files: dict[str, bytes] = {}  # by path under the server's home
 
 
@@ -59,7 +59,7 @@ def read_rows(archive: zipfile.ZipFile, table: str) -> Iterator[list[Any]]:
 
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
-    """The whole file is checked first."""
+    """Open a backup and read its manifest, after checking the whole file."""
     with path.open("rb") as file:
         try:
             archive = zipfile.ZipFile(file)
@@ -109,7 +109,7 @@ def _member(table: str) -> str:
 
 
 def _as_text(value: object) -> str:
-    """In the forms that Django's fields read back."""
+    """Encode a value that JSON lacks, in the form that Django's fields read back."""
     if isinstance(value, bytes | memoryview):
         return base64.b64encode(value).decode()
     return str(value)

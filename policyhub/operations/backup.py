@@ -30,7 +30,7 @@ _BEGIN = {
 
 
 def save(path: Path) -> archive.Manifest:
-    """The file appears only when it is whole, and only its owner can read it."""
+    """Write a backup to a file, which appears only when it is whole and only its owner can read."""
     if path.exists():
         raise Refused(f"{path} already exists. Choose another name, or give a folder.")
     try:
@@ -58,21 +58,24 @@ def write(out: IO[bytes]) -> archive.Manifest:
                 if name not in _LEFT_OUT:
                     count = archive.write_rows(file, name, tables.rows(model))
                     columns = list(tables.fields(model))
-                    manifest.tables[name] = archive.Table(columns, count, tables.last_id(model))
+                    manifest.tables[name] = archive.TableInfo(columns, count, tables.last_id(model))
             archive.write_manifest(file, manifest)
     out.flush()
     return manifest
 
 
 @transaction.atomic
-def note(actor: Actor, manifest: archive.Manifest, action: str) -> None:
+def record_in_audit(actor: Actor, manifest: archive.Manifest, action: str) -> None:
     backup = Backup.objects.create(time=manifest.created, root_version=manifest.root_version)
     record(actor, action, backup, after={"root_version": manifest.root_version})
 
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
-    """Not `atomic`, which on SQLite takes the write lock and would stall the server."""
+    """Read the database as it stands at one instant.
+
+    Not `atomic`, which on SQLite takes the write lock and would stall the server.
+    """
     transaction.set_autocommit(False)
     try:
         with connection.cursor() as cursor:

@@ -19,7 +19,10 @@ _MAX_BODY = 256 * 1024 * 1024
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Comes before set-up, so that a port in use cannot cost the password that is shown once."""
+    """Open the server's socket.
+
+    Comes before set-up, so that a port in use cannot cost the password that is shown once.
+    """
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=1024)

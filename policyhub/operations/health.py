@@ -22,16 +22,19 @@ JOBS_OVERDUE = timedelta(minutes=10)
 @public
 @require_safe
 def alive(request: HttpRequest) -> JsonResponse:
-    """Asks nothing of the database, since restarting this process would not mend that."""
+    """Answer that the process is up, without asking the database: a restart would not mend it."""
     return JsonResponse({"status": "ok"})
 
 
 @public
 @require_safe
 def ready(request: HttpRequest) -> JsonResponse:
-    """Devices need only the database, so nothing else takes a process out of service."""
+    """Answer whether this process can serve devices.
+
+    Devices need only the database, so nothing else takes a process out of service.
+    """
     try:
-        checks = {"database": "ok", "jobs": "ok" if jobs_run() else "stopped"}
+        checks = {"database": "ok", "jobs": "ok" if jobs_are_running() else "stopped"}
     except Error as error:
         log.warning("The database is not ready: %s", error)
         checks = {"database": "unavailable"}
@@ -43,7 +46,7 @@ def ready(request: HttpRequest) -> JsonResponse:
     return JsonResponse({"status": status, "checks": checks})
 
 
-def jobs_run() -> bool:
+def jobs_are_running() -> bool:
     return Pulse.objects.filter(time__gt=timezone.now() - JOBS_OVERDUE).exists()
 
 

@@ -15,7 +15,10 @@ _PROBES = {"/healthz": health.alive, "/readyz": health.ready}
 
 
 def probes(get_response: Handler) -> Handler:
-    """A load balancer asks over plain HTTP and by address, which the layers below would refuse."""
+    """Answer /healthz and /readyz before any other middleware.
+
+    A load balancer asks over plain HTTP and by address, which the layers below would refuse.
+    """
     return lambda request: _PROBES.get(request.path_info, get_response)(request)
 
 

@@ -28,7 +28,7 @@ def backup_needed(request: HttpRequest) -> Iterator[Notice]:
 
 @notice_source
 def jobs_stopped(request: HttpRequest) -> Iterator[Notice]:
-    if settings.REDIS_URL and not health.jobs_run():
+    if settings.REDIS_URL and not health.jobs_are_running():
         yield Notice(
             "Background jobs are not running, so rollouts, alerts and re-signing are on hold. "
             "Check that `policyhub run worker` and `policyhub run beat` are up.",

@@ -39,9 +39,12 @@ def check() -> None:
 
 
 def _warn_of_missing_keys() -> None:
-    """Not a reason to stay down: only a running server can rotate a key that is lost."""
+    """Log an error for each timestamp key that this process cannot sign with.
+
+    Not a reason to stay down: only a running server can rotate a key that is lost.
+    """
     root = repository.live("root").signed
-    for key in keys.held(root, "timestamp"):
+    for key in keys.on_server(root, "timestamp"):
         try:
             keys.signature(key, root.keys[key.keyid], b"policyhub: can this process sign?")
         except keys.Unusable as error:

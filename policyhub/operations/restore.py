@@ -21,7 +21,7 @@ _STOP_FIRST = "A server is using this database. Stop it, and its workers, before
 
 
 def restore(actor: Actor, path: Path, *, replace: bool) -> tuple[archive.Manifest, str]:
-    """What was restored, and what that means for devices."""
+    """Restore a backup. Returns its manifest, and a sentence on what that means for devices."""
     with home.lock("serve", busy=_STOP_FIRST), archive.opened(path) as (file, manifest):
         known = list(MigrationLoader(None).graph.nodes)
         if set(manifest.migrations) - set(known):
@@ -38,7 +38,7 @@ def restore(actor: Actor, path: Path, *, replace: bool) -> tuple[archive.Manifes
             connection.check_constraints()
             _write_files(manifest)
         setup.set_up()
-        backup.note(actor, manifest, "backup.restore")
+        backup.record_in_audit(actor, manifest, "backup.restore")
         return manifest, renewal.after_restore(actor)
 
 

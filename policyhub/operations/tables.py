@@ -13,14 +13,14 @@ _SEQUENCE = "pg_get_serial_sequence(%s, %s)"
 
 
 def models_after(migrations: Sequence[tuple[str, str]]) -> dict[str, type[Model]]:
-    """By table name."""
+    """Return the models as these migrations left them, by table name."""
     state = MigrationLoader(None).project_state(list(migrations))
     models = state.apps.get_models(include_auto_created=True)
     return {model._meta.db_table: model for model in models if not model._meta.proxy}
 
 
 def fields(model: type[Model]) -> dict[str, Field[Any, Any]]:
-    """By column name."""
+    """Return the model's stored fields, by column name."""
     stored = model._meta.local_fields
     return {field.column: field for field in stored if field.column and not field.generated}
 
@@ -31,7 +31,10 @@ def rows(model: type[Model]) -> Iterable[Sequence[Any]]:
 
 
 def insert(model: type[Model], columns: list[str], values: Iterable[list[Any]]) -> None:
-    """Not `bulk_create`, which would give each `auto_now` field the present time."""
+    """Insert rows exactly as they are given.
+
+    Not `bulk_create`, which would give each `auto_now` field the present time.
+    """
     database, quote = connections["default"], connection.ops.quote_name
     kinds = [fields(model)[column] for column in columns]
     statement = (

@@ -20,22 +20,25 @@ MAX_DAYS = 365
 
 
 def export(actor: Actor, groups: Collection[str], days: int = DEFAULT_DAYS) -> bytes:
-    """The stable releases for a device in exactly these groups, on any system."""
+    """Return a bundle of the stable releases for any device in exactly these groups."""
     actor.require(OPERATE)
     group_names.require_existing(groups, "groups")
     with repository.locked():
-        view = delivery.current()
+        signed_state = delivery.current()
         digests = {
             pointer["digest"]
             for os in get_args(OS)
-            for pointer in select(view.index, os, groups, {}).values()
+            for pointer in select(signed_state.index, os, groups, {}).values()
         }
         bundle = Bundle(
             format=FORMAT,
-            metadata=view.metadata({}) | repository.sign_for_travel(timedelta(days=days)),
-            targets={digest: view.text(digest) for digest in (view.index_digest, *sorted(digests))},
+            metadata=signed_state.metadata({}) | repository.sign_for_bundle(timedelta(days=days)),
+            targets={
+                digest: signed_state.text(digest)
+                for digest in (signed_state.index_digest, *sorted(digests))
+            },
             groups=sorted(groups),
         )
-        after = {"groups": bundle.groups, "days": days, "index": view.index_digest}
+        after = {"groups": bundle.groups, "days": days, "index": signed_state.index_digest}
         record(actor, "bundle.export", "offline bundle", after=after)
     return msgspec.json.encode(bundle)

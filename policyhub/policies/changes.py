@@ -18,7 +18,7 @@ from policyhub.policies.models import Change
 # Does what a change says, and writes the audit row for that.
 Apply: TypeAlias = Callable[[Actor, Change], None]
 
-_UNSIGNED = (Change.Kind.APPROVALS, Change.Kind.GROUPS)
+_NEED_NO_SIGNATURE = (Change.Kind.APPROVALS, Change.Kind.GROUPS)
 
 
 def approvals_on() -> bool:
@@ -53,13 +53,15 @@ def submit(actor: Actor, change: Change, apply: Apply) -> Change:
 
 
 def make_now(actor: Actor, change: Change, apply: Apply) -> Change:
+    """Make a change without review."""
     _open(actor, change)
     return make(actor, change, apply)
 
 
 def make(actor: Actor, change: Change, apply: Apply) -> Change:
+    """Apply a change, close it, and publish the index if devices are to hear of it."""
     apply(actor, change)
-    unsigned = change.kind in _UNSIGNED
+    unsigned = change.kind in _NEED_NO_SIGNATURE
     _close(actor, change, Change.State.LIVE if unsigned else Change.State.SIGNING)
     if not unsigned:
         index.publish()
@@ -67,7 +69,7 @@ def make(actor: Actor, change: Change, apply: Apply) -> Change:
     return change
 
 
-def drop(actor: Actor, change: Change, state: Change.State, note: str = "") -> None:
+def discard(actor: Actor, change: Change, state: Change.State, note: str = "") -> None:
     """End a change that was in review, without making it."""
     change.closing_note = note
     _close(actor, change, state)
@@ -76,8 +78,9 @@ def drop(actor: Actor, change: Change, state: Change.State, note: str = "") -> N
 
 
 def void(actor: Actor, subject: str, why: str) -> None:
+    """End every change of this subject that is in review."""
     for change in waiting().filter(subject=subject):
-        drop(actor, change, Change.State.VOIDED, why)
+        discard(actor, change, Change.State.VOIDED, why)
 
 
 def _open(actor: Actor, change: Change) -> None:

@@ -24,7 +24,7 @@ class Part:
 
 
 def of_releases(old: Mapping[str, Any] | None, new: Mapping[str, Any] | None) -> list[Part]:
-    """Apart from the number. Packs are already expanded in a release."""
+    """Return what differs between two releases, apart from their numbers."""
     before, after = dict(_parts(old or {})), dict(_parts(new or {}))
     parts = of_parts(before, after)
     order = [[visible(t) for t in one if t in before and t in after] for one in (before, after)]
@@ -87,7 +87,7 @@ def outline(value: object) -> list[str]:
 
 
 def visible(text: str) -> str:
-    """Control and direction characters could hide a line from its reader."""
+    """Spell out control and direction characters, which could hide a line from its reader."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c == "\t" else f"<U+{ord(c):04X}>" for c in text)

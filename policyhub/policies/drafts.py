@@ -37,7 +37,7 @@ def create(actor: Actor, name: str, text: str) -> PolicySet:
 
 
 def save(actor: Actor, policy_set: PolicySet, text: str, revision: int) -> PolicySet:
-    """`revision` is the one that the caller started from."""
+    """Store a new text, unless the draft has changed since the caller's `revision`."""
     actor.require(AUTHOR)
     text = storable(text)
     with audit.atomic():
@@ -80,20 +80,20 @@ def delete(actor: Actor, policy_set: PolicySet) -> None:
         policy_set.delete()
 
 
-def adopt(actor: Actor, policy_set: PolicySet, text: str) -> None:
+def start_from_file(actor: Actor, policy_set: PolicySet, text: str) -> None:
     """Give a set that came from a file its first draft."""
     policy_set.authors = [actor.user.pk] if actor.user else []
     _write(policy_set, text)
 
 
-def follow(policy_set: PolicySet, release: Release) -> None:
+def follow_release(policy_set: PolicySet, release: Release) -> None:
     """Move the draft on to a new release, unless that would lose someone's edits."""
     if not policy_set.has_edits or policy_set.draft == release.source:
         _reset(policy_set, release)
 
 
 def locked(policy_set: PolicySet) -> PolicySet:
-    """The set as it is now. Nobody else changes it until the transaction ends."""
+    """Return the set as it is now, locked until the transaction ends."""
     fresh = PolicySet.objects.select_for_update(no_key=True).filter(pk=policy_set.pk).first()
     if fresh is None:
         raise Conflict(f"Someone has deleted {policy_set}.")
@@ -121,7 +121,7 @@ def subject(policy_set: PolicySet) -> str:
 
 
 def storable(text: str) -> str:
-    """With Unix line ends, and nothing that a database refuses."""
+    """Return the text with Unix line ends. Raises if a database would refuse it."""
     try:
         text = decode(text)
     except Unreadable as error:
@@ -155,7 +155,7 @@ def _write(policy_set: PolicySet, text: str) -> None:
 def _void_review(actor: Actor, policy_set: PolicySet) -> None:
     for change in changes.waiting().filter(policy_set=policy_set, kind=Change.Kind.RELEASE):
         if change.source == policy_set.draft:
-            changes.drop(actor, change, Change.State.VOIDED, "The draft was edited afterwards.")
+            changes.discard(actor, change, Change.State.VOIDED, "The draft was edited afterwards.")
 
 
 def _record(actor: Actor, action: str, policy_set: PolicySet, before: object) -> None:
@@ -164,6 +164,9 @@ def _record(actor: Actor, action: str, policy_set: PolicySet, before: object) ->
 
 
 def _summary(policy_set: PolicySet) -> dict[str, object]:
-    """Drafts reach 2 MB and may hold a pasted secret, so the trail keeps only their digest."""
+    """Return what the audit trail keeps of a draft.
+
+    Drafts reach 2 MB and may hold a pasted secret, so the trail keeps only their digest.
+    """
     digest = hashlib.sha256(policy_set.draft.encode()).hexdigest()
     return {"revision": policy_set.revision, "sha256": digest}

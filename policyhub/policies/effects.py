@@ -9,7 +9,7 @@ from policyhub.policies.stages import EVERYONE, Stage
 
 
 def of(change: Change) -> list[str]:
-    """Sentences for the reviewer."""
+    """Return the change's effects, as sentences for the reviewer."""
     if change.kind == Change.Kind.GROUPS:
         return [f"A device {effect}." for effect in change.details["effects"]]
     if change.kind != Change.Kind.RELEASE or change.state != Change.State.REVIEW:
@@ -29,7 +29,7 @@ def of(change: Change) -> list[str]:
 def of_release(
     policy_set: PolicySet, document: signed.Release, stage: Stage | None = None
 ) -> list[str]:
-    """For a release that is about to be made. Without `stage`, that is still to be chosen."""
+    """Return the effects of a release about to be made. No `stage` means none is chosen yet."""
     found = []
     rollout = policy_set.rollout
     if rollout and not rollout.withdrawn and not (stage and stage.covers(rollout.stage)):

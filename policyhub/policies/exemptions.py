@@ -37,7 +37,7 @@ def live_ids() -> list[str]:
 
 
 def definitions(rules: list[str]) -> dict[str, str]:
-    """What an exemption from each would lift. Empty if no live release has that id."""
+    """Return each rule's live definition as text, which is empty if no release has that id."""
     live = _live()
     return {rule: "\n".join(diffs.outline(live[rule])) if rule in live else "" for rule in rules}
 
@@ -45,7 +45,7 @@ def definitions(rules: list[str]) -> dict[str, str]:
 def _live() -> dict[str, object]:
     """Every rule and hook of the stable and candidate releases, by full id."""
     found: dict[str, object] = {}
-    digests = [digest for digest, _ in index.named(index.build())]
+    digests = [digest for digest, _ in index.named_releases(index.build())]
     for release in Release.objects.filter(digest__in=digests).defer("source"):
         found |= {rule["id"]: rule for rule in release.document["rules"]}
         found |= {hook["id"]: hook for of in release.document["hooks"].values() for hook in of}
@@ -60,7 +60,10 @@ def propose(actor: Actor, terms: Terms) -> Change:
 
 def as_change(terms: Terms) -> Change:
     _check(terms)
-    details = asdict(terms) | {"expires": terms.expires.isoformat(), "repo": _repo(terms.repo)}
+    details = asdict(terms) | {
+        "expires": terms.expires.isoformat(),
+        "repo": _normal_repo(terms.repo),
+    }
     whom = [details[key] for key in ("rule", "device", "group", "repo")]
     exemption = _unsaved(details)
     return Change(
@@ -82,11 +85,11 @@ def apply(actor: Actor, change: Change) -> None:
     exemption.save()
     change.exemption = exemption
     if exemption.device_id:
-        _settle_requests(actor, exemption.device_id)
+        _grant_covered_requests(actor, exemption.device_id)
     record(actor, "exemption.create", exemption, after=change.details)
 
 
-def _settle_requests(actor: Actor, device_id: int) -> None:
+def _grant_covered_requests(actor: Actor, device_id: int) -> None:
     """Grant each of the device's requests from whose live rules it is now exempt."""
     own = Exemption.objects.active().filter(device=device_id).order_by("expires")
     lifted, live = {exemption.rule: exemption for exemption in own}, _live()
@@ -105,7 +108,7 @@ def may_revoke(actor: Actor, exemption: Exemption) -> bool:
 
 
 def revoke(actor: Actor, exemption: Exemption) -> Exemption:
-    """This only tightens, so it needs no review."""
+    """End an exemption early. This only tightens, so it needs no review."""
     if not may_revoke(actor, exemption):
         raise Forbidden("Only an author, an admin or whoever approved it can revoke an exemption.")
     with repository.locked():
@@ -141,8 +144,11 @@ def _check(terms: Terms) -> None:
     group_names.require_existing([terms.group] if terms.group else [], "group")
 
 
-def _repo(typed: str) -> str:
-    """People paste a clone address; devices compare host/path."""
+def _normal_repo(typed: str) -> str:
+    """Return a repository as host/path.
+
+    People paste a clone address; devices compare host/path.
+    """
     if not typed:
         return ""
     found = _REMOTE.fullmatch(typed.strip().lower())

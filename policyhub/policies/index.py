@@ -54,13 +54,13 @@ def approved_sets() -> dict[str, signed.LiveSet]:
 def publish() -> None:
     """Hand the index and its releases to the repository, in the caller's locked transaction."""
     index = build()
-    rows = Release.objects.filter(digest__in=[digest for digest, _ in named(index)])
+    rows = Release.objects.filter(digest__in=[digest for digest, _ in named_releases(index)])
     files = {release_target(digest): text for digest, text in rows.values_list("digest", "text")}
     repository.publish({INDEX_TARGET: repository.index_text(index), **files})
     _finish_changes(index)
 
 
-def named(index: signed.Index) -> set[tuple[str, str]]:
+def named_releases(index: signed.Index) -> set[tuple[str, str]]:
     """The digest and channel of each release in an index."""
     return {
         (pointer["digest"], channel)
@@ -83,7 +83,7 @@ def note_signed(index: signed.Index, digest: str, **_: Any) -> None:
 
 
 def _note_releases(index: signed.Index, now: datetime) -> None:
-    begun = named(index)
+    begun = named_releases(index)
     for pk, digest, channel in Period.objects.filter(end=None).values_list(
         "pk", "release__digest", "channel"
     ):

@@ -52,7 +52,7 @@ class PolicySet(models.Model):
 
 
 class Release(models.Model):
-    """Never changed once it is made."""
+    """A numbered version of a set, which never changes once it is made."""
 
     policy_set = models.ForeignKey(PolicySet, models.PROTECT, "releases")
     number = models.PositiveIntegerField()
@@ -173,7 +173,7 @@ class SignedIndex(models.Model):
 
 
 class Configuration(models.Model):
-    """One row. `settings` holds what differs from the defaults."""
+    """The fleet's one row of settings. `settings` holds what differs from the defaults."""
 
     settings = models.JSONField(default=dict, blank=True)
     approvals = models.BooleanField(default=False)
@@ -242,14 +242,14 @@ class Change(models.Model):
         return Stage.of(self.details["groups"], self.details["percent"])
 
 
-class Exemptions(models.QuerySet["Exemption"]):
-    def active(self) -> "Exemptions":
+class ExemptionQuerySet(models.QuerySet["Exemption"]):
+    def active(self) -> "ExemptionQuerySet":
         return self.filter(revoked=None, expires__gt=timezone.now())
 
-    def in_force(self) -> "Exemptions":
+    def in_force(self) -> "ExemptionQuerySet":
         return self.filter(signed__isnull=False, dropped=None, expires__gt=timezone.now())
 
-    def in_state(self, state: str) -> "Exemptions":
+    def in_state(self, state: str) -> "ExemptionQuerySet":
         if state == "expired":
             return self.filter(revoked=None, expires__lte=timezone.now())
         return self.exclude(revoked=None) if state == "revoked" else self.active()
@@ -275,7 +275,7 @@ class Exemption(models.Model):
     signed = models.DateTimeField(null=True, blank=True)
     dropped = models.DateTimeField(null=True, blank=True)
 
-    objects = Exemptions.as_manager()
+    objects = ExemptionQuerySet.as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -303,12 +303,12 @@ class Exemption(models.Model):
 
     @property
     def awaits_signature(self) -> bool:
-        """Whether its grant or its revocation does."""
+        """Whether its grant or its revocation has yet to be signed."""
         return (self.state == "active") != self.in_force
 
 
 class Request(models.Model):
-    """A blocked developer's plea for an exemption."""
+    """A blocked developer's request for an exemption."""
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -342,7 +342,7 @@ class Request(models.Model):
         return reverse("exemption-request", args=[self.pk])
 
     @property
-    def word(self) -> str:
+    def label(self) -> str:
         """Its state, unless the signed index has yet to name the grant, or has dropped it."""
         if self.revoked_rules:
             return "revoked"
@@ -356,5 +356,5 @@ class Request(models.Model):
 
     @property
     def revoked_rules(self) -> list[str]:
-        """Those that were lifted for it, and apply again."""
+        """The rules that were lifted for it, and apply again."""
         return [one.rule for one in self.exemptions.all() if one.revoked and not one.in_force]

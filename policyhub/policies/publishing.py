@@ -23,7 +23,7 @@ _QUOTED_ERRORS = 20
 
 
 @dataclass
-class Checked:
+class CheckedSet:
     """A set's text that has passed the lint."""
 
     source: str
@@ -41,7 +41,10 @@ class Checked:
         return reach.of(self.release)
 
     def matches(self, release: Release | None) -> bool:
-        """The text counts too, so that comments and examples come back from `policy pull`."""
+        """Whether a release is this very set.
+
+        The text counts too, so that comments and examples come back from `policy pull`.
+        """
         return (
             release is not None
             and release.source.rstrip() == self.source.rstrip()
@@ -50,13 +53,13 @@ class Checked:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PublishOutcome:
     name: str
     # published, unchanged, advanced, retired, halted, awaits-approval or awaits-signature
     state: str
     release: Release | None = None
     change: Change | None = None
-    checked: Checked | None = None
+    checked: CheckedSet | None = None
     effects: Sequence[str] = ()
 
     @property
@@ -71,16 +74,16 @@ def lint(text: str, name: str | None = None) -> authoring.Report:
     return authoring.check(text, extra_events=extra_events, name=name, groups=groups)
 
 
-def check(files: Sequence[tuple[str, str]]) -> list[Checked]:
+def check(files: Sequence[tuple[str, str]]) -> list[CheckedSet]:
     """Lint these paths and texts, and refuse them all if any has an error."""
-    passed: dict[str, Checked] = {}
+    passed: dict[str, CheckedSet] = {}
     errors = []
     for path, text in files:
         report = lint(text)
         errors += [(path, problem) for problem in report.errors]
         if report.release is None:
             continue
-        checked = Checked(
+        checked = CheckedSet(
             drafts.storable(text), report.release, report.warnings, report.notes, path
         )
         if (other := passed.setdefault(checked.name, checked)) is not checked:
@@ -98,7 +101,7 @@ def check(files: Sequence[tuple[str, str]]) -> list[Checked]:
     return list(passed.values())
 
 
-def check_draft(policy_set: PolicySet) -> Checked:
+def check_draft(policy_set: PolicySet) -> CheckedSet:
     (checked,) = check([("", policy_set.draft)])
     if checked.name != policy_set.name:
         raise Refused(
@@ -108,7 +111,7 @@ def check_draft(policy_set: PolicySet) -> Checked:
     return checked
 
 
-def publish(actor: Actor, text: str, stage: Stage | None = None, note: str = "") -> Outcome:
+def publish(actor: Actor, text: str, stage: Stage | None = None, note: str = "") -> PublishOutcome:
     return publish_files(actor, [("", text)], stage, note)[0]
 
 
@@ -119,8 +122,8 @@ def publish_files(
     note: str = "",
     *,
     prune: bool = False,
-) -> list[Outcome]:
-    """All or none. With `prune`, every other live set is retired.
+) -> list[PublishOutcome]:
+    """Publish these files, all or none. With `prune`, every other live set is retired.
 
     Without `stage`, a new release goes to everyone, and a rollout in progress stays as it is.
     """
@@ -128,16 +131,18 @@ def publish_files(
     sets = check(files)
     with repository.locked():
         outcomes = [_submit(actor, checked, stage, note) for checked in sets]
-        for policy_set in others(sets) if prune else ():
+        for policy_set in other_live_sets(sets) if prune else ():
             change = rollback.retire(actor, policy_set, note)
-            outcomes.append(Outcome(policy_set.name, _state(change, "retired"), change=change))
+            outcomes.append(
+                PublishOutcome(policy_set.name, _state(change, "retired"), change=change)
+            )
         return outcomes
 
 
 def publish_draft(
     actor: Actor, policy_set: PolicySet, revision: int, stage: Stage | None = None, note: str = ""
-) -> Outcome:
-    """`revision` is the one whose diff the caller has seen."""
+) -> PublishOutcome:
+    """Publish a set's draft, if it is still at the `revision` whose diff the caller saw."""
     actor.require(AUTHOR)
     checked = check_draft(drafts.at_revision(policy_set, revision))
     with repository.locked():
@@ -145,27 +150,27 @@ def publish_draft(
         return _submit(actor, checked, stage, note)
 
 
-def others(sets: Sequence[Checked]) -> list[PolicySet]:
+def other_live_sets(sets: Sequence[CheckedSet]) -> list[PolicySet]:
     """The live sets that are not among these."""
     names = index.approved_sets().keys() - {checked.name for checked in sets}
     return list(PolicySet.objects.filter(name__in=names))
 
 
 def differences(old: Release | None, source: str, new: signed.Release | None) -> list[diffs.Part]:
-    """What devices would get. Where that is the same, the text's own changes."""
+    """Return the diff of what devices would get or, where that is the same, of the text."""
     parts = diffs.of_releases(old.document if old else None, new)
     return parts or diffs.of_texts("Text only", old.source if old else "", source)
 
 
-def _submit(actor: Actor, checked: Checked, stage: Stage | None, note: str) -> Outcome:
+def _submit(actor: Actor, checked: CheckedSet, stage: Stage | None, note: str) -> PublishOutcome:
     control.check(stage or EVERYONE)
     policy_set = drafts.locked(PolicySet.objects.get_or_create(name=checked.name)[0])
     if checked.matches(policy_set.newest):
         return _unchanged(actor, policy_set, checked, stage)
     stage = stage or EVERYONE
-    told = effects.of_release(policy_set, checked.release, stage)
+    side_effects = effects.of_release(policy_set, checked.release, stage)
     if policy_set.base is None and not policy_set.has_edits:
-        drafts.adopt(actor, policy_set, checked.source)
+        drafts.start_from_file(actor, policy_set, checked.source)
     change = Change(
         kind=Change.Kind.RELEASE,
         subject=drafts.subject(policy_set),
@@ -175,21 +180,26 @@ def _submit(actor: Actor, checked: Checked, stage: Stage | None, note: str) -> O
         compiled=_numbered(checked.release, 0),
         authors=policy_set.authors if policy_set.draft == checked.source else [],
     )
-    _address(change, stage)
+    _set_audience(change, stage)
     change = changes.submit(actor, change, apply)
-    return Outcome(checked.name, _state(change, "published"), change.release, change, checked, told)
+    return PublishOutcome(
+        checked.name, _state(change, "published"), change.release, change, checked, side_effects
+    )
 
 
-def _address(change: Change, stage: Stage) -> None:
+def _set_audience(change: Change, stage: Stage) -> None:
     later = "" if stage == EVERYONE else ", then everyone"
     change.title = f"Publish {change.policy_set} to {stage}{later}"
     change.details = {"groups": list(stage.groups), "percent": stage.percent}
 
 
 def _unchanged(
-    actor: Actor, policy_set: PolicySet, checked: Checked, stage: Stage | None
-) -> Outcome:
-    """A CI job repeats its line, so this may widen a rollout, and never narrows or resumes one."""
+    actor: Actor, policy_set: PolicySet, checked: CheckedSet, stage: Stage | None
+) -> PublishOutcome:
+    """Handle a file that is the same as its newest release.
+
+    A CI job repeats its line, so this may widen a rollout, and never narrows or resumes one.
+    """
     rollout, release, state = policy_set.rollout, policy_set.newest, "unchanged"
     assert release is not None
     if rollout and stage and not rollout.withdrawn and not rollout.stage.covers(stage):
@@ -197,7 +207,7 @@ def _unchanged(
         state = "advanced"
     status = delivery.current().status_of(release)
     state = "halted" if status.halted else "awaits-signature" if status.awaits_signature else state
-    return Outcome(checked.name, state, release, checked=checked)
+    return PublishOutcome(checked.name, state, release, checked=checked)
 
 
 def _state(change: Change, done: str) -> str:
@@ -227,8 +237,8 @@ def apply(actor: Actor, change: Change) -> None:
         approved_by=change.approved_by,
         note=change.note,
     )
-    drafts.follow(policy_set, release)
-    _address(change, control.start(release, change.stage))
+    drafts.follow_release(policy_set, release)
+    _set_audience(change, control.start(release, change.stage))
     after = {"release": number, "digest": release.digest, **change.details}
     record(actor, "set.publish", policy_set, before=change.before, after=after)
 

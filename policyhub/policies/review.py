@@ -1,4 +1,4 @@
-"""The second person."""
+"""Approving, rejecting and withdrawing the changes that wait for a second person."""
 
 from django.db.models import QuerySet
 
@@ -24,22 +24,22 @@ def on_approval(kind: Change.Kind, apply: changes.Apply) -> None:
 
 
 def history() -> QuerySet[Change]:
-    """Without the large texts, which load when they are asked for."""
+    """Return all changes, without the large texts, which load when they are asked for."""
     large = ("source", "compiled", "policy_set__draft", "release__source", "release__text")
     return Change.objects.select_related("policy_set", "release").defer(*large)
 
 
-def wrote(actor: Actor, change: Change) -> bool:
-    """True of whoever proposed it, edited its draft, or owns a token that did."""
+def is_author(actor: Actor, change: Change) -> bool:
+    """Whether the actor proposed the change, edited its draft, or owns a token that did."""
     return actor.user is not None and actor.user.pk in change.authors
 
 
 def approve(actor: Actor, change: Change, note: str = "") -> Change:
-    """Approving makes the change, so nothing can be edited between the two."""
+    """Approve a change and make it at once, so that nothing can be edited between the two."""
     actor.require(APPROVE)
     with repository.locked():
         change = _still_waiting(change)
-        if wrote(actor, change):
+        if is_author(actor, change):
             raise Forbidden(
                 "You wrote all or part of this change, so someone else must approve it.",
                 code="own-change",
@@ -54,12 +54,12 @@ def reject(actor: Actor, change: Change, note: str = "") -> Change:
     actor.require(APPROVE)
     with repository.locked():
         change = _still_waiting(change)
-        changes.drop(actor, change, Change.State.REJECTED, note)
+        changes.discard(actor, change, Change.State.REJECTED, note)
         return change
 
 
 def may_withdraw(actor: Actor, change: Change) -> bool:
-    return wrote(actor, change) or actor.can(ADMINISTER)
+    return is_author(actor, change) or actor.can(ADMINISTER)
 
 
 def withdraw(actor: Actor, change: Change, note: str = "") -> Change:
@@ -67,7 +67,7 @@ def withdraw(actor: Actor, change: Change, note: str = "") -> Change:
         change = _still_waiting(change)
         if not may_withdraw(actor, change):
             raise Forbidden("Only an admin or the people who wrote a change can withdraw it.")
-        changes.drop(actor, change, Change.State.WITHDRAWN, note)
+        changes.discard(actor, change, Change.State.WITHDRAWN, note)
         return change
 
 

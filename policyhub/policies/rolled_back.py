@@ -13,7 +13,7 @@ _NAMED = 5
 
 
 @dataclass(frozen=True)
-class Undone:
+class RolledBack:
     number: int  # of the release that was rolled back
     parts: list[str]  # titled as in a diff, such as "Rule base/no-rm"
 
@@ -27,7 +27,7 @@ class Undone:
         return ", ".join(self.parts[:_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def still_in(policy_set: PolicySet, document: signed.Release | None = None) -> Undone | None:
+def still_in(policy_set: PolicySet, document: signed.Release | None = None) -> RolledBack | None:
     """The changes of a rolled-back release that `document` has too, until the next release.
 
     Without `document`, those that the draft has.
@@ -41,16 +41,21 @@ def still_in(policy_set: PolicySet, document: signed.Release | None = None) -> U
     bad = policy_set.releases.get(number=last.details["from"])
     good: Mapping[str, Any] = last.release.document if last.release else {}
     versions = good, bad.document, document
-    kept = [*_kept(*map(_without_wording, versions)), *_kept(*versions)]
-    return Undone(bad.number, list(dict.fromkeys(kept))) if kept else None
+    kept = [*_bad_parts_kept(*map(_without_wording, versions)), *_bad_parts_kept(*versions)]
+    return RolledBack(bad.number, list(dict.fromkeys(kept))) if kept else None
 
 
-def _kept(good: Mapping[str, Any], bad: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+def _bad_parts_kept(
+    good: Mapping[str, Any], bad: Mapping[str, Any], now: Mapping[str, Any]
+) -> list[str]:
     changed_since = {part.title for part in diffs.of_releases(bad, now)}
     return [part.title for part in diffs.of_releases(good, bad) if part.title not in changed_since]
 
 
 def _without_wording(document: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A rule that only says something else still blocks the same."""
+    """Return the release with its rules' messages and severities blanked.
+
+    A rule that only says something else still blocks the same.
+    """
     blank = {"message": "", "severity": ""}
     return document and {**document, "rules": [rule | blank for rule in document["rules"]]}

@@ -38,7 +38,7 @@ def approved() -> dict[str, Any]:
 
 
 def propose(actor: Actor, values: Mapping[str, Any], note: str = "") -> Change | None:
-    """Change the settings that are given. None if they are so already."""
+    """Propose these values for the settings. Returns None if they are so already."""
     actor.require(ADMINISTER)
     cleaned = {name: _clean(name, value) for name, value in values.items()}
     with repository.locked():
@@ -66,12 +66,12 @@ def apply(actor: Actor, change: Change) -> None:
     for other in changes.waiting().filter(kind=Change.Kind.SETTINGS).exclude(pk=change.pk):
         if shared := sorted(other.details.keys() & change.details.keys()):
             why = f"Another change of {', '.join(shared)} was made first. Propose it again."
-            changes.drop(actor, other, Change.State.VOIDED, why)
+            changes.discard(actor, other, Change.State.VOIDED, why)
     record(actor, "settings.change", configuration, before=change.before, after=change.details)
 
 
 def require_approvals(actor: Actor, on: bool, note: str = "") -> Change | None:
-    """Turning them on is immediate. Turning them off is itself reviewed."""
+    """Turn approvals on at once, or propose to turn them off, which is itself reviewed."""
     actor.require(ADMINISTER)
     with repository.locked():
         if changes.approvals_on() == on:

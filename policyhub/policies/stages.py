@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 
 def bucket(set_name: str, device_id: str) -> int:
-    """From 0 to 99, for good. It depends on the set, so the same laptops are not always first."""
+    """Return a device's fixed place, from 0 to 99, in the order in which a set rolls out.
+
+    It depends on the set, so the same laptops are not always first.
+    """
     digest = hashlib.sha256(f"{set_name}\n{device_id}".encode()).digest()
     return int.from_bytes(digest[:8]) % 100
 

@@ -3,7 +3,7 @@ from django.urls import path
 from policyhub.accounts.permissions import APPROVE, AUTHOR, needs
 from policyhub.policies.api.bundles import Bundles
 from policyhub.policies.api.changes import Changes
-from policyhub.policies.api.exemptions import Exemptions, Requests
+from policyhub.policies.api.exemptions import ExemptionViewSet, RequestViewSet
 from policyhub.policies.api.publishing import Diff, Publish
 from policyhub.policies.api.rollouts import Rollouts
 from policyhub.policies.api.sets import Releases, Sets
@@ -68,12 +68,15 @@ api_urlpatterns = [
     path("changes/<int:pk>/withdraw/", Changes.as_view({"post": "withdraw"})),
     path("settings/", Settings.as_view()),
     path("settings/approvals/", Approvals.as_view()),
-    path("exemptions/", Exemptions.as_view({"get": "list", "post": "create"})),
-    path("exemptions/<int:pk>/", Exemptions.as_view({"get": "retrieve"})),
-    path("exemptions/<int:pk>/uses/", Exemptions.as_view({"get": "use_list"}, filter_backends=())),
-    path("exemptions/<int:pk>/revoke/", Exemptions.as_view({"post": "revoke"}, **_REVOKERS)),
-    path("exemption-requests/", Requests.as_view({"get": "list"})),
-    path("exemption-requests/<int:pk>/", Requests.as_view({"get": "retrieve"})),
-    path("exemption-requests/<int:pk>/grant/", Requests.as_view({"post": "grant"})),
-    path("exemption-requests/<int:pk>/refuse/", Requests.as_view({"post": "refuse"})),
+    path("exemptions/", ExemptionViewSet.as_view({"get": "list", "post": "create"})),
+    path("exemptions/<int:pk>/", ExemptionViewSet.as_view({"get": "retrieve"})),
+    path(
+        "exemptions/<int:pk>/uses/",
+        ExemptionViewSet.as_view({"get": "use_list"}, filter_backends=()),
+    ),
+    path("exemptions/<int:pk>/revoke/", ExemptionViewSet.as_view({"post": "revoke"}, **_REVOKERS)),
+    path("exemption-requests/", RequestViewSet.as_view({"get": "list"})),
+    path("exemption-requests/<int:pk>/", RequestViewSet.as_view({"get": "retrieve"})),
+    path("exemption-requests/<int:pk>/grant/", RequestViewSet.as_view({"post": "grant"})),
+    path("exemption-requests/<int:pk>/refuse/", RequestViewSet.as_view({"post": "refuse"})),
 ]

@@ -16,12 +16,15 @@ ROLE = "snapshot"
 
 
 def payload(data: bytes) -> bytes:
-    """The prefix keeps such a signature from ever passing for one on metadata."""
+    """Return the bytes that are signed for `data`.
+
+    The prefix keeps such a signature from ever passing for one on metadata.
+    """
     return b"policyhub attestation 1\n" + hashlib.sha256(data).hexdigest().encode()
 
 
 def verify(data: bytes, attestation: Mapping[str, Any]) -> str:
-    """Returns the digest of the first root, for the reader to compare with the one they trust."""
+    """Check the signature, and return the first root's digest for the reader to compare."""
     try:
         root = _newest(attestation["roots"])
         signatures = {k: Signature(k, sig) for k, sig in attestation["signatures"].items()}

@@ -64,12 +64,12 @@ def changed_roles(old: Root | None, new: Root) -> dict[str, dict[str, Any]]:
 
 
 def targets(files: Iterable[tuple[str, str, int]], version: int, now: datetime) -> Metadata[Any]:
-    """`files` gives each target's name, digest and length."""
+    """Build targets metadata. `files` gives each target's name, digest and length."""
     listed = {name: TargetFile(length, {"sha256": sha}, name) for name, sha, length in files}
     return Metadata(Targets(version, expires=now + LIFETIME["targets"], targets=listed))
 
 
-def named(document: Metadata[Targets]) -> dict[str, str]:
+def target_digests(document: Metadata[Targets]) -> dict[str, str]:
     """The digest of each target, by name."""
     return {name: file.hashes["sha256"] for name, file in document.signed.targets.items()}
 
@@ -86,7 +86,7 @@ def _pointer(document: Metadata[Any]) -> MetaFile:
     return MetaFile.from_data(document.signed.version, document.to_bytes(), ["sha256"])
 
 
-def lacking(root: Root, document: Metadata[Any]) -> int:
+def missing_signatures(root: Root, document: Metadata[Any]) -> int:
     """How many more signatures `root` asks for."""
     role, payload = document.signed.type, document.signed_bytes
     return root.get_verification_result(role, payload, document.signatures).missing

@@ -29,7 +29,10 @@ class Unusable(Refused):
 
 
 def generate(role: str) -> SSlibKey:
-    """The URI is relative to the server's home, so that a restore may go to another folder."""
+    """Make a key that the server keeps, and return its public half.
+
+    The URI is relative to the server's home, so that a restore may go to another folder.
+    """
     name = f"{_FOLDER}/{role}-{secrets.token_hex(6)}.pem"
     try:
         _path(_FOLDER).mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -40,18 +43,18 @@ def generate(role: str) -> SSlibKey:
     return public
 
 
-def held(root: Root, role: str) -> list[Key]:
+def on_server(root: Root, role: str) -> list[Key]:
     return list(Key.objects.filter(keyid__in=root.roles[role].keyids).exclude(uri=""))
 
 
 def online(root: Root, role: str) -> bool:
     """Whether the server can sign for this role by itself."""
-    return len(held(root, role)) >= root.roles[role].threshold
+    return len(on_server(root, role)) >= root.roles[role].threshold
 
 
 def sign(document: Metadata[Any], root: Root) -> None:
     """Add the signatures that the server is able to give."""
-    for key in held(root, document.signed.type):
+    for key in on_server(root, document.signed.type):
         if key.keyid not in document.signatures:
             document.signatures[key.keyid] = signature(
                 key, root.keys[key.keyid], document.signed_bytes

@@ -19,14 +19,17 @@ _RENEW_WITH_LEFT = {
 
 
 def renew_due() -> None:
-    """Each role has its own transaction, so that a lost root key cannot hold up the timestamp."""
+    """Re-sign each role that is near its expiry and whose keys the server has.
+
+    Each role has its own transaction, so that a lost root key cannot hold up the timestamp.
+    """
     repository.initialize()
     if _due("timestamp"):
         with repository.locked():
             repository.refresh()
     if _due("targets"):
         with repository.locked():
-            repository.settle(renew=True)
+            repository.sign_pending(renew=True)
     if _due("root") and not repository.pending("root"):
         rotation.rotate(Actor.system("renewal"), {})
 
@@ -39,17 +42,23 @@ def _due(role: str) -> bool:
 
 def prune() -> None:
     with repository.locked() as state:
-        needed = {*state.wanted.values(), *documents.named(repository.live("targets")).values()}
+        needed = {
+            *state.wanted.values(),
+            *documents.target_digests(repository.live("targets")).values(),
+        }
         unused = Target.objects.exclude(pk__in=needed)
         unused.filter(Q(dropped=None) | Q(dropped__lt=timezone.now() - GRACE)).delete()
 
 
 def after_restore(actor: Actor) -> str:
-    """Devices hold newer versions than a backup does, and would refuse its metadata as a replay."""
+    """Re-sign with versions above any that a device may hold. Returns what to do next.
+
+    Devices hold newer versions than a backup does, and would refuse its metadata as a replay.
+    """
     with repository.locked():
-        versions.spend_all_possible()
+        versions.assume_all_released()
         Pending.objects.filter(role="targets").delete()
-        repository.settle(renew=True)
+        repository.sign_pending(renew=True)
         repository.refresh()
         record(actor, "keys.renew", "index", after={"cause": "restore"})
         if keys.online(repository.live("root").signed, "targets"):

@@ -47,7 +47,7 @@ def locked() -> Iterator[Repository]:
     """
     with audit.atomic():
         repository, new = Repository.objects.select_for_update().get_or_create(pk=1)
-        with versions.counting():
+        with versions.transaction_scope():
             if new:
                 _create(repository)
             yield repository
@@ -65,46 +65,51 @@ def live(role: str) -> tuf.Metadata[Any]:
 def publish(files: Mapping[str, str]) -> None:
     """Make these texts, by name, the repository's targets."""
     with locked():
-        _want(files)
-        settle()
+        _set_wanted(files)
+        sign_pending()
 
 
 def awaits_signature() -> bool:
     """Whether devices are still given other targets than the wanted ones."""
-    return documents.named(live("targets")) != dict(Repository.objects.get().wanted)
+    return documents.target_digests(live("targets")) != dict(Repository.objects.get().wanted)
 
 
-def settle(*, renew: bool = False) -> None:
+def sign_pending(*, renew: bool = False) -> None:
     """Under the lock: sign what the server can, and put live what has enough signatures."""
     root = live("root").signed
     staged = pending("targets")
-    if staged and documents.named(staged) != Repository.objects.get().wanted:
+    if staged and documents.target_digests(staged) != Repository.objects.get().wanted:
         Pending.objects.filter(role="targets").delete()
         staged = None
     if renew or awaits_signature():
         staged = staged or _next_targets()
         keys.sign(staged, root)
-        hold(staged)
+        save_pending(staged)
     # A new root goes first, since it may be there to replace a key that is lost.
-    if (proposed := pending("root")) and _settle_root(root, proposed):
-        settle()
-    elif staged and not documents.lacking(root, staged):
+    if (proposed := pending("root")) and _try_new_root(root, proposed):
+        sign_pending()
+    elif staged and not documents.missing_signatures(root, staged):
         _go_live(staged)
 
 
-def _settle_root(current: tuf.Root, proposed: tuf.Metadata[tuf.Root]) -> bool:
-    """Devices must never see a root without a targets.json that it accepts, so both go at once."""
+def _try_new_root(current: tuf.Root, proposed: tuf.Metadata[tuf.Root]) -> bool:
+    """Put the proposed root live if it has its signatures. Returns whether it did.
+
+    Devices must never see a root without a targets.json that it accepts, so both go at once.
+    """
     new = proposed.signed
     staged = None
-    if documents.lacking(new, live("targets")):
+    if documents.missing_signatures(new, live("targets")):
         staged = pending("targets") or _next_targets()
-        hold(staged)
-    if documents.lacking(current, proposed) or documents.lacking(new, proposed):
+        save_pending(staged)
+    if documents.missing_signatures(current, proposed) or documents.missing_signatures(
+        new, proposed
+    ):
         return False
     if staged:
         keys.sign(staged, new)
-        hold(staged)
-        if documents.lacking(new, staged):
+        save_pending(staged)
+        if documents.missing_signatures(new, staged):
             return False
     actor = Pending.objects.get(role="root").proposed_by
     _store(proposed)
@@ -120,7 +125,7 @@ def _settle_root(current: tuf.Root, proposed: tuf.Metadata[tuf.Root]) -> bool:
 
 def refresh(lifetime: timedelta = documents.LIFETIME["timestamp"]) -> dict[str, str]:
     """Under the lock: a new snapshot and timestamp, whose keys the server always has."""
-    version, now, root = versions.take(), timezone.now(), live("root").signed
+    version, now, root = versions.next_version(), timezone.now(), live("root").signed
     snapshot = documents.snapshot(live("targets"), version, now + lifetime)
     keys.sign(snapshot, root)
     timestamp = documents.timestamp(snapshot, version, now + lifetime)
@@ -128,10 +133,10 @@ def refresh(lifetime: timedelta = documents.LIFETIME["timestamp"]) -> dict[str, 
     return {"snapshot.json": _store(snapshot), "timestamp.json": _store(timestamp)}
 
 
-def sign_for_travel(lifetime: timedelta) -> dict[str, str]:
+def sign_for_bundle(lifetime: timedelta) -> dict[str, str]:
     """Under the lock: a snapshot and timestamp for a bundle, which the fleet's own then outrank."""
     files = refresh(lifetime)
-    versions.spend()
+    versions.mark_released()
     refresh()
     return files
 
@@ -143,7 +148,7 @@ def attest(data: bytes) -> dict[str, Any]:
     root, payload = documents.load(roots[-1]).signed, attestation.payload(data)
     signatures = {
         key.keyid: keys.signature(key, root.keys[key.keyid], payload).signature
-        for key in keys.held(root, attestation.ROLE)
+        for key in keys.on_server(root, attestation.ROLE)
     }
     return {"roots": roots, "signatures": signatures}
 
@@ -153,7 +158,7 @@ def pending(role: str) -> tuf.Metadata[Any] | None:
     return documents.load(row.text) if row else None
 
 
-def hold(document: tuf.Metadata[Any], **fields: object) -> None:
+def save_pending(document: tuf.Metadata[Any], **fields: object) -> None:
     defaults = {"text": documents.dump(document), **fields}
     Pending.objects.update_or_create(role=document.signed.type, defaults=defaults)
 
@@ -167,7 +172,7 @@ def _create(repository: Repository) -> None:
     roles = documents.changed_roles(None, root.signed)
     KeyChange.objects.create(version=1, actor="[server]", roles=roles)
     empty: Index = {"format": FORMAT, "sets": {}, "settings": default_settings(), "exemptions": []}
-    _want({INDEX_TARGET: index_text(empty)})
+    _set_wanted({INDEX_TARGET: index_text(empty)})
     targets = _next_targets()
     keys.sign(targets, root.signed)
     _go_live(targets)
@@ -175,7 +180,7 @@ def _create(repository: Repository) -> None:
     repository.refresh_from_db()
 
 
-def _want(files: Mapping[str, str]) -> None:
+def _set_wanted(files: Mapping[str, str]) -> None:
     wanted = {name: documents.digest(text) for name, text in files.items()}
     stored = set(Target.objects.filter(pk__in=wanted.values()).values_list("pk", flat=True))
     Target.objects.bulk_create(
@@ -189,13 +194,13 @@ def _want(files: Mapping[str, str]) -> None:
 def _next_targets() -> tuf.Metadata[tuf.Targets]:
     rows = Target.objects.filter(pk__in=Repository.objects.get().wanted.values())
     files = rows.values_list("name", "digest", "length")
-    return documents.targets(files, versions.take(), timezone.now())
+    return documents.targets(files, versions.next_version(), timezone.now())
 
 
 def _go_live(targets: tuf.Metadata[tuf.Targets]) -> None:
-    named = documents.named(targets)
+    named = documents.target_digests(targets)
     is_first = not Metadata.objects.filter(role="targets").exists()
-    before = {} if is_first else documents.named(live("targets"))
+    before = {} if is_first else documents.target_digests(live("targets"))
     Target.objects.filter(pk__in=before.values()).update(dropped=timezone.now())
     Target.objects.filter(pk__in=named.values()).update(dropped=None)
     _store(targets)

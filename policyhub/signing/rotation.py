@@ -52,8 +52,8 @@ def rotate(actor: Actor, roles: Mapping[str, NewKeys]) -> bool:
         proposed = Metadata(root)
         keys.sign(proposed, current)
         keys.sign(proposed, root)
-        repository.hold(proposed, proposed_by=actor.name)
-        repository.settle()
+        repository.save_pending(proposed, proposed_by=actor.name)
+        repository.sign_pending()
         after = documents.changed_roles(current, root)
         before = documents.changed_roles(root, current)
         action = "keys.rotate" if roles else "keys.renew"

@@ -17,7 +17,7 @@ from policyhub.signing.models import Pending, Target
 
 
 @dataclass(frozen=True)
-class Wanted:
+class AwaitedSignature:
     """Metadata that waits for signatures."""
 
     role: str
@@ -27,19 +27,19 @@ class Wanted:
     files: dict[str, str]  # the text of each target, by digest
 
 
-def wanted() -> list[Wanted]:
+def wanted() -> list[AwaitedSignature]:
     found = []
     for row in Pending.objects.order_by("role"):
         document = documents.load(row.text)
-        roots = _judges()
+        roots = _live_and_pending_roots()
         if row.role == "targets":
             roots = roots if repository.awaits_signature() else roots[-1:]
         keyids = set(_keys(row.role, roots)) - set(document.signatures)
-        counts = [documents.lacking(root, document) for root in roots]
+        counts = [documents.missing_signatures(root, document) for root in roots]
         lacking = max(counts) if row.role == "root" else counts[-1]
-        named = documents.named(document).values() if row.role == "targets" else ()
+        named = documents.target_digests(document).values() if row.role == "targets" else ()
         files = dict(Target.objects.filter(pk__in=named).values_list("digest", "text"))
-        found.append(Wanted(row.role, row.text, sorted(keyids), lacking, files))
+        found.append(AwaitedSignature(row.role, row.text, sorted(keyids), lacking, files))
     return found
 
 
@@ -53,17 +53,20 @@ def prepare_renewal(actor: Actor, role: str) -> None:
         staged = repository.pending("targets")
         if staged and not staged.signatures and _age(staged) > timedelta(days=1):
             Pending.objects.filter(role="targets").delete()
-        repository.settle(renew=True)
+        repository.sign_pending(renew=True)
         record(actor, "keys.renew", "index")
 
 
 def add(actor: Actor, role: str, keyid: str, signature: str) -> None:
-    """The signature is its own authority, so the caller needs no special role."""
+    """Add a key holder's signature, and put the metadata live if it now has enough.
+
+    The signature is its own authority, so the caller needs no special role.
+    """
     with repository.locked():
         document = repository.pending(role)
         if document is None:
             raise Conflict(f"No {role} metadata is waiting for a signature.")
-        key = _keys(role, _judges()).get(keyid)
+        key = _keys(role, _live_and_pending_roots()).get(keyid)
         if key is None:
             raise Refused(f"The key {keyid[:12]} may not sign {role}.", field="keyid")
         made = Signature(keyid, signature)
@@ -77,8 +80,8 @@ def add(actor: Actor, role: str, keyid: str, signature: str) -> None:
         if document.signed.is_expired(timezone.now()):
             raise Conflict(f"The {role} metadata has expired while waiting. Propose it again.")
         document.signatures[keyid] = made
-        repository.hold(document)
-        repository.settle()
+        repository.save_pending(document)
+        repository.sign_pending()
         record(actor, "keys.sign", f"{role} {document.signed.version}", after={"key": keyid})
 
 
@@ -88,7 +91,7 @@ def offline() -> bool:
     return not keys.online(repository.live("root").signed, "targets")
 
 
-def _judges() -> list[Root]:
+def _live_and_pending_roots() -> list[Root]:
     return [root.signed for root in (repository.live("root"), repository.pending("root")) if root]
 
 

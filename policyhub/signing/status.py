@@ -31,7 +31,7 @@ class Role:
 
 
 @dataclass(frozen=True)
-class Status:
+class KeyStatus:
     root_sha256: str
     offline: bool
     roles: list[Role]
@@ -40,11 +40,11 @@ class Status:
     warnings: list[str]
 
 
-def current() -> Status:
+def current() -> KeyStatus:
     pin = repository.root_sha256()
     root = repository.live("root").signed
     roles = {name: _role(root, name) for name in documents.ROLES}
-    return Status(
+    return KeyStatus(
         root_sha256=pin,
         offline=not roles["targets"].on_server,
         roles=list(roles.values()),

@@ -22,15 +22,15 @@ MAX_LEAD = 12 * 3_600
 
 @dataclass
 class _Count:
-    spent: int  # the highest version that a device may have seen
+    released: int  # the highest version that a device may have seen
 
 
 _count: ContextVar[_Count | None] = ContextVar("count", default=None)
 
 
 @contextmanager
-def counting() -> Iterator[None]:
-    """Wraps the time under the repository's lock. It may be nested."""
+def transaction_scope() -> Iterator[None]:
+    """Remember the highest released version while the repository is locked. It may nest."""
     token = _count.set(_current())
     try:
         yield
@@ -38,27 +38,27 @@ def counting() -> Iterator[None]:
         _count.reset(token)
 
 
-def take() -> int:
-    """The version to sign now. Devices see only a transaction's last, so one serves for all of it.
+def next_version() -> int:
+    """Return the version to sign now. One serves for a whole transaction.
 
     Just after a restore there is no lead left, and this waits for the next second.
     """
     now = timezone.now().timestamp()
-    version = max(_current().spent + 1, _highest(), int(now))
+    version = max(_current().released + 1, _highest(), int(now))
     # It is further ahead only if the clock was set back, which could take years to wait out.
     if 0 < (early := version - MAX_LEAD - now) <= 1:
         time.sleep(early)
     return version
 
 
-def spend() -> None:
+def mark_released() -> None:
     """Note that what has been signed so far leaves the server, as in a bundle."""
-    _current().spent = _highest()
+    _current().released = _highest()
 
 
-def spend_all_possible() -> None:
+def assume_all_released() -> None:
     """Note that devices may hold any version that a server can have signed by now."""
-    _current().spent = max(_highest(), int(timezone.now().timestamp()) + MAX_LEAD)
+    _current().released = max(_highest(), int(timezone.now().timestamp()) + MAX_LEAD)
 
 
 def _current() -> _Count:

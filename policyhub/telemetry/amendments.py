@@ -26,7 +26,7 @@ def columns(finding: Finding) -> dict[str, Any]:
     }
 
 
-def fold(
+def merge(
     device: Device, events: list[Event], amends: Mapping[int, str]
 ) -> tuple[list[Event], list[Event]]:
     """The events to store, and the stored findings that they replace.
@@ -43,18 +43,18 @@ def fold(
         time__gte=min(events[at].time for at in amends) - _LOOK_BACK,
     )
     latest = {(event.user, event.reference): event for event in stored.order_by("id")}
-    taken_in: dict[int, Event] = {}  # by identity, since some have no key yet
+    merged: dict[int, Event] = {}  # by identity, since some have no key yet
     for at, event in enumerate(events):
         if at in amends and (earlier := latest.pop((event.user, amends[at]), None)):
-            _take_in(event, earlier)
-            taken_in[id(earlier)] = earlier
+            _merge_into(event, earlier)
+            merged[id(earlier)] = earlier
         if event.kind == Kind.FINDING:
             latest[event.user, event.reference] = event
-    kept = [event for event in events if id(event) not in taken_in]
-    return kept, [event for event in taken_in.values() if event.pk]
+    kept = [event for event in events if id(event) not in merged]
+    return kept, [event for event in merged.values() if event.pk]
 
 
-def _take_in(event: Event, earlier: Event) -> None:
+def _merge_into(event: Event, earlier: Event) -> None:
     vars(event).update(columns(matches.merged(_finding(earlier), _finding(event))))
     event.time, event.received = earlier.time, earlier.received
     event.group_lines, event.first_id = earlier.group_lines, earlier.first_id or earlier.pk

@@ -11,7 +11,7 @@ _MAX_SKIPPED_RUNS = 100
 
 
 @dataclass
-class Progress:
+class ChainResult:
     new: list[Link] = field(default_factory=list)
     rejected: list[Link] = field(default_factory=list)
     conflict: str = ""  # the first one
@@ -21,38 +21,38 @@ class Progress:
         self.conflict = self.conflict or f"Event {link.seq} {what}."
 
 
-def follow(chain: Chain, links: list[Link], stored: Mapping[int, set[str]]) -> Progress:
+def follow(chain: Chain, links: list[Link], stored: Mapping[int, set[str]]) -> ChainResult:
     """Advance `chain`, unsaved. `stored` has the hashes on record for these sequence numbers."""
-    progress = Progress()
+    result = ChainResult()
     taken: dict[int, str] = {chain.seq: chain.hash}
     for link in sorted(links, key=lambda link: link.seq):
         known = stored.get(link.seq, set()) | ({taken[link.seq]} if link.seq in taken else set())
         if link.hash[:64] in known:
             continue
         if link.hash != link_hash(chain.epoch, link.seq, link.previous, link.body):
-            progress.note_conflict(link, "does not match its own hash")
-            progress.rejected.append(link)
+            result.note_conflict(link, "does not match its own hash")
+            result.rejected.append(link)
             if link.seq == chain.seq + 1:
                 chain.seq, chain.hash = link.seq, ""
         elif link.seq > chain.seq or _fill(chain, link.seq):
-            _advance(chain, link, progress)
-            progress.new.append(link)
+            _advance(chain, link, result)
+            result.new.append(link)
             taken[link.seq] = link.hash
         elif known:
-            progress.note_conflict(link, "differs from the one stored under that number")
-            progress.rejected.append(link)
+            result.note_conflict(link, "differs from the one stored under that number")
+            result.rejected.append(link)
         # Otherwise it repeats a link that left no row, or whose row has passed retention.
-    return progress
+    return result
 
 
-def _advance(chain: Chain, link: Link, progress: Progress) -> None:
+def _advance(chain: Chain, link: Link, result: ChainResult) -> None:
     if link.seq <= chain.seq:
         return
     if link.seq > chain.seq + 1:
-        progress.skipped += link.seq - chain.seq - 1
+        result.skipped += link.seq - chain.seq - 1
         chain.skipped = [*chain.skipped, [chain.seq + 1, link.seq - 1]][-_MAX_SKIPPED_RUNS:]
     elif chain.hash and link.previous != chain.hash:
-        progress.note_conflict(link, "does not follow from the one before it")
+        result.note_conflict(link, "does not follow from the one before it")
     chain.seq, chain.hash = link.seq, link.hash
 
 

@@ -10,12 +10,12 @@ from policyhub.errors import Refused, TooLarge
 from policyhub.fleet.models import Device
 from policyhub.telemetry import amendments, chains, stream, tallies
 from policyhub.telemetry.models import Chain, Event, Kind
-from policyhub.telemetry.reading import Reader
+from policyhub.telemetry.reading import EventReader
 
 
 @transaction.atomic
 def receive(device: Device, batch: Batch, *, subjects: bool) -> Receipt:
-    """`subjects` says whether this device's privacy level lets commands and paths be kept."""
+    """Store a batch's new events. `subjects` is whether its commands and paths may be kept."""
     if len(batch.links) > MAX_BATCH_EVENTS:
         raise TooLarge(f"An upload may hold at most {MAX_BATCH_EVENTS:,} events.")
     if not (0 < len(batch.epoch) <= 100 and batch.epoch.isprintable()):
@@ -28,19 +28,19 @@ def receive(device: Device, batch: Batch, *, subjects: bool) -> Receipt:
     if is_new and device.cloned_from_id and links:
         # A clone goes on where the copied ledger stood; the rest is the original's.
         chain.seq = min(link.seq for link in links) - 1
-    progress = chains.follow(chain, links, _stored_hashes(chain, links))
+    result = chains.follow(chain, links, _stored_hashes(chain, links))
 
-    reader = Reader(device, chain, now, subjects=subjects)
-    for link in progress.new:
+    reader = EventReader(device, chain, now, subjects=subjects)
+    for link in result.new:
         reader.read(link)
-    stored = len(progress.new) - reader.set_aside
-    for link in progress.rejected:
+    stored = len(result.new) - reader.set_aside
+    for link in result.rejected:
         reader.reject(link, "Its hash conflicts with the chain.")
-    if progress.skipped:
-        reader.note(Kind.GAP, "sequence numbers were skipped", count=progress.skipped)
-    if progress.conflict:
+    if result.skipped:
+        reader.note(Kind.GAP, "sequence numbers were skipped", count=result.skipped)
+    if result.conflict:
         chain.broken = chain.broken or now
-        reader.note(Kind.CHAIN_BREAK, progress.conflict)
+        reader.note(Kind.CHAIN_BREAK, result.conflict)
 
     chain.updated = now
     has_gap = any(event.kind == Kind.GAP for event in reader.events)
@@ -52,8 +52,8 @@ def receive(device: Device, batch: Batch, *, subjects: bool) -> Receipt:
     return Receipt(name=batch.name, stored=stored, set_aside=reader.set_aside + unnumbered)
 
 
-def _store(device: Device, reader: Reader) -> None:
-    events, replaced = amendments.fold(device, reader.events, reader.amends)
+def _store(device: Device, reader: EventReader) -> None:
+    events, replaced = amendments.merge(device, reader.events, reader.amends)
     totals = reader.totals + tallies.of_events(events)
     if replaced:
         totals.subtract(tallies.of_events(replaced))

@@ -24,12 +24,12 @@ _Match = TypeVar("_Match", Finding, messages.Match)
 _decode = msgspec.json.Decoder(messages.Event).decode
 
 
-class Reader:
+class EventReader:
     """Collects `events` and `totals`. A body that cannot be read is set aside, without its text."""
 
     def __init__(self, device: Device, chain: Chain, now: datetime, *, subjects: bool) -> None:
         self.events: list[Event] = []
-        self.totals: Counter[tallies.Key] = Counter()
+        self.totals: Counter[tallies.TallyKey] = Counter()
         self.amends: dict[int, str] = {}  # a reference, by the position of the event
         self.set_aside = 0
         self._now = now
@@ -116,11 +116,11 @@ class Reader:
         ]
         agent = _cut(counts.agent, 30)
         for measure, key, amount in amounts:
-            self.totals[tallies.Key(measure, day, key, agent, "", self._shard)] += amount
+            self.totals[tallies.TallyKey(measure, day, key, agent, "", self._shard)] += amount
 
 
 def _bounded(finding: Finding) -> Finding:
-    """With texts that fit their columns, each rule once, and no more rules than the limit."""
+    """Return the finding cut to fit its columns, with each rule once and within the limit."""
     bounded = replace(
         _bounded_match(finding),
         agent=_cut(finding.agent, 30),

@@ -15,7 +15,10 @@ _CHUNK = 10_000
 
 
 def cutoff(days: int) -> datetime:
-    """Whole days go at once, so that a day's totals and its rows always agree."""
+    """Return the start of the oldest day that is kept.
+
+    Whole days go at once, so that a day's totals and its rows always agree.
+    """
     return datetime.combine(timezone.now().date() - timedelta(days=days - 1), time(), UTC)
 
 
@@ -34,14 +37,14 @@ def erase(rows: QuerySet[Any]) -> int:
             total += deleted
         return total
 
-    return _without_trace(delete)
+    return _securely(delete)
 
 
 def blank(rows: QuerySet[Any], field: str) -> None:
-    _without_trace(lambda: rows.update(**{field: ""}))
+    _securely(lambda: rows.update(**{field: ""}))
 
 
-def _without_trace(change: Callable[[], int]) -> int:
+def _securely(change: Callable[[], int]) -> int:
     """Leave no copy in SQLite's free pages or log. `change` says how many rows it touched."""
     _pragma("secure_delete = ON")
     if (changed := change()) and not connection.in_atomic_block:

@@ -18,7 +18,7 @@ _match_values = itemgetter(*Match.__struct_fields__)
 
 
 def append(events: list[Event]) -> None:
-    """The only way to add events. Call it inside a transaction, after taking any row locks."""
+    """Store events: the only way to. Call it inside a transaction, after taking any row locks."""
     if events:
         _lock("pg_advisory_xact_lock_shared")
         Event.objects.bulk_create(events)
@@ -30,7 +30,7 @@ def append(events: list[Event]) -> None:
         bulk.insert(OtherMatch, ["event_id", *Match.__struct_fields__], others)
 
 
-def settled() -> int:
+def last_final_id() -> int:
     """The id up to which no more events can appear. Call it outside any long transaction."""
     with transaction.atomic():
         _lock("pg_advisory_xact_lock")
@@ -39,7 +39,7 @@ def settled() -> int:
 
 def after(cursor: int) -> QuerySet[Event]:
     """The events past `cursor`, oldest first, with none left out."""
-    return Event.objects.filter(id__gt=cursor, id__lte=settled()).order_by("id")
+    return Event.objects.filter(id__gt=cursor, id__lte=last_final_id()).order_by("id")
 
 
 def _lock(function: str) -> None:

@@ -11,7 +11,7 @@ from policyhub.telemetry.models import Event, Kind, Measure, Tally
 SHARDS = 16
 
 
-class Key(NamedTuple):
+class TallyKey(NamedTuple):
     measure: str
     day: date
     key: str = ""
@@ -31,7 +31,7 @@ def bucket(bound: str) -> str:
     return next((str(one) for one in LATENCY_BUCKETS if milliseconds <= one), "inf")
 
 
-def of_events(events: list[Event]) -> Counter[Key]:
+def of_events(events: list[Event]) -> Counter[TallyKey]:
     findings = Counter(
         (
             event.time.date(),
@@ -44,26 +44,26 @@ def of_events(events: list[Event]) -> Counter[Key]:
         for event in events
         if event.kind == Kind.FINDING
     )
-    totals: Counter[Key] = Counter()
+    totals: Counter[TallyKey] = Counter()
     for (day, rule, agent, verdict, enforced, group_lines), count in findings.items():
         result = outcome(verdict, enforced)
-        totals[Key(Measure.RULE, day, rule, agent, result)] += count
+        totals[TallyKey(Measure.RULE, day, rule, agent, result)] += count
         for group in group_lines.split("\n")[1:-1]:
-            totals[Key(Measure.GROUP, day, group, "", result)] += count
+            totals[TallyKey(Measure.GROUP, day, group, "", result)] += count
     for event in events:
         day = event.time.date()
         if event.kind == Kind.FINDING:
             for match in event.other_matches or ():
                 result = outcome(match["verdict"], match["enforced"])
-                totals[Key(Measure.OTHER_MATCH, day, match["rule"], event.agent, result)] += 1
+                totals[TallyKey(Measure.OTHER_MATCH, day, match["rule"], event.agent, result)] += 1
             if event.other_matches is None or event.omitted_matches:
-                totals[Key(Measure.PARTIAL, day, shard=event.device_id % SHARDS)] += 1
+                totals[TallyKey(Measure.PARTIAL, day, shard=event.device_id % SHARDS)] += 1
         elif event.kind in (Kind.HOOK_FAILURE, Kind.SIGNAL, Kind.EXEMPTED):
-            totals[Key(event.kind, day, event.rule, event.agent, event.detail)] += event.count
+            totals[TallyKey(event.kind, day, event.rule, event.agent, event.detail)] += event.count
     return totals
 
 
-def add(totals: Counter[Key]) -> None:
+def add(totals: Counter[TallyKey]) -> None:
     """Add these amounts, which may be negative.
 
     Call it last before the commit: other uploads wait for the rows that it changes.
@@ -75,7 +75,7 @@ def add(totals: Counter[Key]) -> None:
         if count
     ]
     adding = (
-        f"ON CONFLICT ({bulk.quoted(Key._fields)}) "
+        f"ON CONFLICT ({bulk.quoted(TallyKey._fields)}) "
         f"DO UPDATE SET count = {Tally._meta.db_table}.count + excluded.count"
     )
-    bulk.insert(Tally, [*Key._fields, "count"], rows, adding)
+    bulk.insert(Tally, [*TallyKey._fields, "count"], rows, adding)

@@ -104,12 +104,12 @@ def _uses(devices: list[Device], random: Random, now: datetime) -> list[Event]:
     ]
 
 
-def _counts(events: list[Event]) -> Counter[tallies.Key]:
-    totals: Counter[tallies.Key] = Counter()
+def _counts(events: list[Event]) -> Counter[tallies.TallyKey]:
+    totals: Counter[tallies.TallyKey] = Counter()
     for (day, agent), n in Counter((event.time.date(), event.agent) for event in events).items():
-        totals[tallies.Key(Measure.ACTIONS, day, "", agent)] = 430 * n
+        totals[tallies.TallyKey(Measure.ACTIONS, day, "", agent)] = 430 * n
         for bound, share in zip(LATENCY_BUCKETS, _LATENCY_SHARES, strict=False):
-            totals[tallies.Key(Measure.LATENCY, day, str(bound), agent)] = int(900 * n * share)
+            totals[tallies.TallyKey(Measure.LATENCY, day, str(bound), agent)] = int(900 * n * share)
     return totals
 
 

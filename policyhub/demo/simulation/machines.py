@@ -82,7 +82,12 @@ def _asset(source: Source, number: str, random: Random, now: datetime) -> Asset:
 
 
 def _live(
-    device: Device, asset: Asset, fate: str, view: delivery.View, random: Random, now: datetime
+    device: Device,
+    asset: Asset,
+    fate: str,
+    view: delivery.SignedState,
+    random: Random,
+    now: datetime,
 ) -> None:
     silence = random.uniform(8, 25) * 24 if fate == "silent" else random.expovariate(0.4)
     heard = now - timedelta(hours=min(silence, 600))
@@ -154,7 +159,7 @@ def _other_hooks(random: Random) -> list[m.ForeignHook]:
     ]
 
 
-def _save(devices: list[Device], view: delivery.View, now: datetime) -> None:
+def _save(devices: list[Device], view: delivery.SignedState, now: datetime) -> None:
     teams = membership.ensure(_TEAMS)
     states = []
     for device in devices:

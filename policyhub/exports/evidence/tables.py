@@ -13,7 +13,7 @@ from policyhub.devices import timeline
 from policyhub.exports.evidence import snapshot
 from policyhub.fleet.models import Period as DevicePeriod
 from policyhub.fleet.states import STATES
-from policyhub.policies import delivery, uses
+from policyhub.policies import delivery, exemption_uses
 from policyhub.policies.models import Change, Exemption, Period
 from policyhub.reports.models import Census
 from policyhub.signing.models import KeyChange
@@ -94,7 +94,7 @@ def _coverage(span: Span, fleet: snapshot.Headcount) -> Table:
 def _releases(span: Span) -> Table:
     periods = list(span.in_force().select_related("release__policy_set").order_by("start", "id"))
     now = {
-        one.status.digest: (one.status.word or "not offered", one.offered, one.held)
+        one.status.digest: (one.status.label or "not offered", one.offered, one.held)
         for name in {period.release.policy_set.name for period in periods}
         for one in delivery.of_releases(name)
     }
@@ -153,12 +153,12 @@ def _exemptions(span: Span) -> Table:
         *("rule", "scope", "reason", "created", "expires", "revoked", "created_by", "approved_by")
     ]
     exemptions = list(within.select_related("device").order_by("id"))
-    used = uses.of(exemptions, (span.start, span.end))
+    used = exemption_uses.of(exemptions, (span.start, span.end))
     rows = [
         [
             *(getattr(one, name) for name in columns),
             *(one.signed, None if one.in_force else min(one.expires, one.dropped or one.expires)),
-            *(status.word, status.offered, status.held),
+            *(status.label, status.offered, status.held),
             *(used[one.pk].count, used[one.pk].last, used[one.pk].complete),
         ]
         for status in delivery.of_exemptions(exemptions)

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import VIEW, needs
-from policyhub.policies import describe, effects, review
+from policyhub.policies import change_details, effects, review
 from policyhub.policies.api.common import NoteInput, PartSerializer, ReachSerializer
 from policyhub.policies.models import Change
 from policyhub.ui.bodies import validated
@@ -42,11 +42,11 @@ class FullChangeSerializer(ChangeSerializer):
 
     @extend_schema_field(PartSerializer(many=True))
     def get_parts(self, change: Change) -> list[dict[str, Any]]:
-        return [asdict(part) for part in describe.parts(change)]
+        return [asdict(part) for part in change_details.parts(change)]
 
     @extend_schema_field(ReachSerializer(allow_null=True))
     def get_reach(self, change: Change) -> dict[str, Any] | None:
-        reach = describe.reach_of(change)
+        reach = change_details.reach_of(change)
         return asdict(reach) if reach else None
 
 

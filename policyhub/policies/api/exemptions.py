@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import APPROVE, AUTHOR, VIEW, needs
-from policyhub.policies import exemptions, models, requests, uses
+from policyhub.policies import exemption_requests, exemption_uses, exemptions, models
 from policyhub.policies.api.changes import ChangeSerializer
 from policyhub.policies.api.common import NoteInput
 from policyhub.policies.models import Change, Exemption
@@ -19,7 +19,7 @@ from policyhub.ui.bodies import validated
 STATES = list(Exemption.STATES)
 
 
-class UsesSerializer(serializers.Serializer[uses.Uses]):
+class UsesSerializer(serializers.Serializer[exemption_uses.Uses]):
     count = serializers.IntegerField(help_text="Actions that it let by, or a hook's skipped runs.")
     devices = serializers.IntegerField(help_text="That reported a use.")
     last = serializers.DateTimeField(allow_null=True)
@@ -57,9 +57,9 @@ class ExemptionSerializer(serializers.ModelSerializer[Exemption]):
 
     @cached_property
     def _uses(self) -> dict[int, Any]:
-        """Of a whole page at once."""
+        """The uses of every exemption on the page, fetched at once."""
         shown: Any = self.root.instance
-        return uses.of(shown if self.parent else [shown])
+        return exemption_uses.of(shown if self.parent else [shown])
 
 
 class NewExemptionSerializer(serializers.Serializer[Any]):
@@ -92,7 +92,7 @@ class ExemptionFilter(django_filters.FilterSet):  # type: ignore[misc]
         return rows.in_state(state)
 
 
-class Exemptions(viewsets.ReadOnlyModelViewSet[Exemption]):
+class ExemptionViewSet(viewsets.ReadOnlyModelViewSet[Exemption]):
     """Each lifts one rule or hook for a device, a group or a repository, until it expires."""
 
     permission_classes = [needs(VIEW, write=AUTHOR)]
@@ -113,7 +113,7 @@ class Exemptions(viewsets.ReadOnlyModelViewSet[Exemption]):
     @extend_schema(responses=DeviceUsesSerializer(many=True))
     def use_list(self, request: Request, pk: int) -> Response:
         """The devices that used it, latest first, and then those that cannot tell."""
-        devices = uses.by_device(self.get_object())
+        devices = exemption_uses.by_device(self.get_object())
         page = self.paginate_queryset(devices.order_by(F("last_used").desc(nulls_last=True), "pk"))
         return self.get_paginated_response(DeviceUsesSerializer(page, many=True).data)
 
@@ -124,7 +124,7 @@ class Exemptions(viewsets.ReadOnlyModelViewSet[Exemption]):
         return Response(ExemptionSerializer(revoked).data)
 
 
-class Requests(viewsets.ReadOnlyModelViewSet[models.Request]):
+class RequestViewSet(viewsets.ReadOnlyModelViewSet[models.Request]):
     """What blocked developers ask for with `policyhub-agent request`."""
 
     permission_classes = [needs(VIEW, write=APPROVE)]
@@ -136,12 +136,12 @@ class Requests(viewsets.ReadOnlyModelViewSet[models.Request]):
     def grant(self, request: Request, pk: int) -> Response:
         """Exempt the device that asked. Needs a signed-in person who may approve."""
         data = validated(GrantSerializer, request)
-        granted = requests.grant(Actor.of(request), self.get_object(), **data)
+        granted = exemption_requests.grant(Actor.of(request), self.get_object(), **data)
         return Response(ExemptionRequestSerializer(granted).data)
 
     @extend_schema(request=NoteInput)
     def refuse(self, request: Request, pk: int) -> Response:
         """The developer sees the note."""
         data = validated(NoteInput, request, lenient=True)
-        refused = requests.refuse(Actor.of(request), self.get_object(), **data)
+        refused = exemption_requests.refuse(Actor.of(request), self.get_object(), **data)
         return Response(ExemptionRequestSerializer(refused).data)

@@ -105,11 +105,11 @@ class Diff(APIView):
         }
         rows = [compared(checked) for checked in sets]
         return Response(
-            rows + [{"name": other.name, **absent} for other in publishing.others(sets)]
+            rows + [{"name": other.name, **absent} for other in publishing.other_live_sets(sets)]
         )
 
 
-def compared(checked: publishing.Checked) -> dict[str, Any]:
+def compared(checked: publishing.CheckedSet) -> dict[str, Any]:
     policy_set = PolicySet.objects.filter(name=checked.name).first()
     old = policy_set.newest if policy_set else None
     same = checked.matches(old)

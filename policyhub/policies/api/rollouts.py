@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, needs
-from policyhub.policies import delivery, overview
+from policyhub.policies import delivery, listings
 from policyhub.policies.api.common import NoteInput, StageSerializer
 from policyhub.policies.models import Rollout
 from policyhub.policies.rollouts import control, health
@@ -33,7 +33,7 @@ class RolloutSerializer(serializers.ModelSerializer[Rollout]):
         return StageSerializer(self._view.status_of(rollout.release).offered_to).data
 
     @cached_property
-    def _view(self) -> delivery.View:
+    def _view(self) -> delivery.SignedState:
         return delivery.current()
 
 
@@ -60,7 +60,7 @@ class Rollouts(viewsets.ReadOnlyModelViewSet[Rollout]):
     """Releases that go to some devices first. Publishing with `rollout` starts one."""
 
     permission_classes = [needs(VIEW, write=AUTHOR)]
-    queryset = overview.rollouts()
+    queryset = listings.rollouts()
     serializer_class = RolloutSerializer
     filterset_fields = ["state"]
 

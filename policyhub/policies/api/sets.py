@@ -10,11 +10,11 @@ from rest_framework.response import Response
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, needs
-from policyhub.policies import delivery, drafts, overview, publishing, rollback
+from policyhub.policies import delivery, drafts, listings, publishing, rollback
 from policyhub.policies.api.changes import ChangeSerializer
 from policyhub.policies.api.common import DeliverySerializer, NoteInput, StageSerializer, stage_from
 from policyhub.policies.api.publishing import OutcomeSerializer, SetDiffSerializer, compared
-from policyhub.policies.delivery import View
+from policyhub.policies.delivery import SignedState
 from policyhub.policies.models import Period, PolicySet, Release
 from policyhub.ui.bodies import validated
 
@@ -39,10 +39,10 @@ class SetSerializer(serializers.ModelSerializer[PolicySet]):
 
     @extend_schema_field(DeliverySerializer)
     def get_delivery(self, policy_set: PolicySet) -> dict[str, Any]:
-        return DeliverySerializer(self._view.status(policy_set.name)).data
+        return DeliverySerializer(self._signed_state.status(policy_set.name)).data
 
     @cached_property
-    def _view(self) -> View:
+    def _signed_state(self) -> SignedState:
         return delivery.current()
 
     def get_candidate(self, policy_set: Any) -> int | None:
@@ -116,7 +116,7 @@ class Sets(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericVie
     """Policy sets, each with a draft and numbered releases."""
 
     permission_classes = [needs(VIEW, write=AUTHOR)]
-    queryset = overview.sets()
+    queryset = listings.sets()
     serializer_class = SetSerializer
     lookup_field = "name"
 

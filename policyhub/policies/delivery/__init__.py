@@ -1,4 +1,4 @@
-"""The one account of what reaches devices. Check-in, pages, API, mails and evidence all ask here.
+"""What reaches devices. Check-in, pages, API, mails and evidence all ask here.
 
 A change takes four steps, and each can lag behind the one before:
 
@@ -18,7 +18,7 @@ from policyhub.policies.delivery.holdings import (
     of_settings,
     unsigned_settings,
 )
-from policyhub.policies.delivery.offers import View, current, target
+from policyhub.policies.delivery.offers import SignedState, current, target
 from policyhub.policies.delivery.statuses import OFFERED, UNSIGNED, ReleaseStatus, SetStatus
 
 __all__ = [
@@ -29,7 +29,7 @@ __all__ = [
     "ReleaseCounts",
     "ReleaseStatus",
     "SetStatus",
-    "View",
+    "SignedState",
     "current",
     "exemptions_of",
     "of_exemptions",

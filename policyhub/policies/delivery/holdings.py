@@ -22,7 +22,10 @@ _INDEX_SIGNED = Subquery(SignedIndex.objects.filter(pk=OuterRef("index")).values
 
 @dataclass(frozen=True)
 class Counts:
-    """A revoked device is offered nothing, and holds what it last reported."""
+    """How many devices are offered something, and how many hold it.
+
+    A revoked device is offered nothing, and holds what it last reported.
+    """
 
     offered: int
     held: int
@@ -38,7 +41,7 @@ class ExemptionStatus(Counts):
     exemption: Exemption
 
     @property
-    def word(self) -> str:
+    def label(self) -> str:
         state = self.exemption.state
         if not self.exemption.awaits_signature:
             return state
@@ -46,17 +49,17 @@ class ExemptionStatus(Counts):
 
 
 def of_releases(name: str) -> list[ReleaseCounts]:
-    """Each release of a set that is approved, offered or still held, newest first."""
-    view, offered, held = offers.current(), Counter[str](), Counter[str]()
+    """Count the devices for each release that is approved, offered or held, newest first."""
+    signed_state, offered, held = offers.current(), Counter[str](), Counter[str]()
     # Devices that are alike are counted together, unless a percentage tells them apart.
-    by_id = view.stages.get(name, EVERYONE).percent not in (0, 100)
+    by_id = signed_state.stages.get(name, EVERYONE).percent not in (0, 100)
     rows = Device.objects.counted().order_by()
     columns = rows.values_list("pk" if by_id else "os", "standing", "os", "groups", "releases")
     for pk, standing, os, groups, releases, count in columns.annotate(n=Count("pk")).iterator():
         held[releases.get(name)] += count
-        due = standing == "active" and view.release(name, str(pk), cast(OS, os), groups)
+        due = standing == "active" and signed_state.release(name, str(pk), cast(OS, os), groups)
         offered[due["digest"] if due else ""] += count
-    status = view.status(name)
+    status = signed_state.status(name)
     digests = {*held, *(one.digest for one in status.releases)}
     known = Release.objects.filter(policy_set__name=name, digest__in=digests)
     return [
@@ -66,7 +69,7 @@ def of_releases(name: str) -> list[ReleaseCounts]:
 
 
 def of_exemptions(exemptions: Iterable[Exemption]) -> list[ExemptionStatus]:
-    """In the given order, in a fixed number of queries."""
+    """Count the devices for each exemption, in order and in a fixed number of queries."""
     exemptions = list(exemptions)
     devices = Device.objects.counted().order_by().annotate(signed=_INDEX_SIGNED)
     named = devices.filter(pk__in=[one.device_id for one in exemptions if one.device_id])
@@ -87,7 +90,7 @@ def of_exemptions(exemptions: Iterable[Exemption]) -> list[ExemptionStatus]:
 
 
 def exemptions_of(device: Device) -> list[ExemptionStatus]:
-    """Those for a device or its groups that it is offered, holds or is about to get."""
+    """Return the exemptions that a device is offered, holds or is about to get."""
     signed = SignedIndex.objects.filter(pk=device.index).values_list("signed", flat=True).first()
     own = Exemption.objects.filter(Q(device=device) | Q(group__in=device.groups))
     statuses = (
@@ -98,14 +101,14 @@ def exemptions_of(device: Device) -> list[ExemptionStatus]:
 
 
 def of_settings() -> Counts:
-    """For the settings of the signed index."""
+    """Count the devices that are offered, and that hold, the signed index's settings."""
     same = SignedIndex.objects.filter(settings=offers.current().index["settings"])
     devices = Device.objects.counted()
     return Counts(devices.active().count(), devices.filter(index__in=same.values("pk")).count())
 
 
 def unsigned_settings() -> list[str]:
-    """The names of those whose approved value is not the signed one."""
+    """Return the names of the settings whose approved value is not the signed one."""
     signed = offers.current().index["settings"].items()
     return [name for name, value in index.settings().items() if (name, value) not in signed]
 

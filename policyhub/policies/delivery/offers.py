@@ -26,7 +26,7 @@ _SHOWN_REQUESTS = 20
 
 
 @dataclass(frozen=True)
-class View:
+class SignedState:
     """The signed state at one moment. With offline signing it lags behind what is approved."""
 
     stamp: str  # changes whenever any answer could
@@ -50,7 +50,7 @@ class View:
 
     @cached_property
     def groups(self) -> frozenset[str]:
-        """Those that bear on what a device gets."""
+        """The groups that bear on what a device gets."""
         sets = self.index["sets"].values()
         pointers = (it for live in sets for it in (live["stable"], live["candidate"]) if it)
         lists = [
@@ -62,7 +62,10 @@ class View:
         return frozenset(name for names in lists for name in names)
 
     def metadata(self, versions: Mapping[str, int]) -> dict[str, str]:
-        """What differs from the device's. A new root may void its copies, so it brings all."""
+        """Return the metadata that differs from the device's.
+
+        A new root may void the device's copies, so it brings all the rest along.
+        """
         held = max(versions.get("root", 0), 0)
         roots = {f"{n}.root.json": text for n, text in enumerate(self.roots[held:], held + 1)}
         return roots | {
@@ -100,7 +103,7 @@ class View:
         return held == {name: pointer["digest"] for name, pointer in due.items()}
 
     def offered_to(self, device: Device) -> dict[str, signed.Pointer]:
-        """The releases that its next check-in gives it, by set name."""
+        """Return the releases that the device's next check-in gives it, by set name."""
         if device.is_shut_out:
             return {}
         return self.releases(str(device.pk), device.system, device.groups)
@@ -111,11 +114,11 @@ class View:
     def status_of(self, release: Release) -> statuses.ReleaseStatus:
         return self.status(release.policy_set.name).of(release.number, release.digest)
 
-    def word_for(self, rollout: Rollout) -> str:
+    def label_for(self, rollout: Rollout) -> str:
         """A rollout's state, unless devices are not yet offered what that state says."""
         status, state = self.status_of(rollout.release), rollout.get_state_display().lower()
-        if status.word == statuses.AWAITS_SIGNATURE:
-            return status.word
+        if status.label == statuses.AWAITS_SIGNATURE:
+            return status.label
         stays = status.is_leaving and rollout.state != Rollout.State.COMPLETED
         return "offered until signed" if stays else state
 
@@ -149,7 +152,7 @@ class View:
         return [self.outcome(request) for request in rows[:_SHOWN_REQUESTS]]
 
     def outcome(self, request: Request) -> RequestOutcome:
-        told = RequestOutcome(
+        outcome = RequestOutcome(
             reference=request.reference,
             rule=request.rule,
             other_rules=request.other_rules,
@@ -158,44 +161,53 @@ class View:
         )
         granted = list(request.exemptions.all())
         if request.state == Request.State.REFUSED:
-            told.state = "refused"
+            outcome.state = "refused"
         elif revoked := ", ".join(request.revoked_rules):
-            told.state, told.note = "refused", f"It was granted, and later revoked for {revoked}."
-        elif request.word == statuses.AWAITS_SIGNATURE:
-            told.note = "It is granted, and waits for the key holder's signature."
+            outcome.state, outcome.note = (
+                "refused",
+                f"It was granted, and later revoked for {revoked}.",
+            )
+        elif request.label == statuses.AWAITS_SIGNATURE:
+            outcome.note = "It is granted, and waits for the key holder's signature."
         elif granted:
-            told.state = "granted"
-            told.expires = int(min(one.expires for one in granted).timestamp())
-        return told
+            outcome.state = "granted"
+            outcome.expires = int(min(one.expires for one in granted).timestamp())
+        return outcome
 
 
-_cached: View | None = None
+_cached: SignedState | None = None
 
 
-def current(stamp: str | None = None) -> View:
-    """A caller that has read the repository's stamp in a query of its own may pass it."""
+def current(stamp: str | None = None) -> SignedState:
+    """Return the signed state, from this process's cache if the repository has not changed.
+
+    A caller that has read the repository's stamp in a query of its own may pass it.
+    """
     global _cached
     stamp = stamp or _stamp()
-    view = _cached
-    while view is None or view.stamp != stamp:
+    signed_state = _cached
+    while signed_state is None or signed_state.stamp != stamp:
         # Reading takes several queries and no lock. If a publish came between them, read again.
         try:
-            view = _read(stamp)
+            signed_state = _read(stamp)
         except (KeyError, Target.DoesNotExist):
             if _stamp() == stamp:
                 raise
         stamp = _stamp()
-    _cached = view
-    return view
+    _cached = signed_state
+    return signed_state
 
 
 def target(digest: str, device_id: str, os: signed.OS, groups: Collection[str]) -> bytes | None:
     """The index, one of this device's releases, or a stable one that it may fall back on."""
-    view = current()
-    due, stable = view.releases(device_id, os, groups), selection.select(view.index, os, groups, {})
+    signed_state = current()
+    due, stable = (
+        signed_state.releases(device_id, os, groups),
+        selection.select(signed_state.index, os, groups, {}),
+    )
     own = {pointer["digest"] for pointer in (*due.values(), *stable.values())}
-    if digest in own or digest == view.index_digest:
-        return view.text(digest).encode()
+    if digest in own or digest == signed_state.index_digest:
+        return signed_state.text(digest).encode()
     if not digest.isascii() or not digest.isalnum():
         return None
     # A publish may have come between the device's check-in and this request.
@@ -217,10 +229,10 @@ def _stamp() -> str:
     return str(row[0])
 
 
-def _read(stamp: str) -> View:
+def _read(stamp: str) -> SignedState:
     rows = list(Metadata.objects.all())
     others = {row.role: (row.version, row.text) for row in rows if row.role != "root"}
-    digest = documents.named(documents.load(others["targets"][1]))[selection.INDEX_TARGET]
+    digest = documents.target_digests(documents.load(others["targets"][1]))[selection.INDEX_TARGET]
     text = Target.objects.get(pk=digest).text
     index: signed.Index = json.loads(text)
     approved, by_digest = indexes.approved_sets(), _stages(index)
@@ -233,7 +245,7 @@ def _read(stamp: str) -> View:
         *Period.objects.aggregate(Max("start"), Max("end")).values(),
         *Rollout.objects.aggregate(Max("changed")).values(),
     ]
-    return View(
+    return SignedState(
         stamp=stamp,
         revision=hashlib.sha256(f"{digest}{sorted(stages.items())}".encode()).hexdigest()[:32],
         changed=max(filter(None, moments), default=timezone.now()),
@@ -256,7 +268,7 @@ def _stages(index: signed.Index) -> dict[str, Stage]:
     A candidate keeps its last stage for as long as the signed index names it, whatever has been
     decided since. Stages are the server's word, so halting and widening need no signature.
     """
-    named = [digest for digest, channel in indexes.named(index) if channel == "candidate"]
+    named = [digest for digest, channel in indexes.named_releases(index) if channel == "candidate"]
     rollouts = Rollout.objects.filter(withdrawn=False)
     rows = rollouts.filter(ended=None) | rollouts.filter(release__digest__in=named)
     return {

@@ -13,7 +13,10 @@ UNSIGNED = "This awaits the key holder's signature. Until then, nothing changes 
 
 @dataclass(frozen=True)
 class ReleaseStatus:
-    """A stable release is for everyone who is not offered the candidate."""
+    """Whom one release is approved for, and whom it is offered to.
+
+    A stable release is for everyone who is not offered the candidate.
+    """
 
     number: int
     digest: str
@@ -44,8 +47,8 @@ class ReleaseStatus:
         return self.whom(self.approved_for)
 
     @property
-    def word(self) -> str:
-        """Empty for a release that is neither offered nor meant to be."""
+    def label(self) -> str:
+        """Its state in a word or two. Empty if it is neither offered nor meant to be."""
         if self.is_offered:
             return "live" if self.offered_to == EVERYONE else "rolling out"
         return AWAITS_SIGNATURE if self.awaits_signature else "halted" if self.halted else ""
@@ -53,7 +56,7 @@ class ReleaseStatus:
 
 @dataclass(frozen=True)
 class SetStatus:
-    releases: tuple[ReleaseStatus, ...] = ()  # those that have a `word`, newest first
+    releases: tuple[ReleaseStatus, ...] = ()  # those that have a `label`, newest first
 
     def of(self, number: int, digest: str) -> ReleaseStatus:
         found = (one for one in self.releases if one.digest == digest)
@@ -65,7 +68,7 @@ class SetStatus:
 
     @property
     def main(self) -> ReleaseStatus | None:
-        """The one that describes the set: the oldest that is offered, or else the newest."""
+        """The release that describes the set: the oldest that is offered, or else the newest."""
         offered = [one for one in self.releases if one.is_offered]
         return offered[-1] if offered else next(iter(self.releases), None)
 
@@ -82,22 +85,22 @@ class SetStatus:
 def of_set(
     approved: signed.LiveSet | None, live: signed.LiveSet | None, stages: Mapping[str, Stage]
 ) -> SetStatus:
-    """From the set's entries in the approved and the signed index. `stages` is by digest."""
-    meant, offered = _audiences(approved, stages), _audiences(live, stages)
+    """Return a set's status from its approved and signed entries. `stages` is by digest."""
+    approved_for, offered = _audiences(approved, stages), _audiences(live, stages)
     pointers = [p for it in (approved, live) if it for p in (it["stable"], it["candidate"]) if p]
     selective = {pointer["digest"] for pointer in pointers if any(pointer["devices"].values())}
     statuses = (
         ReleaseStatus(
             *release,
-            approved_for=meant.get(release, NOBODY),
+            approved_for=approved_for.get(release, NOBODY),
             signed=release in offered,
             offered_to=offered.get(release, NOBODY),
-            halted=meant.get(release) == NOBODY,
+            halted=approved_for.get(release) == NOBODY,
             selective=release[1] in selective,
         )
-        for release in sorted({*meant, *offered}, reverse=True)
+        for release in sorted({*approved_for, *offered}, reverse=True)
     )
-    return SetStatus(tuple(one for one in statuses if one.word))
+    return SetStatus(tuple(one for one in statuses if one.label))
 
 
 def _audiences(

@@ -7,10 +7,17 @@ from django.views.decorators.http import require_POST
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import APPROVE, AUTHOR, VIEW, requires
-from policyhub.policies import changes, delivery, diffs, exemptions, requests, uses
+from policyhub.policies import (
+    changes,
+    delivery,
+    diffs,
+    exemption_requests,
+    exemption_uses,
+    exemptions,
+)
 from policyhub.policies.forms import ExemptionForm, GrantForm
 from policyhub.policies.models import Change, Exemption, Request
-from policyhub.policies.views.outcomes import after
+from policyhub.policies.views.outcomes import redirect_after
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.tables import page_of, sorted_by
 
@@ -25,11 +32,11 @@ def listing(request: HttpRequest) -> HttpResponse:
     if state == "active":
         rows |= Exemption.objects.in_force()  # revoked, and not yet signed
     rows = rows.filter(found if words else Q()).select_related("device")
-    rows = rows.alias(last_used=uses.last_used())
+    rows = rows.alias(last_used=exemption_uses.last_used())
     columns = {"rule": "rule", "expires": "expires", "used": "last_used"}
     waiting = Request.objects.filter(state=Request.State.WAITING).select_related("device")
     page, actor = page_of(request, sorted_by(request, rows, columns, "expires")), Actor.of(request)
-    used = uses.of(page)
+    used = exemption_uses.of(page)
     context = {
         "state": state,
         "states": Exemption.STATES,
@@ -52,8 +59,10 @@ def use_listing(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "exemption": exemption,
         "status": delivery.of_exemptions([exemption])[0],
-        "used": uses.of([exemption])[pk],
-        "page": page_of(request, sorted_by(request, uses.by_device(exemption), columns, "-last")),
+        "used": exemption_uses.of([exemption])[pk],
+        "page": page_of(
+            request, sorted_by(request, exemption_uses.by_device(exemption), columns, "-last")
+        ),
     }
     return render(request, "policies/exemption_uses.html", context)
 
@@ -64,7 +73,7 @@ def new(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusal_into(form):
             change = exemptions.propose(Actor.of(request), form.terms())
-            return after(request, change, "Exempted.", reverse("exemptions"))
+            return redirect_after(request, change, "Exempted.", reverse("exemptions"))
     context = {
         "title": "New exemption",
         "lead": "Lift one rule for a device, group or repository. It ends on time, offline too.",
@@ -101,9 +110,9 @@ def request_detail(request: HttpRequest, pk: int) -> HttpResponse:
         with refusal_into(form):
             actor, note = Actor.of(request), form.cleaned_data["note"]
             if request.POST.get("decision") == "grant":
-                requests.grant(actor, asked, form.expires(), note)
+                exemption_requests.grant(actor, asked, form.expires(), note)
             else:
-                requests.refuse(actor, asked, note)
+                exemption_requests.refuse(actor, asked, note)
             return redirect(asked)
     context = {
         "asked": asked,

@@ -5,10 +5,10 @@ from django.views.decorators.http import require_POST
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import APPROVE, VIEW, requires
 from policyhub.errors import Refused
-from policyhub.policies import changes, delivery, describe, diffs, effects, review
+from policyhub.policies import change_details, changes, delivery, diffs, effects, review
 from policyhub.policies.forms import NoteForm
 from policyhub.policies.models import Change, Request, Rollout
-from policyhub.policies.views.outcomes import after
+from policyhub.policies.views.outcomes import redirect_after
 from policyhub.signing import signatures
 from policyhub.ui.forms import flash
 from policyhub.ui.tables import page_of
@@ -28,21 +28,24 @@ def reviews(request: HttpRequest) -> HttpResponse:
 @requires(VIEW)
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     change, actor = get_object_or_404(Change, pk=pk), Actor.of(request)
-    view, rollout = delivery.current(), Rollout.objects.filter(release=change.release).first()
+    signed_state, rollout = (
+        delivery.current(),
+        Rollout.objects.filter(release=change.release).first(),
+    )
     context = {
         "change": change,
         "effects": effects.of(change),
-        "summary": view.summary_of(change),
+        "summary": signed_state.summary_of(change),
         "offline": signatures.offline(),
         "counts": delivery.of_releases(change.policy_set.name) if change.policy_set else [],
         "exemption": change.exemption and delivery.of_exemptions([change.exemption])[0],
         "rollout": rollout,
-        "rollout_word": rollout and view.word_for(rollout),
-        "base": describe.base(change),
-        "parts": describe.parts(change),
-        "reach": describe.reach_of(change),
+        "rollout_label": rollout and signed_state.label_for(rollout),
+        "base": change_details.base(change),
+        "parts": change_details.parts(change),
+        "reach": change_details.reach_of(change),
         "source": "\n".join(map(diffs.visible, change.source.split("\n"))),
-        "own": review.wrote(actor, change),
+        "own": review.is_author(actor, change),
         "may_withdraw": review.may_withdraw(actor, change),
         "form": NoteForm(),
     }
@@ -55,7 +58,7 @@ def approve(request: HttpRequest, pk: int) -> HttpResponse:
     change = get_object_or_404(Change, pk=pk)
     with flash(request):
         change = review.approve(Actor.of(request), change, _note(request))
-        return after(request, change, "Approved.", change.get_absolute_url())
+        return redirect_after(request, change, "Approved.", change.get_absolute_url())
     return redirect(change)
 
 

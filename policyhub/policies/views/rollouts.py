@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, requires
 from policyhub.fleet.models import Device
-from policyhub.policies import delivery, overview
+from policyhub.policies import delivery, listings
 from policyhub.policies.forms import StageForm
 from policyhub.policies.models import Rollout
 from policyhub.policies.rollouts import control, halting, health
@@ -21,10 +21,10 @@ _STEPS = (10, 25, 50, 100)
 @requires(VIEW)
 def listing(request: HttpRequest) -> HttpResponse:
     view, going = delivery.current(), control.all_in_progress().values("pk")
-    page = page_of(request, overview.rollouts().exclude(pk__in=going), size=30)
+    page = page_of(request, listings.rollouts().exclude(pk__in=going), size=30)
     context = {
-        "open": [(one, view.word_for(one)) for one in overview.rollouts().filter(pk__in=going)],
-        "over": [(one, view.word_for(one)) for one in page],
+        "open": [(one, view.label_for(one)) for one in listings.rollouts().filter(pk__in=going)],
+        "over": [(one, view.label_for(one)) for one in page],
         "page": page,
     }
     return render(request, "policies/rollouts.html", context)
@@ -48,7 +48,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "rollout": rollout,
         "set": rollout.policy_set,
-        "word": view.word_for(rollout),
+        "word": view.label_for(rollout),
         "status": view.status(rollout.policy_set.name),
         "going": going,
         "before_halting": _before_halting(rollout, in_progress),

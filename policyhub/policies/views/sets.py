@@ -17,7 +17,7 @@ from policyhub.policies import (
     diffs,
     drafts,
     effects,
-    overview,
+    listings,
     publishing,
     reach,
     rollback,
@@ -25,7 +25,7 @@ from policyhub.policies import (
 )
 from policyhub.policies.forms import BundleForm, PublishForm, RevisionForm, RollbackForm
 from policyhub.policies.models import PolicySet, Release
-from policyhub.policies.views.outcomes import after
+from policyhub.policies.views.outcomes import redirect_after
 from policyhub.signing import signatures
 from policyhub.ui import show_once
 from policyhub.ui.forms import flash, refusal_into
@@ -34,9 +34,9 @@ from policyhub.ui.tables import page_of
 
 @requires(VIEW)
 def sets(request: HttpRequest) -> HttpResponse:
-    rows = overview.sets().filter(name__icontains=request.GET.get("q", "").strip())
-    page, view = page_of(request, rows, size=100), delivery.current()
-    statuses = [view.status(one.name) for one in page]
+    rows = listings.sets().filter(name__icontains=request.GET.get("q", "").strip())
+    page, signed_state = page_of(request, rows, size=100), delivery.current()
+    statuses = [signed_state.status(one.name) for one in page]
     mains = [status.main.digest if status.main else "" for status in statuses]
     releases = Release.objects.defer("source", "text").in_bulk(mains, field_name="digest")
     context = {
@@ -50,8 +50,8 @@ def sets(request: HttpRequest) -> HttpResponse:
 @requires(VIEW)
 def detail(request: HttpRequest, name: str) -> HttpResponse:
     policy_set = get_object_or_404(PolicySet, name=name)
-    view = delivery.current()
-    status = view.status(name)
+    signed_state = delivery.current()
+    status = signed_state.status(name)
     main = policy_set.releases.get(digest=status.main.digest) if status.main else None
     page = page_of(request, policy_set.releases.defer("source", "text"), size=20)
     context = {
@@ -63,7 +63,7 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         "main": main,
         "reach": reach.of(main.document) if main else None,
         "undone": rolled_back.still_in(policy_set),
-        "retiring": _retiring(),
+        "retiring": _retire_question(),
         "in_review": changes.waiting().filter(policy_set=policy_set).first(),
         "fallback": rollback.fallback(policy_set),
         "earlier": rollback.earlier_releases(policy_set),
@@ -73,7 +73,7 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "policies/set.html", context)
 
 
-def _retiring() -> str:
+def _retire_question() -> str:
     """The question before a set is retired."""
     waits = ["someone else has approved"] * changes.approvals_on()
     waits += ["the key holder has signed"] * signatures.offline()
@@ -117,7 +117,7 @@ def publish(request: HttpRequest, name: str) -> HttpResponse:
             if outcome.state == "advanced":
                 messages.success(request, outcome.status.summary)
                 return redirect(where)
-            return after(request, outcome.change, f"Published {outcome.release}.", where)
+            return redirect_after(request, outcome.change, f"Published {outcome.release}.", where)
     context = {
         "set": policy_set,
         "form": form,
@@ -154,7 +154,9 @@ def roll_back(request: HttpRequest, name: str) -> HttpResponse:
             to, undo = form.cleaned_data["to"], form.cleaned_data["undo"]
             change = rollback.roll_back(Actor.of(request), policy_set, to, undo=undo)
             now = f"to {change.release}" if change.release else f"{policy_set}"
-            return after(request, change, f"Rolled back {now}.", policy_set.get_absolute_url())
+            return redirect_after(
+                request, change, f"Rolled back {now}.", policy_set.get_absolute_url()
+            )
     return redirect(policy_set)
 
 
@@ -164,7 +166,9 @@ def retire(request: HttpRequest, name: str) -> HttpResponse:
     policy_set = get_object_or_404(PolicySet, name=name)
     with flash(request):
         change = rollback.retire(Actor.of(request), policy_set)
-        return after(request, change, f"Retired {policy_set}.", policy_set.get_absolute_url())
+        return redirect_after(
+            request, change, f"Retired {policy_set}.", policy_set.get_absolute_url()
+        )
     return redirect(policy_set)
 
 

@@ -9,7 +9,7 @@ from policyhub.accounts.permissions import ADMINISTER, APPROVE, VIEW, requires
 from policyhub.policies import changes, delivery, settings
 from policyhub.policies.forms import SettingsForm
 from policyhub.policies.models import Change
-from policyhub.policies.views.outcomes import after
+from policyhub.policies.views.outcomes import redirect_after
 from policyhub.ui.forms import refusal_into
 
 
@@ -22,7 +22,7 @@ def page(request: HttpRequest) -> HttpResponse:
             values = dict(form.cleaned_data)
             note = values.pop("note")
             change = settings.propose(Actor.of(request), values, note)
-            return after(request, change, "Saved.", request.path)
+            return redirect_after(request, change, "Saved.", request.path)
     context = {
         "form": form,
         "approvals": changes.approvals_on(),
@@ -38,4 +38,4 @@ def page(request: HttpRequest) -> HttpResponse:
 @require_POST
 def approvals(request: HttpRequest) -> HttpResponse:
     change = settings.require_approvals(Actor.of(request), request.POST.get("approvals") != "off")
-    return after(request, change, "Approvals are on.", reverse("settings"))
+    return redirect_after(request, change, "Approvals are on.", reverse("settings"))

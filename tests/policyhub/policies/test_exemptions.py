@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from agentclient.policy.messages import ExemptionRequest, RequestOutcome
-from policyhub.policies import exemptions, requests
+from policyhub.policies import exemption_requests, exemptions
 from policyhub.policies.models import Exemption, Request
 from tests.support.pages import Form, text_of
 from tests.support.policies import publish
@@ -101,7 +101,9 @@ def test_a_second_approver_cannot_overrule_the_first_from_a_stale_page(device, c
 
 def test_an_approver_revokes_their_own_grant_and_nobody_elses(device, actor, console):
     ask(device)
-    granted = requests.grant(actor("approver"), Request.objects.get(), tomorrow()).exemption
+    granted = exemption_requests.grant(
+        actor("approver"), Request.objects.get(), tomorrow()
+    ).exemption
     other = console("approver", "second")
     assert other.post(f"/api/v1/exemptions/{granted.pk}/revoke/").status_code == 403
     assert "Revoke" not in text_of(other.get("/exemptions/"))
@@ -111,7 +113,7 @@ def test_an_approver_revokes_their_own_grant_and_nobody_elses(device, actor, con
 
 def test_a_request_names_the_one_rule_that_was_revoked(device, actor, console):
     ask(device, other_rules=["team/no-dd"])
-    requests.grant(actor("approver"), Request.objects.get(), tomorrow())
+    exemption_requests.grant(actor("approver"), Request.objects.get(), tomorrow())
     exemptions.revoke(actor("author"), Exemption.objects.get(rule="team/no-dd"))
     assert lifted(device) == ["base/no-rm"]
     assert device.check_in().requests[0].note.endswith("later revoked for team/no-dd.")

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from agentclient.policy.messages import ExemptionRequest, RequestOutcome
-from policyhub.policies import exemptions, requests, rollback, settings
+from policyhub.policies import exemption_requests, exemptions, rollback, settings
 from policyhub.policies.models import Exemption, PolicySet, Request, Rollout
 from policyhub.policies.rollouts import control
 from policyhub.policies.stages import EVERYONE, Stage
@@ -108,7 +108,7 @@ def test_a_developer_is_not_told_of_a_grant_that_is_unsigned(sign, read, actor):
     device = Speaker()
     asked = ExemptionRequest(reference="r1", rule="base/no-rm", reason="Why", user="ab")
     device.ask("requests", asked, RequestOutcome)
-    requests.grant(actor("approver"), Request.objects.get(), tomorrow())
+    exemption_requests.grant(actor("approver"), Request.objects.get(), tomorrow())
     assert device.check_in().requests[0].state == "waiting"
     assert "awaits signature" in read("/exemptions/requests/")
     sign()

@@ -1,11 +1,11 @@
 from agentclient.policy.messages import ExemptionRequest
-from policyhub.policies import requests
+from policyhub.policies import exemption_requests
 from tests.support.policies import publish
 from tests.support.speaker import Speaker
 
 
 def test_one_users_requests_leave_room_for_others_up_to_the_devices_limit(db, monkeypatch):
-    monkeypatch.setattr(requests, "MAX_WAITING_ON_DEVICE", 12)
+    monkeypatch.setattr(exemption_requests, "MAX_WAITING_ON_DEVICE", 12)
     publish()
     device = Speaker()
     asked = [

@@ -157,7 +157,7 @@ def test_amendments_leave_one_finding_and_count_each_rule_once(device, together)
         "a/noted": {"record": 1},
     }
     assert findings.totals(1).outcomes == {"deny": 1}
-    kept = Tally.objects.exclude(count=0).values_list(*tallies.Key._fields, "count")
+    kept = Tally.objects.exclude(count=0).values_list(*tallies.TallyKey._fields, "count")
     assert {row[:-1]: row[-1] for row in kept} == tallies.of_events([event])
 
 

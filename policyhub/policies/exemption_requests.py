@@ -24,7 +24,7 @@ _LONGEST = {"reference": 64, "rule": 300, "reason": 2_000, "user": 64, "command"
 
 
 def submit(device: Device, message: ExemptionRequest) -> RequestOutcome:
-    """Sending one reference again gives its outcome, and asks nobody twice."""
+    """Store a request and return its outcome. The same reference again asks nobody twice."""
     fields = {name: _text(name, getattr(message, name)) for name in _LONGEST}
     for name in ("reference", "rule", "reason"):
         if not fields[name].strip():
@@ -40,12 +40,15 @@ def submit(device: Device, message: ExemptionRequest) -> RequestOutcome:
             defaults={**fields, "other_rules": other_rules},
         )
         if new:
-            _announce(request)
+            _accept(request)
     return delivery.current().outcome(request)
 
 
 def grant(actor: Actor, request: Request, expires: datetime, note: str = "") -> Request:
-    """The developer asked and an approver agrees, so two people have already seen it."""
+    """Exempt the device from each live rule of the request, with no further review.
+
+    The developer asked and an approver agrees, so two people have already seen it.
+    """
     actor.require(APPROVE)
     with repository.locked():
         request = _still_waiting(request)
@@ -66,7 +69,8 @@ def refuse(actor: Actor, request: Request, note: str = "") -> Request:
         return _decide(actor, _still_waiting(request), Request.State.REFUSED, note)
 
 
-def _announce(request: Request) -> None:
+def _accept(request: Request) -> None:
+    """Check a new request against the limits, then audit it and mail the approvers."""
     device = request.device
     waiting = device.requests.filter(state=Request.State.WAITING)
     if waiting.filter(user=request.user).count() > MAX_WAITING:

@@ -27,20 +27,20 @@ _CLOCK_SLACK = timedelta(days=1)
 def content(document: Metadata[Any], files: Mapping[str, str], now: datetime) -> Content:
     signed = document.signed
     if signed.expires > now + documents.LIFETIME[signed.type] + _CLOCK_SLACK:
-        raise _suspect(f"it would last until {signed.expires:%Y-%m-%d}")
+        raise _refusal(f"it would last until {signed.expires:%Y-%m-%d}")
     # Devices never go back to a lower version, so a huge one would shut out every later change.
     if signed.version > (now + _CLOCK_SLACK).timestamp():
-        raise _suspect(f"its version, {signed.version}, lies in the future")
+        raise _refusal(f"its version, {signed.version}, lies in the future")
     if signed.unrecognized_fields:
-        raise _suspect("it has fields that this command cannot show")
+        raise _refusal("it has fields that this command cannot show")
     try:
         if isinstance(signed, Root):
             return _root(signed)
         if isinstance(signed, Targets):
             return _policy(signed, files)
     except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise _suspect("a part of it is missing or malformed") from error
-    raise _suspect(f"it is {signed.type} metadata")
+        raise _refusal("a part of it is missing or malformed") from error
+    raise _refusal(f"it is {signed.type} metadata")
 
 
 def differences(role: str, old: Content, new: Content) -> list[diffs.Part]:
@@ -64,7 +64,7 @@ def differences(role: str, old: Content, new: Content) -> list[diffs.Part]:
 def _root(root: Root) -> Content:
     for keyid, key in root.keys.items():
         if hashlib.sha256(str(encode_canonical(key.to_dict())).encode()).hexdigest() != keyid:
-            raise _suspect(f"the key named {diffs.visible(keyid[:12])} is another key")
+            raise _refusal(f"the key named {diffs.visible(keyid[:12])} is another key")
     return {
         name: {"keys": sorted(role.keyids), "threshold": role.threshold}
         for name, role in root.roles.items()
@@ -73,7 +73,7 @@ def _root(root: Root) -> Content:
 
 def _policy(targets: Targets, files: Mapping[str, str]) -> Content:
     if targets.delegations:
-        raise _suspect("it would let other keys sign policy")
+        raise _refusal("it would let other keys sign policy")
     unseen = {name: file.hashes["sha256"] for name, file in targets.targets.items()}
     index = _parsed(files, unseen.pop(INDEX_TARGET))
     releases = {}
@@ -82,9 +82,9 @@ def _policy(targets: Targets, files: Mapping[str, str]) -> Content:
             if pointer:
                 releases[f"{name} {channel}"] = _parsed(files, pointer["digest"])
                 if unseen.pop(release_target(pointer["digest"]), "") not in ("", pointer["digest"]):
-                    raise _suspect("a release is listed under another's name")
+                    raise _refusal("a release is listed under another's name")
     if unseen:
-        raise _suspect(f"it lists {len(unseen)} file(s) that the index does not name")
+        raise _refusal(f"it lists {len(unseen)} file(s) that the index does not name")
     return {"index": index, "releases": releases}
 
 
@@ -92,11 +92,11 @@ def _parsed(files: Mapping[str, str], digest: str) -> Any:
     value = json.loads(files[digest])
     # By way of the canonical form, so that a repeated key cannot hide a value from the reader.
     if documents.digest(json.dumps(value, sort_keys=True, separators=(",", ":"))) != digest:
-        raise _suspect("a file that the server showed is not the one that would be signed")
+        raise _refusal("a file that the server showed is not the one that would be signed")
     return value
 
 
-def _suspect(cause: str) -> Refused:
+def _refusal(cause: str) -> Refused:
     return Refused(
         f"Nothing was signed, because {cause}. A sound server never asks for this: check this "
         "machine's clock, and then the server.",

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from policyhub.accounts import tokens
 from policyhub.accounts.audit import Actor
-from policyhub.accounts.forms import TokenForm
+from policyhub.accounts.forms import ApiTokenForm
 from policyhub.accounts.permissions import VIEW, requires, signed_in
 from policyhub.errors import Conflict
 from policyhub.ui import show_once
@@ -20,7 +20,7 @@ from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.links import public_url
 from policyhub.ui.tables import page_of
 
-Page = Callable[[HttpRequest], HttpResponse]
+PageView = Callable[[HttpRequest], HttpResponse]
 
 
 @requires(VIEW)
@@ -37,7 +37,7 @@ def account(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/account.html", context)
 
 
-def with_password(view: Page) -> Page:
+def needs_local_password(view: PageView) -> PageView:
     """Guards one of allauth's pages, which mean nothing under single sign-on."""
 
     @requires(VIEW)
@@ -58,7 +58,7 @@ def back_to_account(request: HttpRequest) -> HttpResponse:
 @requires(VIEW)
 def new_token(request: HttpRequest) -> HttpResponse:
     owner = signed_in(request)
-    form = TokenForm(request.POST or None, owner)
+    form = ApiTokenForm(request.POST or None, owner)
     if form.is_valid():
         with refusal_into(form):
             token, secret = tokens.create(Actor.of(request), owner, **form.cleaned_data)
@@ -72,7 +72,7 @@ def new_token(request: HttpRequest) -> HttpResponse:
 
 @requires(VIEW)
 @never_cache
-def made_token(request: HttpRequest, key: str) -> HttpResponse:
+def show_new_token(request: HttpRequest, key: str) -> HttpResponse:
     return render(request, "accounts/token_created.html", show_once.take(request, key))
 
 

@@ -30,7 +30,7 @@ class Uses:
 def of(
     exemptions: Collection[Exemption], span: tuple[datetime, datetime] | None = None
 ) -> dict[int, Uses]:
-    """By id, in a fixed number of queries. A `span` counts only the uses within it."""
+    """Return each exemption's uses by id, in a fixed number of queries. `span` limits the time."""
     events = Event.objects.filter(exemption__in=[one.pk for one in exemptions])
     totals = (events.filter(time__range=span) if span else events).values_list("exemption")
     used = {
@@ -57,7 +57,7 @@ def of(
 
 
 def last_used() -> Subquery:
-    """For a query of exemptions."""
+    """Return a subquery for the time of an exemption's last use."""
     events = Event.objects.filter(exemption=OuterRef("pk"))
     return Subquery(events.order_by("-time").values("time")[:1])
 
@@ -114,7 +114,7 @@ def _count_unknown(since: dict[Exemption, datetime]) -> Counter[Exemption]:
 
 
 def _verbatim_hooks(since: dict[Exemption, datetime]) -> set[str]:
-    """The ids of those that the exemptions' sets have had in that time."""
+    """Return the ids of the verbatim hooks that the exemptions' sets have had since then."""
     if not since:
         return set()
     releases = Release.objects.filter(

@@ -11,7 +11,7 @@ from policyhub.policies.models import Change, Release
 
 
 def parts(change: Change) -> list[diffs.Part]:
-    """Against what is live now or, once the change is made, against what it replaced."""
+    """Return a change's diff: against what is live or, once it is made, what it replaced."""
     if change.kind == Change.Kind.RELEASE:
         return publishing.differences(base(change), change.source, _compiled(change))
     if change.kind in (Change.Kind.RETIREMENT, Change.Kind.ROLLBACK):

@@ -6,7 +6,7 @@ from policyhub.policies.models import Change, PolicySet, Rollout
 
 
 def sets() -> QuerySet[PolicySet]:
-    """Each has `open_rollouts` and `in_review`, which hold at most one row."""
+    """Return all sets, each with `open_rollouts` and `in_review`, which hold at most one row."""
     rollouts = Rollout.objects.filter(ended=None).select_related("release")
     in_review = Change.objects.filter(state=Change.State.REVIEW).defer("source", "compiled")
     return (

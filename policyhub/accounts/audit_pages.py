@@ -3,7 +3,7 @@ import json
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
-from policyhub.accounts import audit, trail
+from policyhub.accounts import audit, audit_search
 from policyhub.accounts.models import AuditEntry
 from policyhub.accounts.permissions import VIEW, requires
 from policyhub.ui.tables import page_of
@@ -11,19 +11,21 @@ from policyhub.ui.tables import page_of
 
 @requires(VIEW)
 def entries(request: HttpRequest) -> HttpResponseBase:
-    chosen = trail.TrailFilter(request.GET, AuditEntry.objects.all())
+    chosen = audit_search.AuditFilter(request.GET, AuditEntry.objects.all())
     if request.GET.get("format") == "csv":
-        return trail.as_csv(chosen.qs, bom=True, newest_first=True)
+        return audit_search.as_csv(chosen.qs, bom=True, newest_first=True)
     page = page_of(request, chosen.qs)
     rows = [(entry, _summary(entry)) for entry in page]
-    context = {"page": page, "rows": rows, "kinds": trail.kinds(), "problems": chosen.errors}
-    return render(request, "accounts/trail.html", context)
+    context = {"page": page, "rows": rows, "kinds": audit_search.kinds(), "problems": chosen.errors}
+    return render(request, "accounts/audit.html", context)
 
 
 @requires(VIEW)
 def entry(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(AuditEntry, pk=pk)
-    changes = [(name, _text(old, 2), _text(new, 2)) for name, old, new in trail.differences(found)]
+    changes = [
+        (name, _text(old, 2), _text(new, 2)) for name, old, new in audit_search.differences(found)
+    ]
     context = {"entry": found, "changes": changes, "intact": found.hash == found.computed_hash()}
     return render(request, "accounts/entry.html", context)
 
@@ -37,7 +39,7 @@ def verify(request: HttpRequest) -> HttpResponse:
 def _summary(entry: AuditEntry) -> str:
     return "; ".join(
         f"{name}: {_text(new)}" if old is None else f"{name}: {_text(old)} → {_text(new) or 'none'}"
-        for name, old, new in trail.differences(entry)
+        for name, old, new in audit_search.differences(entry)
         if old or new
     )
 

@@ -18,7 +18,7 @@ from agentclient.policy.messages import (
 from policyhub.accounts.audit import Actor
 from policyhub.exports.evidence import tables
 from policyhub.exports.streams import STREAMS
-from policyhub.policies import exemptions, uses
+from policyhub.policies import exemption_uses, exemptions
 from policyhub.policies.models import Exemption
 from policyhub.reports import findings
 from policyhub.telemetry import retention
@@ -60,7 +60,7 @@ def use(exemption, count=1, ago=0):
 
 
 def known(exemption):
-    return uses.of([exemption])[exemption.pk]
+    return exemption_uses.of([exemption])[exemption.pk]
 
 
 def test_uses_show_how_often_when_and_where(api, console):

@@ -1,4 +1,4 @@
-"""Reading the audit trail."""
+"""Filtering and exporting the audit trail."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from policyhub.ui.spreadsheet import csv_response
 _COLUMNS = [field.name for field in AuditEntry._meta.fields]
 
 
-class TrailFilter(django_filters.FilterSet):  # type: ignore[misc]
+class AuditFilter(django_filters.FilterSet):  # type: ignore[misc]
     q = django_filters.CharFilter(method="search", help_text="In the actor, action or target.")
     kind = django_filters.CharFilter(method="of_kind", help_text="An action's part before the dot.")
     since = django_filters.DateFilter("time", lookup_expr="date__gte", help_text="First day, UTC.")
