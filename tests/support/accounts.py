@@ -61,3 +61,16 @@ def api(person):
         return APIClient(headers={"Authorization": f"Bearer {secret}"})
 
     return connect
+
+
+@pytest.fixture
+def session_api(person):
+    """session_api("approver") is a JSON client that is signed in, since no token can approve."""
+    from rest_framework.test import APIClient
+
+    def sign_in(*who, **fields):
+        client = APIClient()
+        client.force_login(person(*who, **fields))
+        return client
+
+    return sign_in

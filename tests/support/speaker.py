@@ -114,6 +114,11 @@ class Speaker:
         self.check_in(self._versions, releases=held, index=self._index_digest, agents=[agent()])
         return {name: pointer["number"] for name, pointer in due.items()}
 
+    def request_exemption(self, **fields):
+        """The server's response to a developer's request, by default for `base/no-rm`."""
+        usual = {"reference": "r1", "rule": "base/no-rm", "reason": "A migration", "user": "ab"}
+        return self.post("requests", m.ExemptionRequest(**usual | fields))
+
     def chain(self, *events):
         links = []
         for event in events:
