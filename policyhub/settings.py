@@ -258,7 +258,7 @@ REST_FRAMEWORK = {
         "rest_framework.parsers.FormParser",
     ],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
-    "DEFAULT_PAGINATION_CLASS": "policyhub.ui.rest.Pages",
+    "DEFAULT_PAGINATION_CLASS": "policyhub.ui.paging.ApiPagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "policyhub.ui.rest.answer_exception",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",

@@ -18,7 +18,7 @@ from policyhub.errors import Conflict
 from policyhub.ui import show_once
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.links import public_url
-from policyhub.ui.tables import page_of
+from policyhub.ui.paging import page_of
 
 PageView = Callable[[HttpRequest], HttpResponse]
 

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, render
 from policyhub.accounts import audit, audit_search
 from policyhub.accounts.models import AuditEntry
 from policyhub.accounts.permissions import VIEW, requires
-from policyhub.ui.tables import page_of
+from policyhub.ui.paging import page_of
 
 
 @requires(VIEW)

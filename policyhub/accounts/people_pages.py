@@ -18,7 +18,8 @@ from policyhub.accounts.models import User
 from policyhub.accounts.permissions import ADMINISTER, VIEW, requires
 from policyhub.ui import show_once
 from policyhub.ui.forms import flash, refusal_into
-from policyhub.ui.tables import page_of, sorted_by
+from policyhub.ui.paging import page_of
+from policyhub.ui.sorting import sorted_by
 
 
 @requires(VIEW)

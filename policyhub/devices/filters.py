@@ -1,37 +1,124 @@
-from rest_framework import serializers
+"""The query parameters of the lists of devices and of other people's hooks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast
 
 from policyhub.fleet import foreign_hooks
-from policyhub.fleet.models import OS_NAMES, Standing
-from policyhub.fleet.states import CAUSES, STATES
+from policyhub.fleet.models import (
+    OS_NAMES,
+    AgentState,
+    Device,
+    Devices,
+    ForeignHook,
+    Membership,
+    Standing,
+)
+from policyhub.fleet.states import CAUSES, COVERED, STATES
+from policyhub.inventory.filters import name_or_serial
+from policyhub.inventory.models import Asset
+from policyhub.policies.models import Release
 from policyhub.reports.flags import FLAGS
-from policyhub.ui.filters import Query, _one_of, _order, _text
+from policyhub.ui import filters
 
 DEVICE_ORDERS = ("name", "serial", "os", "state", "version", "last_seen")
+_STATE_SETS = {"covered": COVERED, "enrolled": tuple(STATES)[1:]}
 
 
-class DeviceFilter(Query):
-    q = _text("Part of a name or serial number.")
-    state = _one_of([*STATES, "covered", "enrolled"], "With `agent`, that agent's state.")
-    cause = _one_of(CAUSES)
-    os = _one_of(OS_NAMES)
-    group = _text("A group's name.")
-    agent = _text("An agent that counts on the device, such as cursor.")
-    version = _text("The client's version.")
-    flag = _one_of(FLAGS)
-    release = _text("The digest of a release that it holds.")
-    hook = _text("The digest of someone else's hook.")
-    token = serializers.IntegerField(
-        required=False, min_value=1, max_value=2**62, help_text="An enrollment token's id."
+class DeviceFilter(filters.FilterSet):
+    """`qs` holds the enrolled devices that match, and `missing` the inventory's other machines."""
+
+    q = filters.text("Part of a name or serial number.", method="search")
+    state = filters.choice(
+        [*STATES, *_STATE_SETS], "With `agent`, that agent's state.", method="by_state"
     )
-    standing = _one_of(Standing.values, "By default active and revoked, which coverage counts.")
-    sort = _order(DEVICE_ORDERS)
+    cause = filters.choice(CAUSES)
+    os = filters.choice(OS_NAMES)
+    group = filters.text("A group's name.", method="by_group")
+    agent = filters.text("An agent that counts on the device, such as cursor.", method="by_agent")
+    version = filters.text("The client's version.", field_name="client_version")
+    flag = filters.choice(FLAGS, method="by_flag")
+    release = filters.text("The digest of a release that it holds.", method="by_release")
+    hook = filters.text("The digest of someone else's hook.", method="by_hook")
+    token = filters.number("An enrollment token's id.")
+    standing = filters.choice(
+        Standing.values, "By default active and revoked, which coverage counts."
+    )
+    sort = filters.order(DEVICE_ORDERS)
+
+    class Meta:
+        model = Device
+        fields: list[str] = []
+
+    @property
+    def states(self) -> Sequence[str]:
+        """The states that match."""
+        state = self.params.get("state")
+        return _STATE_SETS.get(state, [state]) if state else [*STATES]
+
+    @property
+    def missing(self) -> QuerySet[Asset]:
+        """The matching machines that have not enrolled. A filter that needs a report finds none."""
+        given = self.conditions
+        wanted = (
+            given.keys() <= {"q", "state", "cause", "os", "group"}
+            and "missing" in self.states
+            and given.get("cause", "not-enrolled") == "not-enrolled"
+        )
+        if not wanted:
+            return Asset.objects.none()
+        same = {name: given[name] for name in ("os", "group") if name in given}
+        search = name_or_serial(given["q"]) if "q" in given else Q()
+        return Asset.objects.missing().filter(search, **same)
+
+    def filter_queryset(self, queryset: Devices) -> Devices:
+        rows: Devices = super().filter_queryset(queryset)
+        return rows if "standing" in self.params else rows.counted()
+
+    def search(self, rows: Devices, _: str, text: str) -> Devices:
+        return rows.filter(name_or_serial(text))
+
+    def by_state(self, rows: Devices, _: str, state: str) -> Devices:
+        return rows if "agent" in self.params else rows.filter(state__in=self.states)
+
+    def by_agent(self, rows: Devices, _: str, agent: str) -> Devices:
+        in_state = Q(state__in=self.states) if "state" in self.params else Q()
+        return _having(rows, AgentState.objects.filter(in_state, agent=agent))
+
+    def by_group(self, rows: Devices, _: str, name: str) -> Devices:
+        return _having(rows, Membership.objects.filter(group__name=name))
+
+    def by_hook(self, rows: Devices, _: str, digest: str) -> Devices:
+        return _having(rows, ForeignHook.objects.filter(digest=digest))
+
+    def by_flag(self, rows: Devices, _: str, flag: str) -> Devices:
+        return rows.filter(FLAGS[flag].condition())
+
+    def by_release(self, rows: Devices, _: str, digest: str) -> Devices:
+        releases = Release.objects.filter(digest=digest)
+        set_name = releases.values_list("policy_set__name", flat=True).first()
+        held = Cast(KeyTextTransform(set_name or "", "releases"), TextField())
+        return rows.alias(digest=held).filter(digest=digest)
 
 
-class Day(Query):
-    day = serializers.DateField(required=False, help_text="One day in UTC. By default all.")
+def _having(rows: Devices, related: QuerySet[Any]) -> Devices:
+    return rows.filter(Exists(related.filter(device=OuterRef("pk"))))
 
 
-class HookFilter(Query):
-    q = _text("Part of a program's name, or the start of a digest.")
-    status = _one_of(foreign_hooks.STATUSES)
-    sort = _order(("program", "devices"))
+class DeviceExportFilter(DeviceFilter):
+    format = filters.file_format(["json", "csv"])
+
+
+class TimelineFilter(filters.FilterSet):
+    day = filters.day("One day in UTC. By default all.")
+
+
+class HookFilter(filters.FilterSet):
+    """The arguments of `foreign_hooks.grouped`."""
+
+    q = filters.text("Part of a program's name, or the start of a digest.")
+    status = filters.choice(foreign_hooks.STATUSES)
+    sort = filters.order(("program", "devices"))

@@ -9,24 +9,18 @@ from typing import Any
 from django.db.models import (
     Case,
     DateTimeField,
-    Exists,
     F,
-    OuterRef,
-    Q,
     QuerySet,
-    TextField,
     Value,
     When,
 )
-from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Coalesce
 
-from policyhub.fleet.models import AgentState, Device, ForeignHook, Membership
-from policyhub.fleet.states import CAUSES, COVERED, STATES, Cause
+from policyhub.devices.filters import DeviceFilter
+from policyhub.fleet.models import AgentState, Device
+from policyhub.fleet.states import CAUSES, STATES, Cause
 from policyhub.inventory.models import Asset
-from policyhub.policies.models import Release
 from policyhub.reports import coverage, flags
-from policyhub.ui.filters import Params
 
 _CHUNK = 1_000
 _NEVER = Value(datetime.fromtimestamp(0, UTC))
@@ -40,7 +34,6 @@ _KEYS: dict[str, tuple[Any, Any]] = {
     "version": (F("client_version"), Value("")),
     "last_seen": (F("heartbeat__time"), Coalesce(Cast("last_seen", DateTimeField()), _NEVER)),
 }
-_STATE_SETS = {"covered": COVERED, "enrolled": tuple(STATES)[1:]}
 
 
 @dataclass
@@ -70,23 +63,22 @@ class Row:
         return CAUSES[self.cause]
 
 
-class Population:
+class DeviceList:
     """The rows that match a `DeviceFilter`. Slice it for a page, or iterate over it to export."""
 
-    def __init__(self, params: Params) -> None:
-        self._params = params
-        self.devices = _devices(params)
-        self._missing = _missing(params)
-        order = params.get("sort", "name")
+    def __init__(self, chosen: DeviceFilter) -> None:
+        self._chosen = chosen
+        self._sides: tuple[QuerySet[Any], ...] = (chosen.qs, chosen.missing)
+        order = chosen.params.get("sort", "name")
         self._keys = _KEYS[order.removeprefix("-")]
         self._sign = "-" if order.startswith("-") else ""
 
     def count(self) -> int:
-        sides = (self.devices.order_by(), self._missing.order_by())
+        sides = [side.order_by() for side in self._sides]
         some = [side[: coverage.COUNTED_LIVE + 1].count() for side in sides]
         if max(some) <= coverage.COUNTED_LIVE:
             return sum(some)
-        return _from_census(self._params) or sum(side.count() for side in sides)
+        return _from_census(self._chosen) or sum(side.count() for side in sides)
 
     def __len__(self) -> int:
         return self.count()
@@ -97,13 +89,13 @@ class Population:
             self._keyed(
                 side.model._default_manager.filter(pk__in=top.values("pk")[: span.stop]), at
             )
-            for at, side in enumerate((self.devices, self._missing))
+            for at, side in enumerate(self._sides)
             for top in [self._keyed(side, at).order_by(*self._signed("key", "id"))]
         ]
         return _load([(side, pk) for _, side, pk in self._merged(heads)[span]])
 
     def __iter__(self) -> Iterator[Row]:
-        sides = [self._keyed(side, at) for at, side in enumerate((self.devices, self._missing))]
+        sides = [self._keyed(side, at) for at, side in enumerate(self._sides)]
         keys = ((side, pk) for _, side, pk in self._merged(sides).iterator(_CHUNK))
         while some := list(islice(keys, _CHUNK)):
             yield from _load(some)
@@ -124,58 +116,10 @@ def row_of(device: Device) -> Row:
     return _load([(0, device.pk)])[0]
 
 
-def _search(params: Params) -> Q:
-    text = params.get("q")
-    return Q(name__icontains=text) | Q(serial__icontains=text) if text else Q()
-
-
-def _states(params: Params) -> Sequence[str]:
-    return _STATE_SETS.get(params["state"], [params["state"]]) if "state" in params else [*STATES]
-
-
-def _devices(params: Params) -> QuerySet[Device]:
-    standing = params.get("standing")
-    devices = Device.objects.filter(standing=standing) if standing else Device.objects.counted()
-    columns = {"cause": "cause", "os": "os", "version": "client_version", "token": "token"}
-    devices = devices.filter(
-        _search(params), **{columns[name]: params[name] for name in columns.keys() & params}
-    )
-    in_state = Q(state__in=_states(params)) if "state" in params else Q()
-    related: list[QuerySet[Any]] = []
-    if "agent" in params:
-        related.append(AgentState.objects.filter(in_state, agent=params["agent"]))
-    else:
-        devices = devices.filter(in_state)
-    if "group" in params:
-        related.append(Membership.objects.filter(group__name=params["group"]))
-    if "hook" in params:
-        related.append(ForeignHook.objects.filter(digest=params["hook"]))
-    if "release" in params:
-        held = Release.objects.filter(digest=params["release"])
-        name = held.values_list("policy_set__name", flat=True).first()
-        digests = devices.alias(digest=Cast(KeyTextTransform(name or "", "releases"), TextField()))
-        devices = digests.filter(digest=params["release"])
-    if "flag" in params:
-        devices = devices.filter(flags.FLAGS[params["flag"]].condition())
-    return devices.filter(*(Exists(rows.filter(device=OuterRef("pk"))) for rows in related))
-
-
-def _missing(params: Params) -> QuerySet[Asset]:
-    wanted = (
-        params.keys() <= {"q", "state", "cause", "os", "group", "sort"}
-        and "missing" in _states(params)
-        and params.get("cause", "not-enrolled") == "not-enrolled"
-    )
-    if not wanted:
-        return Asset.objects.none()
-    same = {name: params[name] for name in ("os", "group") if name in params}
-    return Asset.objects.missing().filter(_search(params), **same)
-
-
-def _from_census(params: Params) -> int | None:
+def _from_census(chosen: DeviceFilter) -> int | None:
     """The number of rows, if the census has it. Every number on the overview is such a one."""
-    summary = coverage.summary()
-    match [name for name in params if name not in ("sort", "state")]:
+    summary, params = coverage.summary(), chosen.conditions
+    match [name for name in params if name != "state"]:
         case []:
             by_state = summary.states
         case [name] if name in coverage.DIMENSIONS:
@@ -186,7 +130,7 @@ def _from_census(params: Params) -> int | None:
             return summary.flags.get(params["flag"])
         case _:
             return None
-    return sum(by_state.get(state, 0) for state in _states(params))
+    return sum(by_state.get(state, 0) for state in chosen.states)
 
 
 def _load(keys: list[tuple[int, int]]) -> list[Row]:

@@ -13,10 +13,10 @@ from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import ADMINISTER, VIEW, needs
 from policyhub.exports import alerts, destinations, metrics, receivers
 from policyhub.exports.evidence import export
+from policyhub.exports.filters import EvidencePeriod
 from policyhub.exports.models import Alert, Destination
 from policyhub.exports.streams import STREAMS
 from policyhub.ui.bodies import validated
-from policyhub.ui.filters import Query
 from policyhub.ui.rest import AnyAccepted
 
 
@@ -129,21 +129,18 @@ class AlertPreferences(APIView):
         return Response(AlertSettingsSerializer(saved).data)
 
 
-class EvidencePeriod(Query):
-    since = serializers.DateField(help_text="The first day, in UTC.")
-    until = serializers.DateField(help_text="The last day, in UTC.")
-
-
 class Evidence(APIView):
     permission_classes = [needs(VIEW)]
     content_negotiation_class = AnyAccepted
 
     @extend_schema(
-        parameters=[EvidencePeriod], responses={(200, "application/zip"): OpenApiTypes.BINARY}
+        parameters=[EvidencePeriod.openapi()],
+        responses={(200, "application/zip"): OpenApiTypes.BINARY},
     )
     def get(self, request: Request) -> FileResponse:
         """A signed zip, which `policyhub evidence verify` checks."""
-        return export.download(Actor.of(request), **EvidencePeriod.read(request.query_params))
+        period = EvidencePeriod.read(request.query_params).params
+        return export.download(Actor.of(request), **period)
 
 
 @extend_schema(exclude=True)

@@ -1,5 +1,10 @@
-from policyhub.ui.filters import Query, _text
+from policyhub.fleet.models import Group
+from policyhub.ui import filters
 
 
-class Search(Query):
-    q = _text("Part of a name.")
+class GroupFilter(filters.FilterSet):
+    q = filters.text("Part of a name.", field_name="name", lookup_expr="icontains")
+
+    class Meta:
+        model = Group
+        fields: list[str] = []

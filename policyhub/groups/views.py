@@ -8,13 +8,13 @@ from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import OPERATE, VIEW, requires
 from policyhub.fleet.models import Group
 from policyhub.groups import editing, members
-from policyhub.groups.filters import Search
+from policyhub.groups.filters import GroupFilter
 from policyhub.groups.forms import DescriptionForm, GroupForm, MembersForm
 from policyhub.policies import delivery
 from policyhub.policies.models import Change
-from policyhub.ui.filter_bar import bar
+from policyhub.ui.filter_bar import filter_bar
 from policyhub.ui.forms import flash, refusal_into
-from policyhub.ui.tables import page_of
+from policyhub.ui.paging import page_of
 
 
 def report_move(request: HttpRequest, change: Change | None) -> None:
@@ -26,10 +26,10 @@ def report_move(request: HttpRequest, change: Change | None) -> None:
 
 @requires(VIEW)
 def group_list(request: HttpRequest) -> HttpResponse:
-    params = Search.read(request.GET)
-    page = page_of(request, Group.objects.filter(name__icontains=params.get("q", "")))
+    chosen = GroupFilter.read(request.GET)
+    page = page_of(request, chosen.qs)
     context = {"page": page}
-    return render(request, "groups/groups.html", context | bar(request, params, [], "name"))
+    return render(request, "groups/groups.html", context | filter_bar(request, chosen, [], "name"))
 
 
 @requires(OPERATE)

@@ -5,6 +5,7 @@ from django.db.models import Q, QuerySet
 
 from policyhub.fleet.models import OS_NAMES, Device
 from policyhub.inventory.models import Asset
+from policyhub.ui.filters import FilterSet
 
 SHOWN = {
     "missing": ("Not enrolled", Q(device=None)),
@@ -13,7 +14,7 @@ SHOWN = {
 }
 
 
-class AssetFilter(django_filters.FilterSet):  # type: ignore[misc]
+class AssetFilter(FilterSet):
     q = django_filters.CharFilter(method="search", label="Part of a name, serial or group")
     source = django_filters.CharFilter("source__name")
     os = django_filters.ChoiceFilter(choices=list(OS_NAMES.items()))
@@ -33,13 +34,13 @@ class AssetFilter(django_filters.FilterSet):  # type: ignore[misc]
         return rows
 
     def search(self, rows: QuerySet[Asset], _: str, text: str) -> QuerySet[Asset]:
-        return rows.filter(_named(text) | Q(group__icontains=text))
+        return rows.filter(name_or_serial(text) | Q(group__icontains=text))
 
     def shown(self, rows: QuerySet[Asset], _: str, key: str) -> QuerySet[Asset]:
         return rows.filter(SHOWN[key][1])
 
 
-class UnlistedFilter(django_filters.FilterSet):  # type: ignore[misc]
+class UnlistedFilter(FilterSet):
     q = django_filters.CharFilter(method="search", label="Part of a name or serial")
     os = django_filters.ChoiceFilter(choices=list(OS_NAMES.items()))
 
@@ -48,7 +49,7 @@ class UnlistedFilter(django_filters.FilterSet):  # type: ignore[misc]
         fields: list[str] = []
 
     def search(self, rows: QuerySet[Device], _: str, text: str) -> QuerySet[Device]:
-        return rows.filter(_named(text))
+        return rows.filter(name_or_serial(text))
 
 
 def assets() -> QuerySet[Asset]:
@@ -60,5 +61,5 @@ def unlisted() -> QuerySet[Device]:
     return Device.objects.counted().filter(assets=None).defer("report_json").order_by("name", "pk")
 
 
-def _named(text: str) -> Q:
+def name_or_serial(text: str) -> Q:
     return Q(name__icontains=text) | Q(serial__icontains=text)

@@ -17,8 +17,9 @@ from policyhub.inventory import filters, importing, reading, tables
 from policyhub.inventory.forms import MappingForm, UploadForm, carried_over, starting_values
 from policyhub.inventory.models import Source, Upload
 from policyhub.ui.forms import flash, refusal_into
+from policyhub.ui.paging import page_of
+from policyhub.ui.sorting import sorted_by
 from policyhub.ui.spreadsheet import csv_response
-from policyhub.ui.tables import page_of, sorted_by
 
 _ASSET_COLUMNS = {
     **{name: name for name in ("name", "serial", "os", "group", "last_seen", "match")},

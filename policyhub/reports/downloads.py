@@ -1,35 +1,39 @@
 """The list of events as a streamed file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from django.http import StreamingHttpResponse
 
 from policyhub.reports import events, ocsf
+from policyhub.reports.filters import EventFilter
 from policyhub.telemetry.models import Kind
 from policyhub.ui import spreadsheet
-from policyhub.ui.filters import Params
 
 
-def events_csv(params: Params, *, bom: bool = False) -> StreamingHttpResponse:
-    rows = (_cells(events.row(event)).values() for event in events.stream(params))
+def events_csv(
+    chosen: EventFilter, *, default_order: str = events.OLDEST_FIRST, bom: bool = False
+) -> StreamingHttpResponse:
+    rows = (_cells(row).values() for row in _rows(chosen, default_order))
     return spreadsheet.csv_response("events.csv", events.COLUMNS, rows, bom=bom)
 
 
-def events_ndjson(params: Params) -> StreamingHttpResponse:
-    rows = (events.row(event).plain() for event in events.stream(params))
-    return spreadsheet.ndjson_response("events.ndjson", rows)
+def events_ndjson(chosen: EventFilter) -> StreamingHttpResponse:
+    return spreadsheet.ndjson_response("events.ndjson", (row.plain() for row in _rows(chosen)))
 
 
-def events_ocsf(params: Params) -> StreamingHttpResponse:
-    rows = (ocsf.of_event(events.row(event)) for event in events.stream(params))
-    return spreadsheet.ndjson_response("events.ocsf.ndjson", rows)
+def events_ocsf(chosen: EventFilter) -> StreamingHttpResponse:
+    return spreadsheet.ndjson_response("events.ocsf.ndjson", map(ocsf.of_event, _rows(chosen)))
 
 
-EVENT_FORMATS: dict[str, Callable[[Params], StreamingHttpResponse]] = {
+EVENT_FORMATS: dict[str, Callable[[EventFilter], StreamingHttpResponse]] = {
     "ndjson": events_ndjson,
     "csv": events_csv,
     "ocsf": events_ocsf,
 }
+
+
+def _rows(chosen: EventFilter, default_order: str = events.OLDEST_FIRST) -> Iterator[events.Row]:
+    return map(events.row, events.stream(chosen.qs, chosen.params.get("sort", default_order)))
 
 
 def _cells(row: events.Row) -> dict[str, object]:

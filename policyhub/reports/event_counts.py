@@ -1,26 +1,34 @@
 """How many events match a filter, without a pass over millions of rows where that is possible."""
 
-from django.db.models import Sum
+from typing import Any
+
+from django.db.models import QuerySet, Sum
 
 from policyhub.reports import events, findings
-from policyhub.telemetry.models import Kind, Measure, Tally
+from policyhub.reports.filters import EventFilter
+from policyhub.telemetry.models import Event, Kind, Measure, Tally
 from policyhub.ui.filters import Params
+from policyhub.ui.paging import LongList
 
 COUNTED_LIVE = 10_000
 
 
-def count(params: Params) -> int:
-    """Of an `EventFilter`."""
-    matching = events.matching(params).order_by().values("pk")
+def long_list(chosen: EventFilter) -> LongList:
+    """Return the matching events in the form that the pager takes."""
+    return LongList(chosen.qs, lambda: count(chosen))
+
+
+def count(chosen: EventFilter) -> int:
+    matching: QuerySet[Event, Any] = chosen.qs.order_by().values("pk")
     some = matching[: COUNTED_LIVE + 1].count()
-    return some if some <= COUNTED_LIVE else _from_tallies(params) or matching.count()
+    return some if some <= COUNTED_LIVE else _from_tallies(chosen.conditions) or matching.count()
 
 
 def _from_tallies(params: Params) -> int | None:
     """The number of findings, if the daily totals have it."""
     if params.get("kind", Kind.FINDING) != Kind.FINDING:
         return None
-    narrowed = params.keys() - {"kind", "sort", "days", "outcome"}
+    narrowed = params.keys() - {"kind", "days", "outcome"}
     if narrowed == {"group"}:
         rows = Tally.objects.filter(measure=Measure.GROUP, key=params["group"])
     elif narrowed <= {"rule", "agent"}:

@@ -1,77 +1,143 @@
-"""The query parameters of the lists. Pages, the API and exports all read the same ones."""
+"""The query parameters of the list of events, and of the reports."""
 
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import UTC, datetime, time
 
-from django.utils.dateparse import parse_date
-from rest_framework import serializers
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import StrIndex
 
-from policyhub.telemetry.models import Kind
-from policyhub.ui.filters import Query, _one_of, _order, _text
+from policyhub.fleet.models import Device
+from policyhub.reports import events
+from policyhub.telemetry.models import Event, Kind, OtherMatch
+from policyhub.ui import filters
+from policyhub.ui.filters import Params, applied_elsewhere
 
+Events = QuerySet[Event]
 OUTCOMES = ("deny", "ask", "rewrite", "record", "would-deny", "would-ask", "would-rewrite")
 EVENT_ORDERS = ("time", "rule", "device", "agent", "verdict")
+_FREQUENT = 20_000
 
 
-class Moment(serializers.DateTimeField):
-    """A time, or a date. As an end, a date includes its whole day."""
-
-    def __init__(self, *, is_end: bool, help_text: str) -> None:
-        super().__init__(required=False, help_text=help_text)
-        self.is_end = is_end
-
-    def to_internal_value(self, value: Any) -> datetime:
-        time = super().to_internal_value(value)
-        if not 1970 <= time.year < 9000:
-            raise serializers.ValidationError("Use a year from 1970 on.")
-        return time + timedelta(days=self.is_end and parse_date(value) is not None)
+class DaysFilter(filters.FilterSet):
+    days = filters.number("Days in UTC, today included.", most=366, default=30)
 
 
-class Window(Query):
-    days = serializers.IntegerField(
-        default=30, min_value=1, max_value=366, help_text="Days in UTC, today included."
-    )
+class RuleFilter(DaysFilter):
+    """The arguments of `findings.rule_use`."""
 
-
-class RuleFilter(Window):
-    q = _text("Part of a rule's id.")
-    show = _one_of(
+    q = filters.text("Part of a rule's id.")
+    show = filters.choice(
         ("silent", "monitored"), "Live rules that never fired, or those in monitor mode."
     )
-    sort = _order(("rule", "total", "last_fired"))
+    sort = filters.order(("rule", "total", "last_fired"))
 
 
-class EventFilter(Query):
-    q = _text("Part of a rule, a device's name, a reference or a command.")
-    kind = _one_of(
-        [*Kind.values, "nudge", "all"], "By default finding. A nudge is any signal but drift."
+class EventFilter(filters.FilterSet):
+    q = filters.text("Part of a rule, a device's name, a reference or a command.", method="search")
+    kind = filters.choice(
+        [*Kind.values, "nudge", "all"],
+        "By default finding. A nudge is any signal but drift.",
+        method="by_kind",
     )
-    rule = _text(
-        "A rule's or hook's full id, among any of a finding's matches, or a signal's name."
+    rule = filters.text(
+        "A rule's or hook's full id, among any of a finding's matches, or a signal's name.",
+        method=applied_elsewhere,
     )
-    outcome = _one_of(
+    outcome = filters.choice(
         [*OUTCOMES, "monitored"],
         "`monitored` is all that was not enforced. With `rule` or `release`, that match's outcome.",
+        method=applied_elsewhere,
     )
-    matches = _one_of(
+    matches = filters.choice(
         ("strictest", "partial"),
         "`strictest` holds `rule` and `release` to the match that a finding is named for. "
         "`partial` gives the findings that may not list every rule that matched.",
+        method="by_matches",
     )
-    exemption = serializers.IntegerField(
-        required=False, min_value=1, max_value=2**62, help_text="An id, with the kind `exempted`."
+    exemption = filters.number("An id, with the kind `exempted`.")
+    detail = filters.text("A hook failure's or a signal's outcome.")
+    severity = filters.text("low, medium, high or critical.", method=applied_elsewhere)
+    agent = filters.text("Such as cursor.")
+    group = filters.text(
+        "A group that the device was in when the event arrived.", method="by_group"
     )
-    detail = _text("A hook failure's or a signal's outcome.")
-    severity = _text("low, medium, high or critical.")
-    agent = _text("Such as cursor.")
-    group = _text("A group that the device was in when the event arrived.")
-    device = serializers.IntegerField(
-        required=False, min_value=1, max_value=2**62, help_text="A device's id."
+    device = filters.number("A device's id.")
+    release = filters.text(
+        "A release's digest, among any of a finding's matches.", method=applied_elsewhere
     )
-    release = _text("A release's digest, among any of a finding's matches.")
-    days = serializers.IntegerField(
-        required=False, min_value=1, max_value=3650, help_text="Days in UTC, today included."
+    days = filters.number("Days in UTC, today included.", most=3650, method="by_days")
+    since = filters.date_or_time("A date or a time.", field_name="time", lookup_expr="gte")
+    until = filters.date_or_time(
+        "A date, which is included, or a time, which is not.",
+        is_end=True,
+        field_name="time",
+        lookup_expr="lt",
     )
-    since = Moment(is_end=False, help_text="A date or a time.")
-    until = Moment(is_end=True, help_text="A date, which is included, or a time, which is not.")
-    sort = _order(EVENT_ORDERS)
+    sort = filters.order(EVENT_ORDERS)
+
+    class Meta:
+        model = Event
+        fields: list[str] = []
+
+    def filter_queryset(self, queryset: Events) -> Events:
+        rows = queryset.filter(_with_match(self.params))
+        if "kind" not in self.params:
+            rows = rows.filter(kind=Kind.FINDING)
+        order = self.params.get("sort", events.NEWEST_FIRST)
+        return events.ordered(super().filter_queryset(rows), order)
+
+    def search(self, rows: Events, _: str, text: str) -> Events:
+        return rows.filter(
+            Q(rule__icontains=text)
+            | Q(pk__in=OtherMatch.objects.filter(rule__icontains=text).values("event"))
+            | Q(reference__iexact=text)
+            | Q(detail__icontains=text)
+            | Q(device__in=Device.objects.filter(name__icontains=text))
+        )
+
+    def by_kind(self, rows: Events, _: str, kind: str) -> Events:
+        if kind == "nudge":
+            return rows.filter(kind=Kind.SIGNAL).exclude(rule="drift")
+        return rows if kind == "all" else rows.filter(kind=kind)
+
+    def by_matches(self, rows: Events, _: str, matches: str) -> Events:
+        is_partial = Q(other_matches__isnull=True) | Q(omitted_matches__gt=0)
+        return rows.filter(is_partial, kind=Kind.FINDING) if matches == "partial" else rows
+
+    def by_group(self, rows: Events, _: str, name: str) -> Events:
+        # Unlike `contains`, this heeds letter case on SQLite too.
+        return rows.alias(at=StrIndex("group_lines", Value(f"\n{name}\n"))).filter(at__gt=0)
+
+    def by_days(self, rows: Events, _: str, days: int) -> Events:
+        return rows.filter(time__gte=datetime.combine(events.first_day(days), time(), UTC))
+
+
+class EventExportFilter(EventFilter):
+    format = filters.file_format(["ndjson", "csv", "ocsf"])
+
+
+def _with_match(params: Params) -> Q:
+    """Build the condition for `rule`, `release`, `outcome` and `severity`, which go together.
+
+    A rule or a release may be that of any of a finding's matches. The outcome and the severity
+    must then be those of the same match.
+    """
+    wanted = Q(**{name: params[name] for name in ("rule", "release", "severity") if name in params})
+    if "outcome" in params:
+        wanted &= _with_outcome(params["outcome"])
+    if params.get("matches") == "strictest" or not params.keys() & {"rule", "release"}:
+        return wanted
+    others = OtherMatch.objects.filter(wanted).values("event")
+    if not others.exists():
+        return wanted
+    # A rare rule is found by both tables' indexes, and a frequent one sooner in the order of time.
+    every = Event.objects.filter(wanted).values("pk").union(others, all=True)
+    if "rule" in params and every[:_FREQUENT].count() < _FREQUENT:
+        return Q(pk__in=every)
+    return wanted | Q(Exists(others.filter(event=OuterRef("pk"))))
+
+
+def _with_outcome(outcome: str) -> Q:
+    if outcome == "monitored":
+        return Q(enforced=False, verdict__in=["deny", "ask", "rewrite"])
+    verdict = outcome.removeprefix("would-")
+    return Q(verdict=verdict) & (Q() if verdict == "record" else Q(enforced=verdict == outcome))

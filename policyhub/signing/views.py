@@ -8,7 +8,7 @@ from policyhub.accounts.permissions import ADMINISTER, VIEW, requires
 from policyhub.signing import rotation, signatures, status
 from policyhub.signing.models import KeyChange
 from policyhub.ui.forms import flash
-from policyhub.ui.tables import page_of
+from policyhub.ui.paging import page_of
 
 
 @requires(VIEW)

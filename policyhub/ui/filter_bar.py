@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.http import HttpRequest
 
-from policyhub.ui.filters import Params
+from policyhub.ui.filters import FilterSet
 
 
 @dataclass(frozen=True)
@@ -15,22 +15,23 @@ class Menu:
     options: Mapping[str, str]
 
 
-def bar(request: HttpRequest, params: Params, menus: list[Menu], sort: str) -> dict[str, object]:
-    """Parameters that came by a link and have no menu stay in force, as chips that remove them."""
-    vars(request)["sort"] = params.get("sort", sort)
-    chosen = {name: request.GET[name].strip() for name in params if name in request.GET}
-    shown = [
-        (
-            menu,
-            value,
-            {**menu.options, **({value: value} if value not in {"", *menu.options} else {})},
-        )
-        for menu in menus
-        for value in [chosen.pop(menu.name, "")]
-    ]
-    search = chosen.pop("q", "")
+def filter_bar(
+    request: HttpRequest, chosen: FilterSet, menus: list[Menu], default_order: str
+) -> dict[str, object]:
+    """Return the context of `ui/parts/filter_bar.html`, and note the order for the column heads.
+
+    Parameters that came by a link and have no menu stay in force, as chips that remove them.
+    """
+    vars(request)["sort"] = chosen.params.get("sort", default_order)
+    given = {name: request.GET[name].strip() for name in chosen.params if name in request.GET}
+    shown = []
+    for menu in menus:
+        value = given.pop(menu.name, "")
+        unlisted = {value: value} if value and value not in menu.options else {}
+        shown.append((menu, value, {**menu.options, **unlisted}))
+    search = given.pop("q", "")
     chips = []
-    for name, value in chosen.items():
+    for name, value in given.items():
         without = request.GET.copy()
         without.pop(name)
         without.pop("page", None)
@@ -39,5 +40,5 @@ def bar(request: HttpRequest, params: Params, menus: list[Menu], sort: str) -> d
         "menus": shown,
         "search": search,
         "chips": chips,
-        "is_filtered": bool(params.keys() - {"sort", "days"}),
+        "is_filtered": bool(chosen.conditions.keys() - {"days"}),
     }

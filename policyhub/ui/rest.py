@@ -1,4 +1,4 @@
-"""What every route of the REST API has in common: paging and the shape of a refusal."""
+"""What every route of the REST API has in common: reading JSON, and the shape of a refusal."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -8,19 +8,12 @@ import msgspec
 from django.conf import settings
 from rest_framework import exceptions
 from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.pagination import PageNumberPagination
 from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler, set_rollback
 
 from policyhub.errors import Refused, TooLarge
-
-
-class Pages(PageNumberPagination):
-    page_size = 100
-    page_size_query_param = "page_size"
-    max_page_size = 1000
 
 
 class BoundedJson(JSONParser):

@@ -8,13 +8,8 @@ from rest_framework.request import Request
 from policyhub.accounts.permissions import VIEW, needs
 from policyhub.devices import downloads
 from policyhub.devices.api.devices import DeviceRow
-from policyhub.devices.filters import DeviceFilter
+from policyhub.devices.filters import DeviceExportFilter
 from policyhub.ui.rest import AnyAccepted
-
-
-class CoverageExport(DeviceFilter):
-    format = serializers.ChoiceField(["json", "csv"], default="json")
-
 
 _Coverage = inline_serializer(
     "Coverage",
@@ -30,13 +25,12 @@ class CoverageReport(viewsets.ViewSet):
     content_negotiation_class = AnyAccepted
 
     @extend_schema(
-        parameters=[CoverageExport],
+        parameters=[DeviceExportFilter.openapi()],
         responses={(200, "application/json"): _Coverage, (200, "text/csv"): OpenApiTypes.STR},
     )
     @action(detail=False, url_path="coverage")
     def export_coverage(self, request: Request) -> StreamingHttpResponse:
         """Every matching device with its state, streamed."""
-        params = CoverageExport.read(request.query_params)
-        return (downloads.devices_csv if params.pop("format") == "csv" else downloads.devices_json)(
-            params
-        )
+        chosen = DeviceExportFilter.read(request.query_params)
+        is_csv = chosen.params["format"] == "csv"
+        return downloads.devices_csv(chosen) if is_csv else downloads.devices_json(chosen)

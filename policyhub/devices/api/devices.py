@@ -11,7 +11,7 @@ from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import OPERATE, RESOLVE_USERS, VIEW, needs
 from policyhub.devices import held_releases, history, lifecycle, listing
 from policyhub.devices.enrollment import MAX_GROUPS
-from policyhub.devices.filters import Day, DeviceFilter
+from policyhub.devices.filters import DeviceFilter, TimelineFilter
 from policyhub.fleet.models import Device
 from policyhub.groups import members
 from policyhub.groups.api import MovedSerializer
@@ -75,21 +75,26 @@ class Devices(viewsets.GenericViewSet[Device]):
     filter_backends = ()
     lookup_value_regex = "[0-9]{1,18}"
 
-    @extend_schema(parameters=[DeviceFilter], responses=DeviceRow(many=True))
+    @extend_schema(parameters=[DeviceFilter.openapi()], responses=DeviceRow(many=True))
     def list(self, request: Request) -> Response:
         """Enrolled devices, and the inventory's machines that are missing."""
-        rows: Any = listing.Population(DeviceFilter.read(request.query_params))
+        rows: Any = listing.DeviceList(DeviceFilter.read(request.query_params))
         return self.get_paginated_response(DeviceRow(self.paginate_queryset(rows), many=True).data)
 
     def retrieve(self, request: Request, pk: str) -> Response:
         """A device, why it has its state, and its last report."""
         return _in_full(self.get_object())
 
-    @extend_schema(parameters=[Day], responses=shape(history.Entry, "TimelineEntry")(many=True))
+    @extend_schema(
+        parameters=[TimelineFilter.openapi()],
+        responses=shape(history.Entry, "TimelineEntry")(many=True),
+    )
     @action(detail=True, pagination_class=None)
     def timeline(self, request: Request, pk: str) -> Response:
         """Which releases it held when, and who approved them, newest first."""
-        entries = history.of(self.get_object(), Day.read(request.query_params).get("day"))
+        entries = history.of(
+            self.get_object(), TimelineFilter.read(request.query_params).params.get("day")
+        )
         return Response(shape(history.Entry, "TimelineEntry")(entries, many=True).data)
 
     @_STANDING

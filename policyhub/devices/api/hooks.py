@@ -39,11 +39,11 @@ class ForeignHooks(viewsets.GenericViewSet[ForeignHook]):
     serializer_class = ForeignHookGroupSerializer
     filter_backends = ()
 
-    @extend_schema(parameters=[HookFilter])
+    @extend_schema(parameters=[HookFilter.openapi()])
     def list(self, request: Request) -> Response:
         """Other people's hooks, by program and digest. `devices/?hook=DIGEST` says where."""
         page: Any = self.paginate_queryset(
-            foreign_hooks.grouped(**HookFilter.read(request.query_params))
+            foreign_hooks.grouped(**HookFilter.read(request.query_params).params)
         )
         rows = ForeignHookGroupSerializer(foreign_hooks.described(page), many=True)
         return self.get_paginated_response(rows.data)

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import OPERATE, VIEW, requires
 from policyhub.devices import downloads, held_releases, history, lifecycle
-from policyhub.devices.filters import Day, DeviceFilter
-from policyhub.devices.listing import Population
+from policyhub.devices.filters import DeviceFilter, TimelineFilter
+from policyhub.devices.listing import DeviceList
 from policyhub.fleet import duplicates, foreign_hooks, group_names
 from policyhub.fleet.models import OS_NAMES, Device, Group, HookApproval, Standing
 from policyhub.fleet.states import CAUSES, STATES
@@ -20,18 +20,19 @@ from policyhub.groups import members, membership
 from policyhub.groups.views import report_move
 from policyhub.policies import delivery
 from policyhub.reports import coverage, events, flags
-from policyhub.ui.filter_bar import Menu, bar
+from policyhub.reports.filters import EventFilter
+from policyhub.ui.filter_bar import Menu, filter_bar
 from policyhub.ui.forms import flash
-from policyhub.ui.tables import page_of
+from policyhub.ui.paging import page_of
 
 _RECENT = 8
 
 
 @requires(VIEW)
 def devices(request: HttpRequest) -> HttpResponseBase:
-    params = DeviceFilter.read(request.GET)
+    chosen = DeviceFilter.read(request.GET)
     if request.GET.get("format") == "csv":
-        return downloads.devices_csv(params, bom=True)
+        return downloads.devices_csv(chosen, bom=True)
     by = coverage.summary().breakdowns
     states = {"covered": "proven or installed", "enrolled": "enrolled"}
     menus = [
@@ -43,9 +44,11 @@ def devices(request: HttpRequest) -> HttpResponseBase:
         Menu("flag", "Any flag", {name: flag.label for name, flag in flags.FLAGS.items()}),
         Menu("standing", "Counted", {value: f"Only {value}" for value in Standing.values}),
     ]
-    rows: Any = Population(params)
-    context = {"page": page_of(request, rows), "cause": CAUSES.get(params.get("cause", ""))}
-    return render(request, "devices/devices.html", context | bar(request, params, menus, "name"))
+    rows: Any = DeviceList(chosen)
+    context = {"page": page_of(request, rows), "cause": CAUSES.get(chosen.params.get("cause", ""))}
+    return render(
+        request, "devices/devices.html", context | filter_bar(request, chosen, menus, "name")
+    )
 
 
 def _frame(pk: int) -> tuple[Device, dict[str, object]]:
@@ -62,7 +65,7 @@ def device(request: HttpRequest, pk: int) -> HttpResponse:
     held = {one.set: one for one in held_releases.describe([found.releases])[0]}
     causes = {agent.agent: CAUSES[agent.cause] for agent in found.agents.all()}
     fixed = membership.configured([pk])[pk]
-    recent = events.matching({"device": pk, "kind": "all"})
+    recent = EventFilter.read({"device": pk, "kind": "all"}).qs
     week = timezone.now() - timedelta(days=7)
     context |= {
         "report": report,
@@ -89,7 +92,7 @@ def device(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(VIEW)
 def timeline(request: HttpRequest, pk: int) -> HttpResponse:
     found, context = _frame(pk)
-    day = Day.read(request.GET).get("day")
+    day = TimelineFilter.read(request.GET).params.get("day")
     context |= {"day": day, "page": page_of(request, history.of(found, day))}
     return render(request, "devices/timeline.html", context)
 

@@ -14,7 +14,7 @@ from policyhub.fleet.models import EnrollmentToken
 from policyhub.ui import show_once
 from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.links import public_url
-from policyhub.ui.tables import page_of
+from policyhub.ui.paging import page_of
 
 
 @requires(VIEW)

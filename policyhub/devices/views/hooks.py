@@ -10,17 +10,17 @@ from policyhub.errors import Refused
 from policyhub.fleet import foreign_hooks
 from policyhub.fleet.models import Device, HookApproval
 from policyhub.ui import spreadsheet
-from policyhub.ui.filter_bar import Menu, bar
+from policyhub.ui.filter_bar import Menu, filter_bar
 from policyhub.ui.forms import flash
-from policyhub.ui.tables import page_of
+from policyhub.ui.paging import page_of
 
 _COLUMNS = ("program", "digest", "devices", "flagged", "voiding")
 
 
 @requires(VIEW)
 def hooks(request: HttpRequest) -> HttpResponseBase:
-    params = HookFilter.read(request.GET)
-    grouped = foreign_hooks.grouped(**params)
+    chosen = HookFilter.read(request.GET)
+    grouped = foreign_hooks.grouped(**chosen.params)
     if request.GET.get("format") == "csv":
         approvers = dict(HookApproval.objects.values_list("digest", "approved_by"))
         rows = (
@@ -35,7 +35,7 @@ def hooks(request: HttpRequest) -> HttpResponseBase:
         "cut": Device.objects.counted().filter(hooks_cut=True).count(),
     }
     menus = [Menu("status", "Any status", foreign_hooks.STATUSES)]
-    return render(request, "devices/hooks.html", context | bar(request, params, menus, ""))
+    return render(request, "devices/hooks.html", context | filter_bar(request, chosen, menus, ""))
 
 
 @requires((APPROVE, ADMINISTER))

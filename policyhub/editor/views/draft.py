@@ -5,7 +5,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -17,6 +16,7 @@ from policyhub.errors import Refused
 from policyhub.policies import diffs, drafts, publishing, rolled_back
 from policyhub.policies.models import PolicySet
 from policyhub.ui.forms import refusal_into
+from policyhub.ui.paging import page_of
 
 _RULES_PER_PAGE = 100
 
@@ -52,7 +52,7 @@ def contents(request: HttpRequest, name: str) -> HttpResponse:
     context = frame(policy_set, report) | {"outline": None}
     with suppress(Refused):  # the report says why the text cannot be read
         outline = Outline(name, editing.data_of(policy_set.draft), report)
-        rules = Paginator(outline.rows("rules"), _RULES_PER_PAGE).get_page(request.GET.get("page"))
+        rules = page_of(request, outline.rows("rules"), size=_RULES_PER_PAGE)
         context |= {section: outline.rows(section) for section in ("context", "hooks", "scripts")}
         context |= {"outline": outline, "rules": rules}
     return render(request, "editor/contents.html", context)
@@ -95,5 +95,5 @@ def grades(request: HttpRequest, name: str) -> HttpResponse:
     report = publishing.lint(policy_set.draft, name)
     agent, level = request.GET.get("agent"), request.GET.get("grade")
     rows = [it for it in report.grades if agent in (None, it.agent) and level in (None, it.grade)]
-    page = Paginator(rows, 2 * _RULES_PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, rows, size=2 * _RULES_PER_PAGE)
     return render(request, "editor/grades.html", frame(policy_set, report) | {"page": page})

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 
-from policyhub.devices.listing import Population
+from policyhub.devices.filters import DeviceFilter
+from policyhub.devices.listing import DeviceList
 from policyhub.fleet.states import STATES
 from policyhub.inventory.models import Source
 from policyhub.ui import spreadsheet
@@ -34,7 +35,7 @@ def taken(day: date) -> Iterator[Headcount]:
     """The rows wait in a file, since a large fleet's would fill the memory."""
     states, flags = dict.fromkeys(STATES, 0), Counter[str]()
     with tempfile.TemporaryFile("w+") as file:
-        for row in Population({}):
+        for row in DeviceList(DeviceFilter.read({})):
             states[row.state] += 1
             flags.update(row.flags)
             values = [getattr(row, name) for name in COLUMNS]

@@ -19,7 +19,8 @@ from policyhub.policies.forms import ExemptionForm, GrantForm
 from policyhub.policies.models import Change, Exemption, Request
 from policyhub.policies.views.outcomes import redirect_after
 from policyhub.ui.forms import flash, refusal_into
-from policyhub.ui.tables import page_of, sorted_by
+from policyhub.ui.paging import page_of
+from policyhub.ui.sorting import sorted_by
 
 _SEARCHED = ("rule", "group", "repo", "reason", "device__name")
 

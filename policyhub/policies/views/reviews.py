@@ -11,7 +11,7 @@ from policyhub.policies.models import Change, Request, Rollout
 from policyhub.policies.views.outcomes import redirect_after
 from policyhub.signing import signatures
 from policyhub.ui.forms import flash
-from policyhub.ui.tables import page_of
+from policyhub.ui.paging import page_of
 
 
 @requires(VIEW)

@@ -13,7 +13,7 @@ from policyhub.policies.forms import StageForm
 from policyhub.policies.models import Rollout
 from policyhub.policies.rollouts import control, halting, health
 from policyhub.ui.forms import flash, refusal_into
-from policyhub.ui.tables import page_of
+from policyhub.ui.paging import page_of
 
 _STEPS = (10, 25, 50, 100)
 

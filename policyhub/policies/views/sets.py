@@ -29,7 +29,7 @@ from policyhub.policies.views.outcomes import redirect_after
 from policyhub.signing import signatures
 from policyhub.ui import show_once
 from policyhub.ui.forms import flash, refusal_into
-from policyhub.ui.tables import page_of
+from policyhub.ui.paging import page_of
 
 
 @requires(VIEW)

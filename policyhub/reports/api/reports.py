@@ -11,14 +11,9 @@ from rest_framework.response import Response
 from agentclient.agents import capabilities
 from policyhub.accounts.permissions import VIEW, needs
 from policyhub.reports import coverage, downloads, findings, supervision
-from policyhub.reports.filters import EventFilter, RuleFilter, Window
+from policyhub.reports.filters import DaysFilter, EventExportFilter, RuleFilter
 from policyhub.ui.rest import AnyAccepted
 from policyhub.ui.serializers import shape
-
-
-class EventExport(EventFilter):
-    format = serializers.ChoiceField(list(downloads.EVENT_FORMATS), default="ndjson")
-
 
 _Summary = shape(coverage.Summary, "CoverageSummary")
 _Totals = shape(findings.Totals, "FindingTotals")
@@ -31,7 +26,7 @@ class CoverageDaySerializer(serializers.Serializer[Any]):
 
 
 def _days(request: Request) -> int:
-    return int(Window.read(request.query_params)["days"])
+    return int(DaysFilter.read(request.query_params).params["days"])
 
 
 class Reports(viewsets.ViewSet):
@@ -44,7 +39,7 @@ class Reports(viewsets.ViewSet):
         """Devices by state, cause and flag, and by group, system, agent and client version."""
         return Response(_Summary(coverage.summary()).data)
 
-    @extend_schema(parameters=[Window], responses=CoverageDaySerializer(many=True))
+    @extend_schema(parameters=[DaysFilter.openapi()], responses=CoverageDaySerializer(many=True))
     @action(detail=False)
     def trend(self, request: Request) -> Response:
         """Devices by state on each day. A day on which the server did not run is null."""
@@ -52,40 +47,41 @@ class Reports(viewsets.ViewSet):
         return Response([{"day": day, "states": states} for day, states in days.items()])
 
     @extend_schema(
-        parameters=[EventExport],
+        parameters=[EventExportFilter.openapi()],
         responses={(200, kind): OpenApiTypes.STR for kind in ("application/x-ndjson", "text/csv")},
     )
     @action(detail=False, url_path="events")
     def export_events(self, request: Request) -> StreamingHttpResponse:
         """Every matching event, streamed, oldest first unless sorted. Fields as in `events/`."""
-        params = EventExport.read(request.query_params)
-        return downloads.EVENT_FORMATS[params.pop("format")](params)
+        chosen = EventExportFilter.read(request.query_params)
+        return downloads.EVENT_FORMATS[chosen.params["format"]](chosen)
 
-    @extend_schema(parameters=[Window], responses=_Totals)
+    @extend_schema(parameters=[DaysFilter.openapi()], responses=_Totals)
     @action(detail=False, url_path="findings")
     def totals(self, request: Request) -> Response:
         """Findings by day, rule, group and agent. A `would-` outcome was not enforced."""
         return Response(_Totals(findings.totals(_days(request))).data)
 
-    @extend_schema(parameters=[RuleFilter], responses=shape(findings.RuleUse)(many=True))
+    @extend_schema(parameters=[RuleFilter.openapi()], responses=shape(findings.RuleUse)(many=True))
     @action(detail=False)
     def rules(self, request: Request) -> Response:
         """How often each rule fired, with the live rules that never did."""
-        return _rows(findings.RuleUse, findings.rule_use(**RuleFilter.read(request.query_params)))
+        params = RuleFilter.read(request.query_params).params
+        return _rows(findings.RuleUse, findings.rule_use(**params))
 
-    @extend_schema(parameters=[Window], responses=shape(findings.Failure)(many=True))
+    @extend_schema(parameters=[DaysFilter.openapi()], responses=shape(findings.Failure)(many=True))
     @action(detail=False, url_path="hook-failures")
     def failures(self, request: Request) -> Response:
         """Script and run hooks that failed."""
         return _rows(findings.Failure, findings.failures(_days(request)))
 
-    @extend_schema(parameters=[Window], responses=shape(findings.Latency)(many=True))
+    @extend_schema(parameters=[DaysFilter.openapi()], responses=shape(findings.Latency)(many=True))
     @action(detail=False)
     def latency(self, request: Request) -> Response:
         """How long the gate took for each agent, and how often it could not judge."""
         return _rows(findings.Latency, findings.latencies(_days(request)))
 
-    @extend_schema(parameters=[Window], responses=_Effect)
+    @extend_schema(parameters=[DaysFilter.openapi()], responses=_Effect)
     @action(detail=False, url_path="supervision")
     def nudges(self, request: Request) -> Response:
         """How often an agent changed course after supervision told it something."""

@@ -15,18 +15,17 @@ from policyhub.reports import downloads, event_counts, events, findings, pseudon
 from policyhub.reports.filters import OUTCOMES, EventFilter
 from policyhub.reports.forms import ResolveForm
 from policyhub.telemetry.models import Event, Kind
-from policyhub.ui import paging, show_once
-from policyhub.ui.filter_bar import Menu, bar
-
-_PAGE = 50
+from policyhub.ui import show_once
+from policyhub.ui.filter_bar import Menu, filter_bar
+from policyhub.ui.paging import page_of
 
 
 @requires(VIEW)
 def event_list(request: HttpRequest) -> HttpResponseBase:
-    params = EventFilter.read(request.GET)
+    chosen = EventFilter.read(request.GET)
     if request.GET.get("format") == "csv":
-        return downloads.events_csv({"sort": events.NEWEST_FIRST} | params, bom=True)
-    leaf = paging.leaf(events.matching(params), request.GET.get("page"), _PAGE)
+        return downloads.events_csv(chosen, default_order=events.NEWEST_FIRST, bom=True)
+    params, page = chosen.params, page_of(request, event_counts.long_list(chosen))
     kinds = {kind: f"{label}s" for kind, label in Kind.choices if kind != Kind.FINDING}
     outcomes = {outcome: outcome.replace("-", " ") for outcome in OUTCOMES}
     kinds |= {Kind.EXEMPTED: "Exempted", Kind.SET_ASIDE: "Set aside", "all": "All events"}
@@ -40,12 +39,12 @@ def event_list(request: HttpRequest) -> HttpResponseBase:
         Menu("days", "Any time", {"1": "Today", "7": "7 days", "30": "30 days", "90": "90 days"}),
     ]
     context = {
-        "leaf": leaf,
-        "events": [_with_first(events.row(event), params.get("rule")) for event in leaf.rows],
-        "total": event_counts.count(params),
+        "page": page,
+        "events": [_with_first(events.row(event), params.get("rule")) for event in page],
+        "total": page.paginator.count,
         "noun": "finding" if params.get("kind", Kind.FINDING) == Kind.FINDING else "event",
         "days": params.get("days"),
-        **bar(request, params, menus, events.NEWEST_FIRST),
+        **filter_bar(request, chosen, menus, events.NEWEST_FIRST),
     }
     return render(request, "reports/events.html", context)
 
@@ -81,7 +80,8 @@ def resolved(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def _find(pk: int) -> Event:
-    return get_object_or_404(events.matching({"kind": "all"}), pk=pk)
+    found: Event = get_object_or_404(EventFilter.read({"kind": "all"}).qs, pk=pk)
+    return found
 
 
 def _event_page(

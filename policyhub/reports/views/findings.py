@@ -9,11 +9,11 @@ from django.shortcuts import render
 from policyhub.accounts.permissions import VIEW, requires
 from policyhub.fleet.templatetags.fleet import display_name
 from policyhub.reports import findings, supervision
-from policyhub.reports.filters import OUTCOMES, RuleFilter, Window
+from policyhub.reports.filters import OUTCOMES, DaysFilter, RuleFilter
 from policyhub.ui import charts, spreadsheet
-from policyhub.ui.filter_bar import Menu, bar
+from policyhub.ui.filter_bar import Menu, filter_bar
 from policyhub.ui.links import list_url
-from policyhub.ui.tables import page_of
+from policyhub.ui.paging import page_of
 
 _LINES_SHOWN = 10
 _TONES = dict(
@@ -22,7 +22,7 @@ _TONES = dict(
 
 
 def _window(request: HttpRequest) -> tuple[int, dict[str, object]]:
-    days = Window.read(request.GET)["days"]
+    days = DaysFilter.read(request.GET).params["days"]
     offered = sorted({n for n in (1, 7, 30, 90) if n <= settings.RETENTION_DAYS} | {days})
     return days, {"days": days, "windows": offered, "others": findings.OTHERS}
 
@@ -76,8 +76,8 @@ def summary(request: HttpRequest) -> HttpResponse:
 @requires(VIEW)
 def rules(request: HttpRequest) -> HttpResponseBase:
     days, context = _window(request)
-    params = RuleFilter.read(request.GET)
-    uses = findings.rule_use(**params)
+    chosen = RuleFilter.read(request.GET)
+    uses = findings.rule_use(**chosen.params)
     if request.GET.get("format") == "csv":
         header = ["rule", "mode", "action", "total", *OUTCOMES, "last_fired"]
         header += ["exempted", "partial_findings"]
@@ -96,7 +96,7 @@ def rules(request: HttpRequest) -> HttpResponseBase:
         )
         return spreadsheet.csv_response("rules.csv", header, rows, bom=True)
     menus = [Menu("show", "All rules", findings.RULE_VIEWS)]
-    context |= bar(request, params, menus, "-total") | {"page": page_of(request, uses)}
+    context |= filter_bar(request, chosen, menus, "-total") | {"page": page_of(request, uses)}
     context |= {"partial": findings.partial(days), "ever_partial": findings.partial()}
     return render(request, "reports/rules.html", context)
 

@@ -12,7 +12,7 @@ from agentclient.ledger.findings import pseudonym
 from agentclient.policy.messages import Counts, Gap, HookFailure, Signal, Tamper
 from policyhub.accounts.models import AuditEntry
 from policyhub.reports import event_counts, events
-from policyhub.reports.filters import EVENT_ORDERS
+from policyhub.reports.filters import EVENT_ORDERS, EventFilter
 from policyhub.telemetry.models import Event
 from tests.support.policies import publish
 from tests.support.speaker import Speaker, finding
@@ -70,11 +70,11 @@ def test_a_large_total_comes_from_the_daily_totals_and_is_the_same(found, monkey
     for subject, outcome, days in product(subjects, outcomes, [{}, {"days": 2}]):
         params = subject | outcome | days
         with CaptureQueriesContext(connection) as queries:
-            total = event_counts.count(params)
+            total = event_counts.count(EventFilter.read(params))
         assert "telemetry_tally" in queries[-1]["sql"]
-        assert total == events.matching(params).count(), params
-    assert event_counts.count({"group": "web", "agent": "codex"}) == 8
-    assert event_counts.count({"q": "ada"}) == 16
+        assert total == EventFilter.read(params).qs.count(), params
+    assert event_counts.count(EventFilter.read({"group": "web", "agent": "codex"})) == 8
+    assert event_counts.count(EventFilter.read({"q": "ada"})) == 16
 
 
 @pytest.mark.parametrize("sort", ["", *EVENT_ORDERS, *(f"-{one}" for one in EVENT_ORDERS)])

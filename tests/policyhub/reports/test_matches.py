@@ -18,6 +18,7 @@ from policyhub.policies.models import Rollout
 from policyhub.policies.rollouts import halting, health
 from policyhub.policies.stages import Stage
 from policyhub.reports import event_counts, events, findings
+from policyhub.reports.filters import EventFilter
 from policyhub.telemetry import retention, tallies
 from policyhub.telemetry.models import Event, OtherMatch, Tally
 from tests.support.policies import publish
@@ -103,7 +104,10 @@ def test_a_large_total_is_the_same_from_the_daily_totals(device, monkeypatch):
     monkeypatch.setattr(event_counts, "COUNTED_LIVE", 0)
     subjects = [{}, {"rule": "watch/no-rm"}, {"agent": "cursor"}, {"matches": "partial"}]
     for subject, outcome in product(subjects, [{}, {"outcome": "monitored"}]):
-        assert event_counts.count(subject | outcome) == events.matching(subject | outcome).count()
+        assert (
+            event_counts.count(EventFilter.read(subject | outcome))
+            == EventFilter.read(subject | outcome).qs.count()
+        )
 
 
 def test_every_export_has_one_row_with_the_other_matches(device, api):
@@ -239,4 +243,6 @@ def test_an_action_counts_against_only_the_rollout_that_blocked_it(console):
 
 def test_only_a_finding_can_be_partial(device):
     device.send(finding(), Gap(time=int(time.time()), dropped=1, cause="unreadable"))
-    assert [it.kind for it in events.matching({"kind": "all", "matches": "partial"})] == ["finding"]
+    assert [it.kind for it in EventFilter.read({"kind": "all", "matches": "partial"}).qs] == [
+        "finding"
+    ]

@@ -7,7 +7,7 @@ from django.template import engines
 from django.utils import timezone
 
 from policyhub.accounts.models import User
-from policyhub.ui import charts, spreadsheet, tables, tickets
+from policyhub.ui import charts, paging, sorting, spreadsheet, tickets
 
 MARKUP = '"><script>alert(1)</script>'
 
@@ -90,5 +90,5 @@ def test_a_cell_that_a_spreadsheet_would_run_stays_text(text):
 def test_a_list_sorts_only_by_the_columns_it_offers(sort, first, rf, person):
     person("admin", "b"), person("admin", "a")
     request = rf.get("/", {"sort": sort, "page": "nonsense"})
-    rows = tables.sorted_by(request, User.objects.all(), {"name": "username"}, "name")
-    assert tables.page_of(request, rows)[0].username == first
+    rows = sorting.sorted_by(request, User.objects.all(), {"name": "username"}, "name")
+    assert paging.page_of(request, rows)[0].username == first

@@ -1,9 +1,8 @@
-"""Sorting and paging of a page's list, by `?sort=` and `?page=`."""
+"""Sorting a page's list by `?sort=`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import TypeVar
 
-from django.core.paginator import Page, Paginator
 from django.db.models import F, Model, QuerySet
 from django.http import HttpRequest
 
@@ -23,17 +22,3 @@ def sorted_by(
     if chosen.startswith("-"):
         return rows.order_by(field.desc(nulls_last=True), "-pk")
     return rows.order_by(field.asc(nulls_first=True), "pk")
-
-
-def page_of(
-    request: HttpRequest,
-    rows: "QuerySet[Any] | Sequence[Any]",
-    *,
-    size: int = 50,
-    count: int | None = None,
-) -> "Page[Any]":
-    """Give `count` where a roll-up knows it, and counting the rows would be slow."""
-    paginator = Paginator(rows, size)
-    if count is not None:
-        vars(paginator)["count"] = count
-    return paginator.get_page(request.GET.get("page"))
