@@ -1,10 +1,14 @@
-"""The server's figures in Prometheus's text format. They come from the database, so every web
-process gives the same answer.
+"""The server's figures for Prometheus.
+
+They are read from the database at each scrape, so every web process gives the same answer.
 """
 
 from collections.abc import Iterator, Mapping
 
 from django.utils import timezone
+from prometheus_client import generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
 
 from policyhub.exports.models import Alert, Destination
 from policyhub.policies.models import Change, Exemption, Rollout
@@ -13,43 +17,42 @@ from policyhub.signing.models import Metadata
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
-_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+
+def text() -> bytes:
+    return generate_latest(_Collector())
 
 
-def text() -> str:
-    return "".join(f"{line}\n" for line in _lines())
+class _Collector(Collector):
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        return _gauges()
 
 
-def _lines() -> Iterator[str]:
+def _gauges() -> Iterator[GaugeMetricFamily]:
     fleet, today = coverage.summary(), findings.totals(1)
-    yield from _by("devices", "Devices by state.", "state", fleet.states)
-    yield from _by("devices_flagged", "Devices that need a look.", "flag", fleet.flags)
-    yield from _one("actions_today", "Actions judged since midnight UTC.", today.actions)
-    yield from _by("findings_today", "Findings since midnight UTC.", "outcome", today.outcomes)
-    yield from _one("alerts_firing", "Open alerts.", Alert.objects.filter(resolved=None).count())
+    yield _gauge_by("devices", "Devices by state.", "state", fleet.states)
+    yield _gauge_by("devices_flagged", "Devices that need a look.", "flag", fleet.flags)
+    yield _gauge("actions_today", "Actions judged since midnight UTC.", today.actions)
+    yield _gauge_by("findings_today", "Findings since midnight UTC.", "outcome", today.outcomes)
+    yield _gauge("alerts_firing", "Open alerts.", Alert.objects.filter(resolved=None).count())
     halted = Rollout.objects.filter(state=Rollout.State.HALTED).count()
-    yield from _one("rollouts_halted", "Halted rollouts.", halted)
+    yield _gauge("rollouts_halted", "Halted rollouts.", halted)
     waiting = Change.objects.filter(state__in=[Change.State.REVIEW, Change.State.SIGNING]).count()
-    yield from _one("changes_waiting", "Changes that await approval or a signature.", waiting)
+    yield _gauge("changes_waiting", "Changes that await approval or a signature.", waiting)
     in_force = Exemption.objects.in_force().count()
-    yield from _one("exemptions_active", "Exemptions in force.", in_force)
+    yield _gauge("exemptions_active", "Exemptions in force.", in_force)
     expiries = Metadata.objects.order_by("version").values_list("role", "expires")
     left = {role: int((expires - timezone.now()).total_seconds()) for role, expires in expiries}
-    yield from _by("metadata_valid_seconds", "Time until signed metadata expires.", "role", left)
+    yield _gauge_by("metadata_valid_seconds", "Time until signed metadata expires.", "role", left)
     failures = dict(Destination.objects.values_list("name", "failures"))
-    yield from _by("integration_failures", "Failed deliveries in a row.", "integration", failures)
+    yield _gauge_by("integration_failures", "Failed deliveries in a row.", "integration", failures)
 
 
-def _head(name: str, meaning: str) -> tuple[str, str]:
-    return f"# HELP policyhub_{name} {meaning}", f"# TYPE policyhub_{name} gauge"
+def _gauge(name: str, meaning: str, value: int) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"policyhub_{name}", meaning, value)
 
 
-def _one(name: str, meaning: str, value: int) -> Iterator[str]:
-    yield from _head(name, meaning)
-    yield f"policyhub_{name} {value}"
-
-
-def _by(name: str, meaning: str, label: str, values: Mapping[str, int]) -> Iterator[str]:
-    yield from _head(name, meaning)
+def _gauge_by(name: str, meaning: str, label: str, values: Mapping[str, int]) -> GaugeMetricFamily:
+    gauge = GaugeMetricFamily(f"policyhub_{name}", meaning, labels=[label])
     for key, value in values.items():
-        yield f'policyhub_{name}{{{label}="{key.translate(_ESCAPES)}"}} {value}'
+        gauge.add_metric([key], value)
+    return gauge
