@@ -103,5 +103,5 @@ class Action:
 
 
 def type_key(subagent_type: str) -> str:
-    """One spelling for `generalPurpose`, `general-purpose` and `general_purpose`."""
+    """A subagent's type in one spelling, for `generalPurpose` and `general-purpose` alike."""
     return subagent_type.lower().replace("-", "").replace("_", "").replace(" ", "")

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
         except_repos: list[str]
         supervision: NotRequired[Supervision]
 
-    class Data(TypedDict):
+    class CompiledData(TypedDict):
         os: OS
         settings: Settings
         origins: list[Origin]
@@ -52,7 +52,9 @@ if TYPE_CHECKING:
 
 
 class Compiled:
-    def __init__(self, data: Data) -> None:
+    """A policy ready for deciding: its rules by number, and an index of them by topic."""
+
+    def __init__(self, data: CompiledData) -> None:
         self.data = data
         self.os = data["os"]
         self.settings = data["settings"]

@@ -11,12 +11,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from agentclient.engine.compiled import Data, Origin
+    from agentclient.engine.compiled import CompiledData, Origin
     from agentclient.policy.release import Policy, Release
 
 
 def compile_policy(policy: Policy) -> Compiled:
-    data: Data = {
+    data: CompiledData = {
         "os": policy["os"],
         "settings": policy["settings"],
         "origins": [],
@@ -64,7 +64,7 @@ def _origin(release: Release, digest: str) -> Origin:
 
 
 def _add_enforced(
-    data: Data, index: dict[str, list[tuple[str, int]]], rank: int, release: Release
+    data: CompiledData, index: dict[str, list[tuple[str, int]]], rank: int, release: Release
 ) -> None:
     """Adds what only an enforcing set has: the power to stop an action, context and hooks."""
     stopping = (rule for rule in release["rules"] if rule["action"] != "record")

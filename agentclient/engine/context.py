@@ -1,4 +1,4 @@
-"""Advice for the model. It never decides a permission."""
+"""Picks the policy's context, which is advice for the model. It never decides a permission."""
 
 from __future__ import annotations
 
@@ -35,7 +35,9 @@ def advice(policy: Compiled, at: str, action: Action, place: Place) -> list[str]
     return [
         context["text"]
         for origin, context in due
-        if any(scope.applies(origin, place, path) for path in _occasions(context, read, place))
+        if any(
+            scope.applies(origin, place, path) for path in _paths_concerned(context, read, place)
+        )
     ]
 
 
@@ -51,21 +53,21 @@ def _is_about_files(context: Context) -> bool:
     return context["at"] == "read" or bool(context.get("paths"))
 
 
-def _occasions(context: Context, read: list[str], place: Place) -> Iterator[str]:
+def _paths_concerned(context: Context, read: list[str], place: Place) -> Iterator[str]:
     """Each path that the entry speaks of; an empty one where it is not about a file."""
     if not _is_about_files(context):
         yield ""
         return
-    from agentclient.engine.path_globs import Anchors, Path
+    from agentclient.engine.path_globs import Anchors, MatchablePath
 
     anchors = Anchors(place)
     for path in read:
-        if Path(path, anchors).matches(context.get("paths") or ["*"]):
+        if MatchablePath(path, anchors).matches(context.get("paths") or ["*"]):
             yield path
 
 
 def _files_read(action: Action, place: Place) -> list[str]:
-    """By a tool or by a command, which is the only way in which Codex reads."""
+    """The files that a tool or a command reads. Codex reads only by commands."""
     if action.command is None:
         return [
             place.resolve(f.path) for f in action.files if f.access == "read" and not f.recursive
@@ -83,7 +85,7 @@ def bounded(texts: Iterable[str]) -> str:
 
 
 def fitting(texts: Iterable[str]) -> list[str]:
-    """The texts, cleaned. One that does not fit is left out whole: half a text misleads."""
+    """The texts that fit in MAX_BYTES, cleaned. None is cut to fit the rest: half misleads."""
     kept: list[str] = []
     room = MAX_BYTES + 2
     for text in dict.fromkeys(texts):

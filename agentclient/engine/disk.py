@@ -21,21 +21,21 @@ _MAX_NAMES = 5_000
 
 
 class DiskPlace(Place):
-    """Lives for one call, and remembers what it saw for that long."""
+    """A place on the real disk. It lives for one call, and caches what it sees for that long."""
 
     def __init__(
         self, machine: Machine, home: str, cwd: str = "", roots: Iterable[str] = ()
     ) -> None:
         super().__init__(machine.os, home, cwd, roots)
         self._machine = machine
-        self._tops: dict[str, str] = {}
+        self._work_trees: dict[str, str] = {}
         self._repositories: dict[str, Repository] = {}
         self._real: dict[str, str] = {}
         # Whether the OS kept this process from something that it looked for.
         self.refused = False
         if self.cwd and not self.roots:
             # Only Cursor names its workspace. Elsewhere it is the repository, or else the folder.
-            top = self._top(self.cwd) or self.cwd
+            top = self._work_tree(self.cwd) or self.cwd
             if not self.within(self.home or "/", top):
                 self.roots = [top]
 
@@ -68,7 +68,7 @@ class DiskPlace(Place):
         except ValueError:
             return path
         except OSError as error:
-            self._note(error)
+            self._note_refusal(error)
             real = os.path.realpath(local)
         return paths.resolve(real if local == path else self._machine.spelt(real), "", self.os)
 
@@ -82,7 +82,7 @@ class DiskPlace(Place):
         try:
             return os.stat(self.local(path)).st_mode
         except (OSError, ValueError) as error:
-            self._note(error)
+            self._note_refusal(error)
             return 0
 
     def names_in(self, folder: str) -> list[str]:
@@ -90,7 +90,7 @@ class DiskPlace(Place):
             with os.scandir(self.local(folder)) as entries:
                 return [entry.name for entry, _ in zip(entries, range(_MAX_NAMES), strict=False)]
         except (OSError, ValueError) as error:
-            self._note(error)
+            self._note_refusal(error)
             return []
 
     def read(self, path: str, limit: int) -> str | None:
@@ -99,13 +99,13 @@ class DiskPlace(Place):
         try:
             data = files.read(self.local(path), limit) or b""
         except (OSError, ValueError, LimitError) as error:
-            self._note(error)
+            self._note_refusal(error)
             return None
         return data.decode(errors="replace").removeprefix("\ufeff")
 
     def repository(self, path: str) -> Repository | None:
-        top = self._top(path)
-        if not top and (root := self.root_of(path)) and self._is_barred(f"{root}/.git"):
+        top = self._work_tree(path)
+        if not top and (root := self.root_of(path)) and self._is_permission_denied(f"{root}/.git"):
             top = root  # It may be a repository, and so is one that is in doubt.
         if top and top not in self._repositories:
             from agentclient.engine import git
@@ -116,29 +116,33 @@ class DiskPlace(Place):
     def doubts(self) -> list[str]:
         return [it.doubt for it in self._repositories.values() if it.doubt]
 
-    def _top(self, path: str) -> str:
+    def _work_tree(self, path: str) -> str:
         """The work tree that holds the path, or nothing."""
         if not self.local(path):
             return ""
         folder, visited = self.real(path), []
-        while folder and folder not in self._tops:
-            if self._is_top(folder):
-                self._tops[folder] = folder
+        while folder and folder not in self._work_trees:
+            if self._is_work_tree(folder):
+                self._work_trees[folder] = folder
             else:
                 visited.append(folder)
                 folder = folder.rpartition("/")[0]
-        top = self._tops.get(folder, "")
-        self._tops.update(dict.fromkeys(visited, top))
+        top = self._work_trees.get(folder, "")
+        self._work_trees.update(dict.fromkeys(visited, top))
         return top
 
-    def _is_top(self, folder: str) -> bool:
-        """Git passes over a folder that is only named `.git`, and looks further up."""
+    def _is_work_tree(self, folder: str) -> bool:
+        """Whether the folder is a work tree's top. Git passes over a mere folder named `.git`."""
         mode, head = self._mode(f"{folder}/.git"), f"{folder}/.git/HEAD"
         if not stat.S_ISDIR(mode):
             return mode != 0
-        return self.exists(head) or self.exists(f"{folder}/.git/config") or self._is_barred(head)
+        return (
+            self.exists(head)
+            or self.exists(f"{folder}/.git/config")
+            or self._is_permission_denied(head)
+        )
 
-    def _is_barred(self, path: str) -> bool:
+    def _is_permission_denied(self, path: str) -> bool:
         """Whether the OS refuses to say if something is there."""
         try:
             os.stat(self.local(path))
@@ -146,5 +150,5 @@ class DiskPlace(Place):
             return isinstance(error, PermissionError)
         return False
 
-    def _note(self, error: Exception) -> None:
+    def _note_refusal(self, error: Exception) -> None:
         self.refused |= isinstance(error, PermissionError)

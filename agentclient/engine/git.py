@@ -1,9 +1,12 @@
-"""A repository's remotes and branch, read from its files: stock macOS and Windows have no git,
-and importing a git library would cost more than the rest of the gate."""
+"""Reads a repository's remotes and branch from its files.
+
+Stock macOS and Windows have no git, and importing a git library would cost more than the rest of
+the gate.
+"""
 
 from __future__ import annotations
 
-from agentclient.engine.git_config import Config
+from agentclient.engine.git_config import GitConfig
 from agentclient.engine.place import Repository
 from agentclient.shell import paths
 
@@ -52,7 +55,7 @@ def read_repository(top: str, place: Place) -> Repository:
     git_dir, common = git_dirs(top, place)
     head = _line(f"{git_dir}/HEAD", place)
     branch = head.partition("ref: refs/heads/")[2]
-    config = Config(place, git_dir, common, branch)
+    config = GitConfig(place, git_dir, common, branch)
     fetching, pushing = config.of("url", "insteadof"), config.of("url", "pushinsteadof")
     remotes, push_remotes = config.of("remote", "url"), config.of("remote", "pushurl")
 

@@ -38,12 +38,12 @@ _BLANKS = " \t\r"
 _HIDDEN_BRANCH = ".invalid"
 
 
-class Config:
-    """Reads the files when it is made. `git_dir` and `common` are as `git.git_dirs` gives them."""
+class GitConfig:
+    """One repository's settings, read at once. `git.git_dirs` gives `git_dir` and `common`."""
 
     def __init__(self, place: Place, git_dir: str, common: str, branch: str) -> None:
         self._place, self._git_dir, self._common, self._branch = place, git_dir, common, branch
-        self._room = MAX_BYTES
+        self._bytes_left = MAX_BYTES
         self._files: dict[str, list[tuple[Key, str]]] = {}
         self._remote_urls: list[str] | None = None
         self._asks_for_remotes = False
@@ -92,12 +92,12 @@ class Config:
         self._loads += 1
         if depth > _MAX_DEPTH or self._loads > _MAX_FILES:
             self.doubt = f"{file} leads to too many included files"
-        elif not self._is_beyond_us(path, file):
+        elif not self._is_unresolvable(path, file):
             folder = place.real(paths.parent(file))
             self._load(paths.resolve(path, folder, place.os, place.home), depth)
 
-    def _is_beyond_us(self, path: str, file: str) -> bool:
-        """Whether the path starts from git's own folder or from an unknown home, which is noted."""
+    def _is_unresolvable(self, path: str, file: str) -> bool:
+        """Whether the path starts from git's own folder or an unknown home. Sets `doubt` if so."""
         is_own_home = path.startswith("~/") and bool(self._place.home)
         if path.startswith(("~", "%(prefix)/")) and not is_own_home:
             self.doubt = f"{file} names {path}, which only git can find"
@@ -121,7 +121,7 @@ class Config:
 
     def _is_git_dir(self, pattern: str, file: str, *, fold: bool) -> bool:
         place = self._place
-        if self._is_beyond_us(pattern, file):
+        if self._is_unresolvable(pattern, file):
             return False
         pattern += "**" if pattern.endswith("/") else ""
         if pattern.startswith("~/"):
@@ -136,9 +136,9 @@ class Config:
             folder = folder.rpartition("/")[0]
         if folder and "\\" not in folder:
             patterns.append(_escaped(place.real(folder)) + pattern[len(folder) :])
-        spelt = str.lower if fold else str
+        folded = str.lower if fold else str
         names = self._names_of_git_dir()
-        return any(self._matches(spelt(each), spelt(name)) for each in patterns for name in names)
+        return any(self._matches(folded(each), folded(name)) for each in patterns for name in names)
 
     def _names_of_git_dir(self) -> set[str]:
         """Its real path, and its path through each link by which the work tree was entered."""
@@ -154,7 +154,7 @@ class Config:
         return names
 
     def _matches(self, pattern: str, text: str) -> bool:
-        """Git's wildmatch, in which only `**` crosses slashes and a backslash escapes."""
+        """Matches as git's wildmatch does: only `**` crosses slashes, and a backslash escapes."""
         if "[:" in pattern:
             self.doubt = f"the condition {pattern} has a character class, which is not supported"
         plain, characters = "", iter(pattern)
@@ -166,11 +166,11 @@ class Config:
     def _entries(self, file: str) -> list[tuple[Key, str]]:
         if file not in self._files:
             entries = self._files[file] = []
-            text = self._place.read(file, self._room)
+            text = self._place.read(file, self._bytes_left)
             if text is None:
                 self.doubt = f"{file} cannot be read, or is past the limit of {MAX_BYTES >> 20} MB"
                 return entries
-            self._room -= len(text)
+            self._bytes_left -= len(text)
             try:
                 entries.extend(_parse(text, self._branch))
             except ValueError:

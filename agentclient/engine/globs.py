@@ -36,7 +36,7 @@ def match_any(patterns: Iterable[str], text: str) -> bool:
     return any(match(pattern.lower(), text) for pattern in patterns)
 
 
-def reach(pattern: Sequence[str], parts: Sequence[str]) -> Sequence[int]:
+def covered_lengths(pattern: Sequence[str], parts: Sequence[str]) -> Sequence[int]:
     """Each number of leading parts that the pattern's segments can cover. `**` is any number."""
     ends: Sequence[int] = [0]
     for segment in pattern:
@@ -52,7 +52,7 @@ def reach(pattern: Sequence[str], parts: Sequence[str]) -> Sequence[int]:
 def match_segments(pattern: str, text: str) -> bool:
     """Whether the pattern covers the whole text. Here only `**` crosses slashes."""
     parts = text.split("/")
-    return len(parts) in reach(pattern.split("/"), parts)
+    return len(parts) in covered_lengths(pattern.split("/"), parts)
 
 
 def longest_literal(pattern: str) -> str:
@@ -69,7 +69,7 @@ def longest_literal(pattern: str) -> str:
 
 
 def _pieces(pattern: str) -> list[Sequence[str]]:
-    """What stands between the stars. An item is a character, a class, or empty for `?`."""
+    """The runs between the stars. An item of one is a character, a class, or empty for `?`."""
     if "?" not in pattern and "[" not in pattern:
         return [*pattern.split("*")]
     pieces: list[list[str]] = [[]]
@@ -96,10 +96,10 @@ def _find(piece: Sequence[str], text: str, start: int, end: int) -> int:
 def _fits(piece: Sequence[str], text: str, at: int) -> bool:
     if isinstance(piece, str):
         return text.startswith(piece, at)
-    return all(_admits(item, text[at + offset]) for offset, item in enumerate(piece))
+    return all(_item_matches(item, text[at + offset]) for offset, item in enumerate(piece))
 
 
-def _admits(item: str, character: str) -> bool:
+def _item_matches(item: str, character: str) -> bool:
     if len(item) < 2:
         return item in ("", character)
     negated = item[1] in "!^"

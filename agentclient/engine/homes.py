@@ -13,8 +13,11 @@ if TYPE_CHECKING:
 
 
 def home_of(machine: Machine, folder: str = "", hint: str = "") -> str:
-    """A scratch root has no accounts. There the home is the `hint` if it fits, or else the one
-    that `folder` lies in."""
+    """The calling user's home folder.
+
+    A scratch root has no accounts. There it is the `hint` if that fits, or else the home that
+    `folder` lies in.
+    """
     if not machine.root:
         return _account_home()
     folder = paths.resolve(folder, "", machine.os) if folder else ""

@@ -46,7 +46,7 @@ class Anchors:
         self.roots = _spellings(place.roots, place)
 
 
-class Path:
+class MatchablePath:
     """One spelling of a path, ready to be compared with many patterns."""
 
     def __init__(self, path: str, anchors: Anchors, *, recursive: bool = False) -> None:
@@ -59,7 +59,7 @@ class Path:
         return any(folder[: len(self.parts)] == self.parts for folder in folders)
 
     def matches(self, patterns: Iterable[str], *, excusing: bool = False) -> bool:
-        """The last pattern that applies decides, and `!` makes it say no."""
+        """Whether the patterns select the path. The last that applies decides; `!` says no."""
         return self._last(patterns, lambda pattern: self._is_under(pattern, excusing))
 
     def holds(self, patterns: Iterable[str]) -> bool:
@@ -74,7 +74,7 @@ class Path:
         return found
 
     def _is_under(self, pattern: str, excusing: bool) -> bool:
-        for base, segments, floating in self._readings(pattern):
+        for base, segments, floating in self._interpretations(pattern):
             if self.parts[: len(base)] != base:
                 continue
             parts, whole_folder = self.parts[len(base) :], segments[-1:] == ["**"]
@@ -83,13 +83,13 @@ class Path:
             named_anywhere = pattern.startswith("**") and not excusing
             floor = self._root_depth + 1 if floating and not named_anywhere else 0
             ceiling = len(parts) - (whole_folder and not self.recursive)
-            ends = globs.reach(segments[:-1] if whole_folder else segments, parts)
+            ends = globs.covered_lengths(segments[:-1] if whole_folder else segments, parts)
             if any(floor <= end <= ceiling for end in ends):
                 return True
         return False
 
     def _is_above(self, pattern: str) -> bool:
-        for base, segments, _ in self._readings(pattern):
+        for base, segments, _ in self._interpretations(pattern):
             if "**" in segments[:-1]:
                 continue
             rest = self.parts[len(base) :]
@@ -99,8 +99,8 @@ class Path:
                 return True
         return False
 
-    def _readings(self, pattern: str) -> Iterator[tuple[list[str], list[str], bool]]:
-        """Each way to read the pattern: its base, its segments, and whether it floats."""
+    def _interpretations(self, pattern: str) -> Iterator[tuple[list[str], list[str], bool]]:
+        """Each way to read the pattern: its base, its segments, and whether it starts anywhere."""
         anchors = self._anchors
         pattern = fold(pattern, anchors.os)
         if anchors.os == "windows":
@@ -129,7 +129,7 @@ class Path:
 
 
 def expand(path: str, place: Place) -> list[str]:
-    """The files that a glob in a command stands for, as far as a quick look can tell."""
+    """The existing files that a glob in a command stands for, within limits on the search."""
     if UNKNOWN in path:
         return []
     first, *segments = path.split("/")

@@ -28,7 +28,7 @@ def start(machine: Machine, until: int, reason: str) -> None:
 
 
 def end(machine: Machine) -> bool:
-    """Returns whether there was a pause, running or over."""
+    """Ends the pause. Returns whether there was one, running or over."""
     return files.remove(machine.state("pause.json"))
 
 

@@ -18,6 +18,8 @@ def usual_dialect(os: OS) -> str:
 
 
 class Repository:
+    """What the engine knows of a git repository: its top folder, remotes and branch."""
+
     __slots__ = (
         "branch", "doubt", "push_default", "push_urls", "selections", "sources", "top", "urls",
         "written_urls",
@@ -36,9 +38,10 @@ class Repository:
 
 
 class Place:
-    """A machine with no files, as examples assume. `disk.DiskPlace` looks at the real ones.
+    """The system, home, working directory and workspace roots of an action.
 
-    Paths are absolute, with forward slashes on every OS.
+    This class has no files, as examples assume; `disk.DiskPlace` looks at the real ones. Paths are
+    absolute, with forward slashes on every OS.
     """
 
     def __init__(
@@ -80,7 +83,7 @@ class Place:
         return known if known and self.within(path, known.top) else None
 
     def doubts(self) -> list[str]:
-        """Why repositories that were looked at could not be told."""
+        """For each repository that was looked at, why git may see other remotes than we did."""
         return []
 
     def branch(self, directory: str) -> str:

@@ -1,4 +1,4 @@
-"""RE2, whose time is linear in the text. Import this only when there is text to scan."""
+"""Searches with RE2, whose time is linear in the text. Import it only when there is text."""
 
 from __future__ import annotations
 
@@ -17,22 +17,22 @@ _OPTIONS.max_mem = 256 * 1024 * 1024  # A ceiling; RE2 takes only what it needs.
 
 
 class Scanner:
-    """Many regexes, and one pass over the text."""
+    """Searches a text for many regexes in one pass."""
 
     def __init__(self, patterns: list[str]) -> None:
         self._set = re2.Set.SearchSet(_OPTIONS)
         for pattern in patterns:
             self._set.Add(encode(pattern))
         # A set that runs out of memory reports no match. One that always matches gives that away.
-        self._witness = self._set.Add(b"^")
+        self._always_matches = self._set.Add(b"^")
         self._set.Compile()
 
     def matching(self, text: str) -> list[int]:
         """The positions of the patterns that occur in the text."""
         found = self._set.Match(encode(text)) or []
-        if self._witness not in found:
+        if self._always_matches not in found:
             raise LimitError("the policy's regular expressions need more than 256 MB")
-        return [position for position in found if position != self._witness]
+        return [position for position in found if position != self._always_matches]
 
 
 def encode(text: str) -> bytes:

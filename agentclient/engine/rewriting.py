@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def would_change(command: Command, rule: Rule) -> bool:
-    """A command that is already as the rule wants it does not match."""
+    """Whether the command lacks a flag that the rule adds, or has one that it removes."""
     unwanted = rule["rewrite"]["remove_flags"]
     return bool(_lacking(command, rule)) or any(options.has_flag(command, f) for f in unwanted)
 

@@ -1,7 +1,7 @@
 """Whether a set applies where an action happens, and whether an exemption lifts a rule there.
 
-Doubt never switches a rule off: `repos` takes a repository that could be one of its own, while
-`except_repos` and exemptions take only one that surely is.
+Doubt never switches a rule off: `repos` selects a repository that could be one of its own, while
+`except_repos` and exemptions select only one that surely is.
 """
 
 from __future__ import annotations
@@ -19,19 +19,22 @@ if TYPE_CHECKING:
 
 
 def selects(repos: list[str], except_repos: list[str], urls: Iterable[str]) -> bool:
-    """Whether these selectors take a repository with these remotes."""
-    return takes(repos, except_repos, Repository("", {"origin": list(urls)}))
+    """Whether these selectors select a repository with these remotes."""
+    return selects_repository(repos, except_repos, Repository("", {"origin": list(urls)}))
 
 
-def takes(repos: list[str], except_repos: list[str], repository: Repository) -> bool:
-    """Whether these selectors take the repository."""
-    return (not repos or _could_be(repos, repository)) and not _is(except_repos, repository)
+def selects_repository(repos: list[str], except_repos: list[str], repository: Repository) -> bool:
+    """Whether the repository may be one of `repos`, and is not surely one of `except_repos`."""
+    return (not repos or _may_match(repos, repository)) and not _surely_matches(
+        except_repos, repository
+    )
 
 
 def applies(origin: Origin, place: Place, path: str = "") -> bool:
+    """Whether the set is for a repository that the action, or this path of it, could be in."""
     if not (origin["repos"] or origin["except_repos"]):
         return True
-    return any(_is_taken(origin, repository) for repository in _repositories(place, path))
+    return any(_is_selected(origin, repository) for repository in _repositories(place, path))
 
 
 def exemption(
@@ -48,13 +51,13 @@ def exemption(
     lifting = [
         next((granted["id"] for granted in live if _is_exempt(granted, repository)), "")
         for repository in _repositories(place, path)
-        if _is_taken(origin, repository)
+        if _is_selected(origin, repository)
     ]
     return lifting[0] if lifting and all(lifting) else ""
 
 
 def _repositories(place: Place, path: str) -> list[Repository | None]:
-    """Each one that the action could be in."""
+    """Each repository that the action could be in. None stands for none."""
     for decisive in (path, place.cwd if place.cwd_is_known else ""):
         if decisive:
             repository = place.repository(decisive)
@@ -65,12 +68,12 @@ def _repositories(place: Place, path: str) -> list[Repository | None]:
 
 # One command can ask the same thousands of times, so the repository keeps the answers. Each is
 # kept with the object that it is for, whose id then cannot pass to another.
-def _is_taken(origin: Origin, repository: Repository | None) -> bool:
+def _is_selected(origin: Origin, repository: Repository | None) -> bool:
     if repository is None:
         return not origin["repos"]
     if id(origin) not in repository.selections:
-        taken = takes(origin["repos"], origin["except_repos"], repository)
-        repository.selections[id(origin)] = origin, taken
+        selected = selects_repository(origin["repos"], origin["except_repos"], repository)
+        repository.selections[id(origin)] = origin, selected
     return repository.selections[id(origin)][1]
 
 
@@ -78,11 +81,11 @@ def _is_exempt(granted: Exemption, repository: Repository | None) -> bool:
     if repository is None:
         return False
     if id(granted) not in repository.selections:
-        repository.selections[id(granted)] = granted, _is([granted["repo"]], repository)
+        repository.selections[id(granted)] = granted, _surely_matches([granted["repo"]], repository)
     return repository.selections[id(granted)][1]
 
 
-def _is(patterns: list[str], repository: Repository) -> bool:
+def _surely_matches(patterns: list[str], repository: Repository) -> bool:
     """Whether a pattern names a place that git surely fetches from."""
     from agentclient.engine.git import remote_name
 
@@ -90,7 +93,7 @@ def _is(patterns: list[str], repository: Repository) -> bool:
     return not repository.doubt and _any_matches(patterns, names)
 
 
-def _could_be(patterns: list[str], repository: Repository) -> bool:
+def _may_match(patterns: list[str], repository: Repository) -> bool:
     """Whether a pattern names a remote in any of its forms, or could if all were known."""
     from agentclient.engine.git import is_alias, remote_name
 
@@ -109,7 +112,7 @@ def _could_be(patterns: list[str], repository: Repository) -> bool:
 
 
 def _any_matches(patterns: Iterable[str], names: set[str]) -> bool:
-    """Nearly all of a long list falls at the first test: its plain text is in none of the names."""
+    """Whether a pattern matches a name. A test of its literal text rules out most cheaply."""
     text = "\n".join(f"/{name}/" for name in names)
     for pattern in map(str.lower, patterns) if names else ():
         for piece in pattern.partition("[")[0].replace("?", "*").split("*"):

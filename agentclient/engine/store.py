@@ -70,8 +70,11 @@ def source(machine: Machine) -> Policy | None:
 
 
 def health(machine: Machine) -> Literal["ok", "absent", "damaged", "previous", "unreadable"]:
-    """`damaged` still decides by the current policy, `previous` by the one before, and
-    `unreadable` allows everything. `save` mends all three."""
+    """The state of the stored policy.
+
+    `damaged` still decides by the current policy, `previous` by the one before, and `unreadable`
+    allows everything. `save` mends all three.
+    """
     readable = [
         _read(machine, name, version) is not None
         for name, version in ((_COMPILED, _COMPILED_FORMAT), (_CURRENT, _SOURCE_FORMAT))

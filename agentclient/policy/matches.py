@@ -1,4 +1,4 @@
-"""Making one finding of the rules that an action matched. The client and the server both do."""
+"""Makes one finding of the rules that an action matched, for the client and the server."""
 
 from collections.abc import Iterable
 from typing import TypeVar
@@ -12,7 +12,7 @@ _MILDEST_FIRST = ("record", "rewrite", "ask", "deny")
 
 
 def strictness(match: Match | Finding) -> int:
-    """From 1. What stopped or changed the action ranks above what only would have."""
+    """The match's rank, from 1. What stopped or changed the action is above what would have."""
     took_effect = match.enforced and match.verdict != "record"
     return 1 + _MILDEST_FIRST.index(match.verdict) + took_effect * len(_MILDEST_FIRST)
 
@@ -26,6 +26,7 @@ def ranked(matches: Iterable[_M]) -> list[_M]:
 
 
 def of(finding: Finding) -> list[Match]:
+    """The finding's own match, and then its others."""
     own = Match(**{name: getattr(finding, name) for name in Match.__struct_fields__})
     return [own, *(finding.other_matches or ())]
 

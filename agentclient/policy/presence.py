@@ -17,16 +17,16 @@ def present(agent: AgentReport, now: float) -> bool:
 
 
 def gate_state(agent: AgentReport) -> str:
-    """Of the file through which the agent calls the gate, which is always its first layer."""
+    """The state of the file through which the agent calls the gate: its first layer."""
     return agent.layers[0].state if agent.layers else ""
 
 
 def wired(agents: Sequence[AgentReport]) -> list[str]:
-    """The names of those that are not left out on purpose."""
+    """The names of the agents that are not left out on purpose."""
     return [agent.name for agent in agents if gate_state(agent) != "skipped"]
 
 
 def counted(agents: Sequence[AgentReport], now: float) -> list[AgentReport]:
-    """Those that are found or heard. With none, the first that is to be wired stands for them."""
+    """The agents that are found or have called. With none, the first that is to be wired."""
     wanted = [agent for agent in agents if agent.name in wired(agents)]
     return [agent for agent in agents if present(agent, now)] or [*wanted, *agents][:1]

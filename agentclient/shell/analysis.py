@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 def analyse(text: str, *, dialect: str, cwd: str, home: str, os: str) -> Analysis:
-    """Raises LimitError for a line that is too long, too deep or expands too far."""
+    """The commands that a line would run. Nothing is run, and no file is read.
+
+    Raises LimitError for a line that is too long, too deep or expands too far.
+    """
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
         raise LimitError("the shell command passes the limit of 1 MB")
     text = text.replace(UNKNOWN, " ").replace("\ufeff", " ")

@@ -5,7 +5,16 @@ from __future__ import annotations
 from agentclient.shell import UNKNOWN
 from agentclient.shell.environment import usual_value
 from agentclient.shell.options import positionals
-from agentclient.shell.syntax import END, Loop, Pipeline, Reader, Redirection, Simple, Text, Word
+from agentclient.shell.syntax import (
+    END,
+    Loop,
+    Pipeline,
+    Redirection,
+    Simple,
+    Text,
+    TextReader,
+    Word,
+)
 from agentclient.shell.walk import Shell
 
 TYPE_CHECKING = False
@@ -16,8 +25,8 @@ if TYPE_CHECKING:
 _STOPS = frozenset(' \t\r\n&|<>()"^' + END)
 
 
-class _Parser(Reader):
-    """Cmd accepts nearly any text, so nothing here fails."""
+class CmdParser(TextReader):
+    """Parses a line of cmd. It never fails, since cmd accepts nearly any text."""
 
     def script(self) -> list[Node]:
         nodes: list[Node] = []
@@ -97,7 +106,7 @@ class Cmd(Shell):
     dialect = "cmd"
 
     def parse(self, text: str, *, located: bool = False) -> list[Node]:
-        return _Parser(text, self.budget).script()
+        return CmdParser(text, self.budget).script()
 
     def expand(self, word: Word, stdin: str, *, split: bool = True) -> list[str]:
         text = "".join(part.value for part in word.parts if isinstance(part, Text))

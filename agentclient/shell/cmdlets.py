@@ -46,6 +46,6 @@ _VERBS = frozenset(
 
 
 def is_cmdlet(program: str) -> bool:
-    """Programs such as `docker-compose` have a dash too, but no verb before it."""
+    """Whether the name is a verb, a dash and a noun. `docker-compose` is not."""
     verb, dash, _ = program.partition("-")
     return bool(dash) and verb in _VERBS

@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
+# The interpreters whose one-liners we read.
+_LANGUAGES = {
+    "python": "python", "pypy": "python", "py": "python", "node": "node", "nodejs": "node",
+    "deno": "node", "bun": "node", "tsx": "node", "ts-node": "node", "ruby": "ruby",
+    "perl": "perl", "php": "php",
+}  # fmt: skip
+
 
 class Redirect:
+    """A file that a command's input or output is redirected to."""
+
     __slots__ = ("path", "writes")
 
     def __init__(self, path: str, *, writes: bool) -> None:
@@ -76,8 +85,23 @@ class Command:
     """One program that would run. A wrapper such as `sudo` and what it starts are one each."""
 
     __slots__ = (
-        "args", "branch", "code", "cwd", "dialect", "env", "files", "home", "options", "os",
-        "program", "redirects", "remotes", "site", "spans", "stdin", "sweeps",
+        "args",
+        "branch",
+        "code",
+        "cwd",
+        "dialect",
+        "env",
+        "files",
+        "from_tree_search",
+        "home",
+        "options",
+        "os",
+        "program",
+        "redirects",
+        "remotes",
+        "site",
+        "spans",
+        "stdin",
     )  # fmt: skip
 
     def __init__(self, program: str, args: list[str], dialect: str, cwd: str) -> None:
@@ -96,7 +120,7 @@ class Command:
         self.env: dict[str, str] = {}  # what the line itself sets for this command
         self.redirects: list[Redirect] = []
         self.stdin: str | None = None  # text known to be fed to it, such as a here-document
-        self.sweeps = False  # whether it is given what a search found all through a tree
+        self.from_tree_search = False  # whether it is given what `find` or its like found
         self.code: str | None = None  # the text that it runs, if it is a shell or an interpreter
         # Where the program, then each argument, stands in the original line. None if they do not
         # stand there word for word, as inside `sh -c`; such a command cannot be rewritten.
@@ -104,6 +128,11 @@ class Command:
         # Many rules ask about one command, so `options.of` and `effects.files` cache here.
         self.options: Options | None = None
         self.files: list[FileUse] | None = None
+
+    @property
+    def language(self) -> str:
+        """The language that it interprets, if it is one whose one-liners we read."""
+        return _LANGUAGES.get(self.program.rstrip("0123456789."), "")
 
     def __repr__(self) -> str:
         return f"Command({self.program!r}, {self.args!r})"

@@ -18,7 +18,7 @@ _ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _MAX_MATCHES = 64
 
 
-class Search:
+class FileSearch:
     __slots__ = ("actions", "deep", "deletes", "matches")
 
     def __init__(self) -> None:
@@ -29,12 +29,12 @@ class Search:
         self.deep = True  # whether it looks below the first level
 
 
-def search(command: Command) -> Search:
+def search(command: Command) -> FileSearch:
     return _find(command.args) if command.program.endswith("find") else _fd(command)
 
 
-def _find(args: list[str]) -> Search:
-    found = Search()
+def _find(args: list[str]) -> FileSearch:
+    found = FileSearch()
     roots, tests = [], []
     words = iter(args)
     for word in words:
@@ -76,8 +76,8 @@ def _under(root: str, name: str) -> str:
     return name if name.startswith("/") else f"{root.rstrip('/')}/{name}"
 
 
-def _fd(command: Command) -> Search:
-    found = Search()
+def _fd(command: Command) -> FileSearch:
+    found = FileSearch()
     args = command.args
     marks = (at for at, word in enumerate(args) if word in ("-x", "-X", "--exec", "--exec-batch"))
     if action := args[next(marks, len(args)) + 1 :]:

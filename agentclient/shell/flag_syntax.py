@@ -39,7 +39,7 @@ _PYTHON_PACKAGES = (
 )
 
 # Keys are programs, or a program and its subcommand; `|` separates those that share a line.
-_VALUED = {
+_FLAGS_WITH_VALUE = {
     "git": "-C -c --git-dir --work-tree --namespace --config-env",
     "git commit": _GIT_MESSAGE + " -C -c -t --author --date --fixup --squash --trailer --template",
     "git tag|git notes|git stash": _GIT_MESSAGE,
@@ -119,12 +119,15 @@ _ABBREVIABLE = {
     "git": ("--hard", "--no-verify", "--mirror", "--delete", "--force-with-lease", "--dry-run"),
     "rm": ("--recursive", "--force"),
 }
-_LINES = {key: line for keys, line in _VALUED.items() for key in keys.split("|")}
+_LINES = {key: line for keys, line in _FLAGS_WITH_VALUE.items() for key in keys.split("|")}
 _sets: dict[str, frozenset[str]] = {}
 
 
 def style(command: Command) -> str:
-    """`getopt` joins short flags, `words` does not, `cmdlet` and `slashes` are Windows' ways."""
+    """How the program spells its flags.
+
+    `getopt` joins short flags, `words` does not, and `cmdlet` and `slashes` are Windows' ways.
+    """
     program = command.program
     if program in _WORD_FLAGS:
         return "words"
@@ -141,7 +144,7 @@ def style(command: Command) -> str:
 CMD_BUILTINS = frozenset("rd rmdir del erase copy move ren rename type cd chdir dir more".split())
 
 
-def valued(key: str, style: str = "getopt") -> frozenset[str]:
+def flags_with_value(key: str, style: str = "getopt") -> frozenset[str]:
     if style == "slashes" or key not in _LINES:
         return frozenset()
     if key not in _sets:
@@ -151,16 +154,20 @@ def valued(key: str, style: str = "getopt") -> frozenset[str]:
 
 def after_subcommand(program: str, word: str) -> frozenset[str]:
     """The flags that take a value after this subcommand; empty if they stay as before it."""
-    found = valued(f"{program} {word}")
+    found = flags_with_value(f"{program} {word}")
     return found or (frozenset(("--",)) if program == "git" else found)
 
 
 def cmdlet_takes_value(name: str) -> bool:
-    """All parameters do but the switches. `-fi` could be -File, but is -Filter where both exist."""
+    """Whether a cmdlet's parameter takes a value, as all but the switches do.
+
+    `-fi` could be -File, but is -Filter where both exist.
+    """
     return name in ("-pa", "-fi", "-de", "-u", "-li") or f" {name}" not in f" {_CMDLET_SWITCHES}"
 
 
-def in_full(program: str, name: str) -> str:
+def unabbreviated(program: str, name: str) -> str:
+    """The long flag that this one is short for, or else itself."""
     if program in _ABBREVIABLE and len(name) > 3 and name != "--force":
         fitting = [full for full in _ABBREVIABLE[program] if full.startswith(name)]
         if len(fitting) == 1 and not (program == "git" and "--force".startswith(name)):

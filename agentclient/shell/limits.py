@@ -16,7 +16,10 @@ def too_deep() -> LimitError:
 
 
 class Budget:
-    """As a context manager, one more level of nesting."""
+    """Counts the work of one analysis, and raises LimitError past a limit.
+
+    As a context manager it counts one more level of nesting.
+    """
 
     __slots__ = ("characters", "depth", "steps")
 
@@ -47,6 +50,6 @@ class Budget:
             )
 
     @property
-    def ample(self) -> bool:
+    def has_room(self) -> bool:
         """Whether it is still worth following a loop value by value."""
         return self.steps > _MAX_REPEATED_STEPS // 2 and self.characters > _MAX_EXPANSION // 2

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from agentclient.shell import UNKNOWN, languages
+from agentclient.shell import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ _WRITERS = frozenset(
 )
 _PATH_METHODS = {"read_text": "read", "read_bytes": "read", "write_text": "write",
                  "write_bytes": "write", "unlink": "delete", "rmtree": "delete tree"}  # fmt: skip
-_STARTERS = frozenset(
+_PROCESS_CALLS = frozenset(
     "system popen Popen run call check_call check_output getoutput exec execSync execFile "
     "execFileSync spawn spawnSync shell_exec passthru".split()
 )
@@ -51,7 +51,7 @@ _TEMP = ("gettempdir", "tmpdir", "mkdtemp", "mkdtempSync")
 _CWD = ("getcwd", "cwd", "pwd", "__dirname")
 
 
-class _Snippet:
+class _OneLiner:
     def __init__(self, code: str, language: str) -> None:
         comment = r"//[^\n]*+" if language in ("node", "php") else r"(?<!\$)#[^\n]*+"
         found = re.findall(rf"{comment}|({_STRINGS}|{_NAME}|[^ \t\r])", code, re.DOTALL)
@@ -71,7 +71,7 @@ class _Snippet:
             self.lines.append(_literal(token))
         elif token in _PATH_METHODS and before == "." and (path := self._receiver(at - 1)):
             self.uses.append((path, _PATH_METHODS[token]))
-        elif token in _STARTERS:
+        elif token in _PROCESS_CALLS:
             self._start(self._call(at))
         elif token == "open" or any(
             token in each for each in (_TREE_DELETERS, _DELETERS, _READERS, _WRITERS)
@@ -182,8 +182,8 @@ def _literal(token: str) -> str:
 
 
 @lru_cache(maxsize=1)
-def _read(command: Command) -> _Snippet:
-    return _Snippet(command.code or "", languages.of(command.program))
+def _read(command: Command) -> _OneLiner:
+    return _OneLiner(command.code or "", command.language)
 
 
 def uses(command: Command) -> list[tuple[str, str]]:

@@ -75,7 +75,7 @@ def _before_dashes(args: list[str]) -> list[str]:
 
 def _parse(command: Command) -> Options:
     options = Options(flag_syntax.style(command))
-    valued = flag_syntax.valued(command.program, options.style)
+    valued = flag_syntax.flags_with_value(command.program, options.style)
     args = command.args
     at = 0
     while at < len(args):
@@ -114,7 +114,7 @@ def _read_flags(options: Options, word: str, valued: frozenset[str], program: st
         return None
     if style != "getopt" or word[1] == "-":
         name, separator, value = word.partition(":" if style == "cmdlet" else "=")
-        return options.add(flag_syntax.in_full(program, name), value if separator else None)
+        return options.add(flag_syntax.unabbreviated(program, name), value if separator else None)
     flag = options.add(word[:2])
     for at in range(2, min(len(word), 64)):
         if flag.name in valued or not word[at].isalnum():

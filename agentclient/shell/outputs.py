@@ -30,6 +30,7 @@ DOWNLOADERS = frozenset(("curl", "wget", "http", "https", "xh", "fetch", "aria2c
 
 
 def of(command: Command, shell: ShellState) -> list[str]:
+    """The lines that the command prints, with UNKNOWN for what cannot be told."""
     if command.program in DOWNLOADERS:
         return [DOWNLOADED]
     printer = _PRINTERS.get(command.program)
@@ -39,7 +40,7 @@ def of(command: Command, shell: ShellState) -> list[str]:
     return [DOWNLOADED if DOWNLOADED in (command.stdin or "") else UNKNOWN]
 
 
-def forget_origin(text: str) -> str:
+def without_download_mark(text: str) -> str:
     return text.replace(DOWNLOADED, UNKNOWN)
 
 
@@ -84,7 +85,7 @@ def _tee(command: Command, shell: ShellState) -> list[str]:
     return [text]
 
 
-def narrowed(text: str) -> list[str]:
+def filtered(text: str) -> list[str]:
     """What a filter lets through of these lines. `dir/*` then no longer means all of dir."""
     return [line[:-1] + UNKNOWN if line.endswith("*") else line for line in text.splitlines()]
 
@@ -92,7 +93,7 @@ def narrowed(text: str) -> list[str]:
 def _some_lines(command: Command, shell: ShellState) -> list[str] | None:
     if command.stdin is None or len(options.positionals(command)) > (command.program == "grep"):
         return None
-    return narrowed(command.stdin)
+    return filtered(command.stdin)
 
 
 def _base64(command: Command, shell: ShellState) -> list[str] | None:
@@ -135,7 +136,7 @@ def _git(command: Command, shell: ShellState) -> list[str] | None:
 
 
 def _docker(command: Command, shell: ShellState) -> list[str] | None:
-    """`*` stands for every container."""
+    """What `docker ps` prints, as `*` for every container."""
     lists = options.positionals(command) in (["ps"], ["container", "ls"])
     return ["*"] if lists and not options.has_any(command, "-f", "--filter", "-l") else None
 

@@ -25,8 +25,8 @@ def resolve(path: str, cwd: str, os: str, home: str = "") -> str:
     return anchor + "/".join(_names(path, os))
 
 
-def spelt(path: str, dialect: str, os: str) -> str:
-    """Windows' shells keep their way of spelling a path when WSL or another system starts them."""
+def from_dialect(path: str, dialect: str, os: str) -> str:
+    """The path in this system's spelling, where cmd or PowerShell runs under WSL or Unix."""
     if dialect == "bash" or os == "windows":
         return path
     path = path.replace("\\", "/")

@@ -1,4 +1,4 @@
-"""What the shells of one command line share."""
+"""What the shells of one command line share: the commands found, files written, functions."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from agentclient.shell.syntax import Node
 
 # Past this many commands, a repeat of a plain one is dropped: it would get the same verdict.
-_KEPT_VERBATIM = 1000
+_MAX_BEFORE_DROPPING_REPEATS = 1000
 
 
 class Session:
@@ -26,7 +26,7 @@ class Session:
         self.unparsed: list[str] = []
         self.written: dict[str, str] = {}  # the text of files that the line writes
         self.sinks: dict[str, list[Node]] = {}  # the commands behind each >(...)
-        self.swept: set[str] = set()  # paths that stand for what a search finds at any depth
+        self.tree_matches: set[str] = set()  # paths that stand for what a search finds at any depth
         self.branch = ""
         self.remotes: dict[str, str] = {}
         self.repeating = False  # whether we are in a loop's later round, or a repeated call
@@ -35,8 +35,13 @@ class Session:
         self._functions: dict[str, tuple[Node, Callable[[], object]]] = {}
         self._seen: set[tuple[object, ...]] = set()
 
-    def note(self, command: Command) -> None:
-        if len(self.commands) > _KEPT_VERBATIM and not command.redirects and not command.env:
+    def record(self, command: Command) -> None:
+        """Adds a command to the result, and keeps what later commands depend on."""
+        if (
+            len(self.commands) > _MAX_BEFORE_DROPPING_REPEATS
+            and not command.redirects
+            and not command.env
+        ):
             key = (command.program, command.cwd, command.stdin, command.site, command.branch)
             if (whole := (*key, command.dialect, *command.args)) in self._seen:
                 return
@@ -46,10 +51,10 @@ class Session:
             self._follow_git(command)
         elif command.program in find.PROGRAMS:
             found = find.search(command)
-            self.swept.update(found.matches if found.deep else ())
-        if self.swept:
+            self.tree_matches.update(found.matches if found.deep else ())
+        if self.tree_matches:
             given = (*command.args, *(command.stdin or "").splitlines())
-            command.sweeps = not self.swept.isdisjoint(given)
+            command.from_tree_search = not self.tree_matches.isdisjoint(given)
 
     def _follow_git(self, command: Command) -> None:
         """Keeps what a later push on the same line depends on."""

@@ -160,7 +160,7 @@ class Unparsed(Node):
         self.text = text
 
 
-class Reader:
+class TextReader:
     """A position in a text, as every parser keeps it."""
 
     def __init__(self, text: str, budget: Budget, *, located: bool = False) -> None:

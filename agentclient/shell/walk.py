@@ -1,4 +1,4 @@
-"""Follows a parsed line as its shell would, and notes each command instead of running it."""
+"""Follows a parsed line as its shell would, and records each command instead of running it."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from agentclient.shell.syntax import Node, Redirection, Word
 
 _PUNCTUATION = str.maketrans("'\"<{}", "     ") | str.maketrans("`();&|", "\n" * 6)
-_SALVAGED_CHARACTERS = 16_384
+_MAX_RECOVERED_CHARACTERS = 16_384
 
 
 class Shell:
@@ -67,7 +67,7 @@ class Shell:
             return name[:-4].lower()
         return name if self.session.os == "linux" and self.dialect == "bash" else name.lower()
 
-    def spread(self, program: str, word: Word, values: list[str]) -> list[str]:
+    def as_arguments(self, program: str, word: Word, values: list[str]) -> list[str]:
         """The arguments that the program gets from a word with several values."""
         return values
 
@@ -100,7 +100,7 @@ class Shell:
 
     def resolve(self, path: str) -> str:
         self.budget.spend(len(self.cwd))
-        path = paths.spelt(path, self.dialect, self.session.os)
+        path = paths.from_dialect(path, self.dialect, self.session.os)
         return paths.resolve(path, self.cwd, self.session.os, self.home)
 
     def change_folder(self, path: str, *, push: bool = False) -> None:
@@ -138,12 +138,12 @@ class Shell:
         if isinstance(node, Redirected):
             bare = self.command("", [])
             stdin = self._redirect(bare, node.redirections, stdin)
-            self.session.note(bare)
-            return self._deliver(bare, node.redirections, self.run(node.node, stdin))
+            self.session.record(bare)
+            return self._write_redirected(bare, node.redirections, self.run(node.node, stdin))
         if isinstance(node, Function):
             self.define(self.program(node.name), node.body)
         elif isinstance(node, Unparsed):
-            self._salvage(node.text)
+            self._recover_commands(node.text)
         return []
 
     def expand_all(self, words: list[Word], stdin: str) -> list[str]:
@@ -165,7 +165,7 @@ class Shell:
         output: list[str] = []
         repeating = self.session.repeating
         for value in dict.fromkeys(values or [UNKNOWN]):
-            last = not self.budget.ample
+            last = not self.budget.has_room
             # Once following values has cost too much, one unknown value stands for the rest.
             self.assign(node.variable, [UNKNOWN if last else value])
             output += self.run_all(node.body, value if reads and not last else stdin)
@@ -175,10 +175,10 @@ class Shell:
         self.session.repeating = repeating
         return output
 
-    def _salvage(self, text: str) -> None:
-        """Reports the text, and what commands show through once its punctuation is gone."""
+    def _recover_commands(self, text: str) -> None:
+        """Records unparsed text, and the commands that show once its punctuation is gone."""
         self.session.unparsed.append(text)
-        for line in text[:_SALVAGED_CHARACTERS].translate(_PUNCTUATION).splitlines():
+        for line in text[:_MAX_RECOVERED_CHARACTERS].translate(_PUNCTUATION).splitlines():
             for node in self.parse(line):
                 if isinstance(node, Simple):
                     self.fork().simple(node, UNKNOWN)
@@ -196,7 +196,7 @@ class Shell:
         for word in node.words:
             values = [word.plain] if word.plain else self.expand(word, stdin)
             if len(values) > 1 and words:
-                values = self.spread(self.program(words[0]), word, values)
+                values = self.as_arguments(self.program(words[0]), word, values)
             words += values
             if word.span and len(values) == 1:
                 spans.append(word.span)
@@ -212,15 +212,19 @@ class Shell:
         else:
             output = [stdin] if node.redirections else []  # as in $(< file)
             if command.redirects:
-                self.session.note(command)
-        return self._deliver(command, node.redirections, output) if node.redirections else output
+                self.session.record(command)
+        return (
+            self._write_redirected(command, node.redirections, output)
+            if node.redirections
+            else output
+        )
 
     def apply_assignments(self, node: Simple, command: Command, stdin: str) -> None:
         for name, word in node.assignments:
             self.assign(name, self.expand(word, stdin, split=False))
 
     def _redirect(self, command: Command, redirections: list[Redirection], stdin: str) -> str:
-        """Notes the files on the command, and gives its input."""
+        """Records the redirected files on the command, and returns its input."""
         for redirection in redirections:
             value = " ".join(self.expand(redirection.target, stdin, split=False))
             if redirection.kind == "text":
@@ -231,9 +235,10 @@ class Shell:
                 stdin = self.read(value, stdin)
         return stdin
 
-    def _deliver(
+    def _write_redirected(
         self, command: Command, redirections: list[Redirection], output: list[str]
     ) -> list[str]:
+        """Writes the output to the files that it is redirected to, and returns what is left."""
         kinds = [each.kind for each in redirections if each.kind != "text"]
         for kind, redirect in zip(kinds, command.redirects, strict=True):
             if kind in ("write", "append"):
@@ -257,7 +262,7 @@ class Shell:
                 self.fork().run_all(sink, text)
         elif path != "/dev/null":
             # Saving a download before running it is the advice that we give, so it is not followed.
-            text = outputs.forget_origin(text)
+            text = outputs.without_download_mark(text)
             lines = [self.read(path, ""), text] if append else [text]
             self.session.written[self.resolve(path)] = self.join(lines)
 
@@ -266,7 +271,7 @@ class Shell:
             self.budget.spend(len(stdin))
             command.stdin = stdin
         self.budget.spend(len(word) + sum(map(len, command.args)) + len(self.cwd) // 8)
-        self.session.note(command)
+        self.session.record(command)
         if "/" not in word and (body := self.session.function(command.program)):
             return self.call(command.program, body, command.args, stdin)
         output = self.builtin(command)
@@ -295,7 +300,7 @@ class Shell:
         return output
 
     def _launch(self, launch: Launch, wrapper: Command, stdin: str) -> list[str]:
-        if not launch.feeds:
+        if not launch.gets_stdin:
             stdin = UNKNOWN
         shell = self if launch.inline else self._shell_for(launch, wrapper)
         if launch.code is not None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.engine.path_globs import Anchors, Path
+from agentclient.engine.path_globs import Anchors, MatchablePath
 from agentclient.supervision.steps import is_test, relative_path
 
 TYPE_CHECKING = False
@@ -48,7 +48,7 @@ def judge(notes: list[Note], areas: Areas, place: Place) -> tuple[str, list[str]
     anchors = Anchors(place)
 
     def areas_of(path: str) -> set[str]:
-        subject = Path(_absolute(path, place), anchors, recursive=True)
+        subject = MatchablePath(_absolute(path, place), anchors, recursive=True)
         return {name for name, patterns in areas.items() if subject.matches(patterns)}
 
     asked = [name for name in _values(notes, "areas") if name in areas]

@@ -1,8 +1,8 @@
 """From a policy's text to a release. Needs no Django, and no server."""
 
 from policyhub.authoring.braces import split_globs
-from policyhub.authoring.checking import Report, check, read_file
+from policyhub.authoring.checking import CheckReport, check, read_file
 from policyhub.authoring.compiler import canonical
 from policyhub.authoring.problems import Problem
 
-__all__ = ["Problem", "Report", "canonical", "check", "read_file", "split_globs"]
+__all__ = ["CheckReport", "Problem", "canonical", "check", "read_file", "split_globs"]

@@ -11,7 +11,7 @@ from agentclient.policy.release import Release
 from policyhub.authoring import document
 from policyhub.authoring.compiler import compile_set
 from policyhub.authoring.format import MAX_RULES, SET
-from policyhub.authoring.grading import Grade, grade_release
+from policyhub.authoring.grading import AgentGrade, grade_release
 from policyhub.authoring.lint import (
     context,
     examples,
@@ -22,8 +22,8 @@ from policyhub.authoring.lint import (
     secrets,
     sets,
 )
-from policyhub.authoring.lint.linted_set import Subject
-from policyhub.authoring.problem_log import Notes, TooManyErrors
+from policyhub.authoring.lint.linted_set import LintedSet
+from policyhub.authoring.problem_log import ProblemLog, TooManyErrors
 from policyhub.authoring.problems import Problem, Unreadable
 from policyhub.errors import Refused
 
@@ -40,11 +40,11 @@ _LINTS = (
 
 
 @dataclass
-class Report:
+class CheckReport:
     problems: list[Problem]
     name: str | None = None  # known even for a set with errors, if the name itself is sound
     release: Release | None = None  # None if there are errors
-    grades: list[Grade] = field(default_factory=list)
+    grades: list[AgentGrade] = field(default_factory=list)
     notes: list[Problem] = field(default_factory=list)  # what a sound set does not cover
 
     @property
@@ -80,53 +80,56 @@ def check(
     extra_events: Collection[str] = (),
     name: str | None = None,
     groups: Collection[str] | None = None,
-) -> Report:
+) -> CheckReport:
     """Lints, compiles and grades a set. Never raises for what the source holds.
 
     `name`, if given, is what the set must be called. `groups` are the names of the server's groups,
     or None where there is no server to ask.
     """
     try:
-        notes = Notes(document.parse(document.decode(source)))
+        log = ProblemLog(document.parse(document.decode(source)))
     except Unreadable as error:
-        return Report([error.problem])
-    report = Report([], name)
+        return CheckReport([error.problem])
+    report = CheckReport([], name)
     with suppress(TooManyErrors):
-        _check(notes, report, extra_events, groups)
-    report.problems, report.notes = notes.problems(), notes.remarks
+        _check(log, report, extra_events, groups)
+    report.problems, report.notes = log.problems(), log.notes
     return report
 
 
 def _check(
-    notes: Notes, report: Report, extra_events: Collection[str], groups: Collection[str] | None
+    log: ProblemLog,
+    report: CheckReport,
+    extra_events: Collection[str],
+    groups: Collection[str] | None,
 ) -> None:
-    listed = notes.root.child("rules")
-    if _too_many(len(listed.value) if listed and isinstance(listed.value, list) else 0, notes):
+    listed = log.root.child("rules")
+    if _too_many(len(listed.value) if listed and isinstance(listed.value, list) else 0, log):
         return
-    written = SET.read(notes.root, (), notes)
+    written = SET.read(log.root, (), log)
     if written is None:
         return
     expected, report.name = report.name, written.get("name")
     if expected and report.name not in (expected, None):
         message = f"This is the draft of {expected}, and a set cannot be renamed."
-        notes.error(("name",), "invalid-value", message, f"Write `name: {expected}`.")
-    subject = Subject(written, notes, extra_events, groups)
+        log.error(("name",), "invalid-value", message, f"Write `name: {expected}`.")
+    linted = LintedSet(written, log, extra_events, groups)
     for lint in _LINTS:
-        lint(subject)
-    if notes.errors:
+        lint(linted)
+    if log.errors:
         return
     release = compile_set(written)
-    if not _too_many(len(release["rules"]), notes):
+    if not _too_many(len(release["rules"]), log):
         release["requires"] = features.required(release)
         report.release, report.grades = release, grade_release(release)
 
 
-def _too_many(count: int, notes: Notes) -> bool:
+def _too_many(count: int, log: ProblemLog) -> bool:
     if count > MAX_RULES:
         message = (
             f"A set is limited to {MAX_RULES:,} rules, packs included, and this has {count:,}."
         )
-        notes.error(("rules",), "limit", message, "Split it into several sets.")
+        log.error(("rules",), "limit", message, "Split it into several sets.")
     return count > MAX_RULES
 
 

@@ -23,7 +23,7 @@ def canonical(release: Release) -> bytes:
 
 
 def compile_set(written: Written) -> Release:
-    """For a set with no errors. Publishing gives the release its number."""
+    """The release of a set that has no errors. Publishing gives it its number."""
     name = written["name"]
     release: Release = {
         "format": FORMAT,
@@ -115,7 +115,7 @@ def _hooks(name: str, written: dict[str, list[Written]]) -> dict[str, list[Hook]
 
 
 def _stem(entry: Written) -> str:
-    """Named for what it runs, so that an exemption keeps its meaning when entries are moved."""
+    """The program's name, as a hook's default id: exemptions then survive moving the entry."""
     program = entry.get("script") or entry.get("run", [""])[0] or entry.get("command", "prompt")
     base = re.split(r"[/\\]", program.split()[0])[-1]
     return re.sub(r"[^A-Za-z0-9._-]", "", base)[:40] or "command"

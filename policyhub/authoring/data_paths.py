@@ -6,7 +6,7 @@ from policyhub.authoring.problems import Path
 
 
 def as_list(value: Any) -> list[Any]:
-    """As the format reads it: a single value stands for a list."""
+    """The value as a list. As in the format, a single value stands for a list of one."""
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
@@ -24,7 +24,7 @@ def get(data: Any, path: Path) -> Any:
 
 
 def put(data: Any, path: Path, value: Any) -> Any:
-    """Returns the data, changed in place where its shape allows. An index past the end appends."""
+    """Sets a value and returns the data, in place if possible. An index past the end appends."""
     if not path:
         return value
     step, inner = path[0], put(get(data, path[:1]), path[1:], value)

@@ -27,6 +27,8 @@ _NULLS = ("", "~", "null", "Null", "NULL")
 
 @dataclass(slots=True, eq=False)
 class Node:
+    """A scalar, a list or a map, with its position in the text."""
+
     value: "str | list[Node] | dict[str, Node]"
     line: int
     start: int
@@ -112,7 +114,7 @@ def parse(text: str) -> Node:
 
 
 def _join_pair(match: re.Match[str]) -> str:
-    """JSON escapes an emoji as two halves, which YAML does not accept."""
+    """Decodes an emoji that JSON escaped as two halves, which YAML does not accept."""
     return str(json.loads(f'"{match[1]}"')) if match[1] else match[0]
 
 
@@ -150,14 +152,14 @@ def _syntax(error: yaml.MarkedYAMLError, text: str) -> Unreadable:
 
 
 class _Builder:
-    """Builds from libyaml's events, so that a limit stops the reading as soon as it is passed."""
+    """Builds the tree from libyaml's events, so that reading stops as soon as a limit is passed."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.unclosed: Node | None = None  # the first
         self.events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
         self.anchors: dict[str, tuple[Node, int, int]] = {}  # with expanded size and height
-        self.allowance = MAX_BYTES - len(text.encode())
+        self.bytes_left = MAX_BYTES - len(text.encode())
         self.deepest = 0
 
     def document(self) -> Node:
@@ -177,16 +179,16 @@ class _Builder:
         if event.tag and event.tag != "tag:yaml.org,2002:str":
             message = f"{quote(event.tag)} reads as a YAML tag, and a policy has none."
             raise Unreadable("syntax", _line(event), message, "Quote text that starts with !.")
-        allowance, outer = self.allowance, self.deepest
+        bytes_left, outer = self.bytes_left, self.deepest
         self.deepest = 0
-        self.reach(depth, event)
+        self.check_depth(depth, event)
         node = _blank(event)
         if isinstance(event, yaml.ScalarEvent):
             self.scalar(node, event)
         else:
             self.collection(node, event, depth + 1)
         if event.anchor:
-            size = node.end - node.start + allowance - self.allowance
+            size = node.end - node.start + bytes_left - self.bytes_left
             self.anchors[event.anchor] = (node, size, self.deepest - depth)
         self.deepest = max(self.deepest, outer)
         return node
@@ -200,7 +202,7 @@ class _Builder:
             if node.unclosed and not self.unclosed:
                 self.unclosed = node
 
-    def reach(self, depth: int, event: Any) -> None:
+    def check_depth(self, depth: int, event: Any) -> None:
         if depth > MAX_DEPTH:
             message = f"Nesting is limited to {MAX_DEPTH} levels."
             raise Unreadable("limit", _line(event), message, "Flatten it.")
@@ -211,9 +213,9 @@ class _Builder:
             message = f"{quote('*' + event.anchor)} names no complete anchor above it."
             raise Unreadable("syntax", _line(event), message, "Quote text that starts with *.")
         node, size, height = self.anchors[event.anchor]
-        self.reach(depth + height, event)
-        self.allowance -= size
-        if self.allowance < 0:
+        self.check_depth(depth + height, event)
+        self.bytes_left -= size
+        if self.bytes_left < 0:
             raise _too_large(_line(event))
         copy = _blank(event)
         copy.value, copy.style = node.value, node.style

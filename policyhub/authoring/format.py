@@ -12,21 +12,21 @@ from agentclient.policy.release import OS
 from agentclient.policy.selection import LAYERS
 from policyhub.authoring.document import Node
 from policyhub.authoring.kinds import KINDS
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path
 from policyhub.authoring.shapes import (
     FLAGS,
     WORDS,
     Anything,
+    Boolean,
     Choice,
-    Flag,
     Many,
     Positive,
     Record,
     Schema,
+    SchemaVersion,
     Table,
     Text,
-    Version,
 )
 from policyhub.errors import Refused
 
@@ -87,12 +87,12 @@ def _matcher(kind: str, *, private: bool) -> Record:
 class _Rule(Record):
     """Reads a rule, whose `unless` holds matchers of its own kind."""
 
-    def read(self, node: Node, path: Path, notes: Notes) -> dict[str, Any] | None:
+    def read(self, node: Node, path: Path, log: ProblemLog) -> dict[str, Any] | None:
         kind = next((kind for kind in KINDS if node.child(kind)), None)
         fields = self.fields
         if kind:
             fields = fields | {"unless": (Many(fields[kind][0], empty=True), "")}
-        return Record(fields, self.required, self.one_of).read(node, path, notes)
+        return Record(fields, self.required, self.one_of).read(node, path, log)
 
 
 def _rule(*, private: bool) -> Record:
@@ -167,7 +167,7 @@ HOOK = Record(
         "message": (_MESSAGE, "With run: shown when it denies or asks."),
         "matcher": (Text(blank=True), "A JavaScript regex. What it sees depends on the event."),
         "timeout": (Positive("a number of seconds above 0"), "Seconds; 60 by default."),
-        "failClosed": (Flag(), "Block when the hook itself fails."),
+        "failClosed": (Boolean(), "Block when the hook itself fails."),
         "loop_limit": (
             Positive("a whole number above 0, or null", whole=True, nullable=True),
             "At stop and subagentStop: the most follow-ups; 5 by default, null for no limit.",
@@ -192,7 +192,7 @@ SUPERVISE = Record(
     {
         "signals": (Many(Choice(("loops", "drift")), empty=True), "What to watch for."),
         "areas": (Table(WORDS), "For drift: each area's name, and the globs of its files."),
-        "follow_up": (Flag(), "For drift: tell the agent once that it has strayed."),
+        "follow_up": (Boolean(), "For drift: tell the agent once that it has strayed."),
     },
     required=["signals"],
     short="signals",
@@ -200,7 +200,7 @@ SUPERVISE = Record(
 
 SET = Record(
     {
-        "schema": (Version(SCHEMA), f"The format's version: {SCHEMA}."),
+        "schema": (SchemaVersion(SCHEMA), f"The format's version: {SCHEMA}."),
         "name": (NAME, "The set's name, such as baseline."),
         "layer": (Choice(LAYERS), f"Its rank, and its hooks' file: {', '.join(LAYERS)}."),
         "description": (Text(longest=2000, blank=True), "What the set is for."),

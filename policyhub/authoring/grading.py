@@ -7,7 +7,7 @@ from agentclient.policy.release import Release
 
 
 @dataclass(frozen=True)
-class Grade:
+class AgentGrade:
     rule: str
     agent: str
     grade: grades.Level
@@ -15,13 +15,13 @@ class Grade:
 
     @property
     def title(self) -> str:
-        """The agent's, as people know it."""
+        """The agent's name as people know it."""
         return registry.load(self.agent).TITLE
 
 
-def grade_release(release: Release) -> list[Grade]:
+def grade_release(release: Release) -> list[AgentGrade]:
     return [
-        Grade(rule["id"], agent, *grades.grade(rule, agent, release["mode"]))
+        AgentGrade(rule["id"], agent, *grades.grade(rule, agent, release["mode"]))
         for rule in release["rules"]
         for agent in registry.NAMES
     ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from policyhub.authoring import braces
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path, quote
 
 _ONE_EACH = "Give each its own item, as in [a, b]."
@@ -24,7 +24,7 @@ HOST_MISTAKES = (
 
 
 def check_names(
-    globs: list[str], path: Path, notes: Notes, also: Sequence[tuple[str, str, str]] = ()
+    globs: list[str], path: Path, log: ProblemLog, also: Sequence[tuple[str, str, str]] = ()
 ) -> None:
     """Warns of globs for names that cannot match. `also` are the mistakes of one sort of name."""
     mistakes = (*_MISTAKES, *also)
@@ -33,16 +33,16 @@ def check_names(
         name = re.sub(r"\[[^\]]+\]", "x", name)
         found = [(_BRACES, _ONE_EACH)] if braces.has_alternatives(glob) else []
         found += [(wrong, fix) for sign, wrong, fix in mistakes if re.search(sign, name)]
-        if found and notes.sound((*path, index)):
+        if found and log.is_valid((*path, index)):
             wrong, fix = found[0]
-            notes.warn((*path, index), "never-matches", f"{quote(glob)} {wrong}.", fix)
+            log.warn((*path, index), "never-matches", f"{quote(glob)} {wrong}.", fix)
 
 
-def check_words(globs: list[str], path: Path, notes: Notes, fix: str = _ONE_EACH) -> None:
+def check_words(globs: list[str], path: Path, log: ProblemLog, fix: str = _ONE_EACH) -> None:
     """Warns of alternatives in globs for arguments and addresses. All else may be meant."""
     for glob in globs:
         if braces.has_alternatives(glob):
-            notes.warn(path, "never-matches", f"{quote(glob)} {_BRACES}.", fix)
+            log.warn(path, "never-matches", f"{quote(glob)} {_BRACES}.", fix)
         elif re.fullmatch(r"\(?[\w-]+(\|[\w-]+)+\)?", glob):
             message = f"{quote(glob)} holds |, which is a plain character in a glob."
-            notes.warn(path, "never-matches", message, fix)
+            log.warn(path, "never-matches", message, fix)

@@ -1,21 +1,23 @@
 """Collects the problems of one document."""
 
 from policyhub.authoring.document import Node
-from policyhub.authoring.problems import Level, Path, Problem, spell
+from policyhub.authoring.problems import Level, Path, Problem, format_path
 
 MAX_ERRORS = MAX_WARNINGS = MAX_NOTES = 100
 
 
 class TooManyErrors(Exception):
-    """More would not help the author, and would only cost time."""
+    """Stops a check at MAX_ERRORS. More would not help the author, and would cost time."""
 
 
-class Notes:
+class ProblemLog:
+    """The errors, warnings and notes found so far, each with its line in the document."""
+
     def __init__(self, root: Node) -> None:
         self.root = root
         self.errors: list[Problem] = []
         self.warnings: list[Problem] = []
-        self.remarks: list[Problem] = []
+        self.notes: list[Problem] = []
         self._faulty: set[Path] = set()
 
     def error(self, path: Path, code: str, message: str, fix: str) -> None:
@@ -29,10 +31,10 @@ class Notes:
             self.warnings.append(self._problem("warning", path, code, message, fix))
 
     def note(self, path: Path, code: str, message: str, fix: str) -> None:
-        if len(self.remarks) < MAX_NOTES:
-            self.remarks.append(self._problem("note", path, code, message, fix))
+        if len(self.notes) < MAX_NOTES:
+            self.notes.append(self._problem("note", path, code, message, fix))
 
-    def sound(self, path: Path) -> bool:
+    def is_valid(self, path: Path) -> bool:
         """Whether no error has been found at or under `path`."""
         return path not in self._faulty
 
@@ -40,4 +42,4 @@ class Notes:
         return sorted(dict.fromkeys(self.errors + self.warnings), key=lambda found: found.line)
 
     def _problem(self, level: Level, path: Path, code: str, message: str, fix: str) -> Problem:
-        return Problem(level, code, self.root.line_of(path), spell(path), message, fix)
+        return Problem(level, code, self.root.line_of(path), format_path(path), message, fix)

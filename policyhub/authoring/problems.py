@@ -33,7 +33,8 @@ class Unreadable(Exception):
         super().__init__(str(self.problem))
 
 
-def spell(path: Path) -> str:
+def format_path(path: Path) -> str:
+    """The path as people read it, such as `rules[0].shell`."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step[:80]}" for step in path)
     return "".join(steps).removeprefix(".")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from policyhub.authoring.document import Node
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path, quote, suggest
 
 Schema: TypeAlias = dict[str, Any]
@@ -17,27 +17,27 @@ Written: TypeAlias = dict[str, Any]
 
 class Shape(ABC):
     @abstractmethod
-    def read(self, node: Node, path: Path, notes: Notes) -> Any:
+    def read(self, node: Node, path: Path, log: ProblemLog) -> Any:
         """The value in its one normal form, or None after noting what is wrong with it."""
 
     @abstractmethod
     def schema(self) -> Schema: ...
 
 
-def _expect(what: str, node: Node, path: Path, notes: Notes, fix: str = "") -> None:
+def _expect(what: str, node: Node, path: Path, log: ProblemLog, fix: str = "") -> None:
     if isinstance(node.value, str):
         found = "nothing" if node.is_null or not node.value.strip() else quote(node.value)
     else:
         found = "a list" if isinstance(node.value, list) else "a map"
-    notes.error(path, "invalid-value", f"Expected {what}, not {found}.", fix or f"Give {what}.")
+    log.error(path, "invalid-value", f"Expected {what}, not {found}.", fix or f"Give {what}.")
 
 
-def _warn_of_comment(node: Node, path: Path, notes: Notes) -> None:
+def _warn_of_comment(node: Node, path: Path, log: ProblemLog) -> None:
     if node.lost:
         left = f"only {quote(str(node.value))}" if node.value else "empty"
         message = f"YAML reads {quote(node.lost)} as a comment, so this is {left}."
         fix = "Put the whole text in quotes. If it is a comment, put a space after the #."
-        notes.warn(path, "read-as-comment", message, fix)
+        log.warn(path, "read-as-comment", message, fix)
 
 
 @dataclass
@@ -48,25 +48,25 @@ class Text(Shape):
     blank: bool = False
     word: bool = False  # a name or glob, which a # after a space is hardly meant to continue
 
-    def read(self, node: Node, path: Path, notes: Notes) -> str | None:
+    def read(self, node: Node, path: Path, log: ProblemLog) -> str | None:
         text = node.value
         if not (text and (self.word or self.pattern)):
-            _warn_of_comment(node, path, notes)
+            _warn_of_comment(node, path, log)
         if node.unclosed:
             message = "This quote is only closed on a later line, so it takes in the lines between."
-            notes.warn(path, "unclosed-quote", message, "Close it, or indent its other lines.")
+            log.warn(path, "unclosed-quote", message, "Close it, or indent its other lines.")
         if not isinstance(text, str):
-            _expect("text", node, path, notes, "Quote text that holds braces, brackets or `: `.")
+            _expect("text", node, path, log, "Quote text that holds braces, brackets or `: `.")
         # A plain ~ is the home folder far more often than it is YAML's null.
         elif not self.blank and (not text.strip() or (node.is_null and text != "~")):
-            _expect("text", node, path, notes, "Fill it in, or remove it.")
+            _expect("text", node, path, log, "Fill it in, or remove it.")
         elif "\0" in text:
-            notes.error(path, "invalid-value", "Text cannot hold a NUL character.", "Remove it.")
+            log.error(path, "invalid-value", "Text cannot hold a NUL character.", "Remove it.")
         elif self.longest and len(text) > self.longest:
             message = f"This is limited to {self.longest:,} characters."
-            notes.error(path, "limit", message, "Shorten it.")
+            log.error(path, "limit", message, "Shorten it.")
         elif self.pattern and not re.fullmatch(self.pattern, text):
-            notes.error(path, "invalid-value", f"{quote(text)} cannot be used here.", self.rule)
+            log.error(path, "invalid-value", f"{quote(text)} cannot be used here.", self.rule)
         else:
             return text
         return None
@@ -86,24 +86,24 @@ class Text(Shape):
 class Choice(Shape):
     options: Sequence[str]
 
-    def read(self, node: Node, path: Path, notes: Notes) -> str | None:
+    def read(self, node: Node, path: Path, log: ProblemLog) -> str | None:
         word = node.value.lower() if isinstance(node.value, str) else ""
         if word in self.options:
             return word
-        _expect(f"one of {', '.join(self.options)}", node, path, notes, suggest(word, self.options))
+        _expect(f"one of {', '.join(self.options)}", node, path, log, suggest(word, self.options))
         return None
 
     def schema(self) -> Schema:
         return {"enum": list(self.options)}
 
 
-class Flag(Shape):
+class Boolean(Shape):
     _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
-    def read(self, node: Node, path: Path, notes: Notes) -> bool | None:
+    def read(self, node: Node, path: Path, log: ProblemLog) -> bool | None:
         value = self._WORDS.get(node.value.lower()) if isinstance(node.value, str) else None
         if value is None:
-            _expect("true or false", node, path, notes)
+            _expect("true or false", node, path, log)
         return value
 
     def schema(self) -> Schema:
@@ -116,14 +116,14 @@ class Positive(Shape):
     whole: bool = False
     nullable: bool = False
 
-    def read(self, node: Node, path: Path, notes: Notes) -> float | None:
+    def read(self, node: Node, path: Path, log: ProblemLog) -> float | None:
         if self.nullable and node.is_null:
             return None
         text = node.value if isinstance(node.value, str) else ""
         number = float(text) if re.fullmatch(r"[0-9]{1,12}(\.[0-9]{1,12})?", text) else 0.0
         if number > 0 and (number.is_integer() or not self.whole):
             return int(number) if number.is_integer() else number
-        _expect(self.what, node, path, notes)
+        _expect(self.what, node, path, log)
         return None
 
     def schema(self) -> Schema:
@@ -132,14 +132,14 @@ class Positive(Shape):
 
 
 @dataclass
-class Version(Shape):
+class SchemaVersion(Shape):
     current: int
 
-    def read(self, node: Node, path: Path, notes: Notes) -> int | None:
+    def read(self, node: Node, path: Path, log: ProblemLog) -> int | None:
         if node.value == str(self.current):
             return self.current
         fix = f"Write `schema: {self.current}`, or upgrade policyhub to read a newer format."
-        _expect(str(self.current), node, path, notes, fix)
+        _expect(str(self.current), node, path, log, fix)
         return None
 
     def schema(self) -> Schema:
@@ -147,7 +147,7 @@ class Version(Shape):
 
 
 class Anything(Shape):
-    def read(self, node: Node, path: Path, notes: Notes) -> Any:
+    def read(self, node: Node, path: Path, log: ProblemLog) -> Any:
         return node.plain()
 
     def schema(self) -> Schema:
@@ -161,17 +161,17 @@ class Many(Shape):
     item: Shape
     empty: bool = False
 
-    def read(self, node: Node, path: Path, notes: Notes) -> list[Any]:
+    def read(self, node: Node, path: Path, log: ProblemLog) -> list[Any]:
         if not isinstance(node.value, list):
             if self.empty and node.is_null:
                 if isinstance(self.item, Text) and not node.value:
-                    _warn_of_comment(node, path, notes)
+                    _warn_of_comment(node, path, log)
                 return []
-            return [self.item.read(node, (*path, 0), notes)]
+            return [self.item.read(node, (*path, 0), log)]
         if not node.value and not self.empty:
             message = "An empty list matches nothing."
-            notes.error(path, "invalid-value", message, "Fill it in, or remove the field.")
-        return [self.item.read(item, (*path, at), notes) for at, item in enumerate(node.value)]
+            log.error(path, "invalid-value", message, "Fill it in, or remove the field.")
+        return [self.item.read(item, (*path, at), log) for at, item in enumerate(node.value)]
 
     def schema(self) -> Schema:
         item = self.item.schema()
@@ -187,12 +187,12 @@ class Table(Shape):
     item: Shape
     known: Sequence[str] = ()  # offered by editors; the lint judges other keys
 
-    def read(self, node: Node, path: Path, notes: Notes) -> dict[str, Any]:
+    def read(self, node: Node, path: Path, log: ProblemLog) -> dict[str, Any]:
         if not isinstance(node.value, dict):
             if not node.is_null:
-                _expect("a map of names to values", node, path, notes)
+                _expect("a map of names to values", node, path, log)
             return {}
-        return {key: self.item.read(item, (*path, key), notes) for key, item in node.value.items()}
+        return {key: self.item.read(item, (*path, key), log) for key, item in node.value.items()}
 
     def schema(self) -> Schema:
         names = {"propertyNames": {"enum": list(self.known)}} if self.known else {}
@@ -208,33 +208,33 @@ class Record(Shape):
     others: Shape | None = None  # reads keys that are not listed; without it they are errors
     hints: dict[str, str] = field(default_factory=dict)  # the fix for a well-known wrong key
 
-    def read(self, node: Node, path: Path, notes: Notes) -> dict[str, Any] | None:
+    def read(self, node: Node, path: Path, log: ProblemLog) -> dict[str, Any] | None:
         if not isinstance(node.value, dict):
             if self.short:
-                return {self.short: self.fields[self.short][0].read(node, path, notes)}
+                return {self.short: self.fields[self.short][0].read(node, path, log)}
             fix = f"Write a map with fields such as {', '.join(list(self.fields)[:4])}."
-            _expect("a map", node, path, notes, fix)
+            _expect("a map", node, path, log, fix)
             return None
         found = {}
         for key, item in node.value.items():
             if shape := self.fields[key][0] if key in self.fields else self.others:
-                found[key] = shape.read(item, (*path, key), notes)
+                found[key] = shape.read(item, (*path, key), log)
             else:
                 fix = self.hints.get(key) or suggest(key, self.fields)
-                notes.error((*path, key), "unknown-key", f"{quote(key)} is not a field here.", fix)
-        self._check_presence(found, path, notes)
+                log.error((*path, key), "unknown-key", f"{quote(key)} is not a field here.", fix)
+        self._check_presence(found, path, log)
         return found
 
-    def _check_presence(self, found: dict[str, Any], path: Path, notes: Notes) -> None:
+    def _check_presence(self, found: dict[str, Any], path: Path, log: ProblemLog) -> None:
         for key in self.required:
             if key not in found:
                 fix = f"Add {key}. {self.fields[key][1]}"
-                notes.error((*path, key), "missing-key", f"{key} is required.", fix)
+                log.error((*path, key), "missing-key", f"{key} is required.", fix)
         given = [key for key in self.one_of if key in found]
         if self.one_of and len(given) != 1:
             message = f"Exactly one of {', '.join(self.one_of)} is required."
             fix = f"Split {' and '.join(given)} into entries of their own." if given else "Add one."
-            notes.error(path, "invalid-value", message, fix)
+            log.error(path, "invalid-value", message, fix)
 
     def schema(self) -> Schema:
         schema: Schema = {

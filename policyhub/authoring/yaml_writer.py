@@ -17,7 +17,7 @@ def document(data: dict[str, Any]) -> str:
 
 
 def inline(value: Any) -> str:
-    """On one line, fit to stand inside brackets."""
+    """The value on one line, fit to stand inside brackets."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{inline(k)}: {inline(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):

@@ -11,7 +11,7 @@ from agentclient.policy.selection import LAYERS
 from policyhub.errors import Refused
 
 if TYPE_CHECKING:
-    from policyhub.authoring import Report
+    from policyhub.authoring import CheckReport
 
 _EXISTING = click.Path(exists=True, allow_dash=True)
 
@@ -98,12 +98,12 @@ def schema() -> None:
     click.echo(json.dumps(json_schema(), indent=2))
 
 
-def _reports(paths: Iterable[str], extra_events: tuple[str, ...]) -> dict[str, "Report"]:
+def _reports(paths: Iterable[str], extra_events: tuple[str, ...]) -> dict[str, "CheckReport"]:
     """Each file's report, by the path to show for it."""
     from policyhub import authoring
     from policyhub.authoring.document import MAX_BYTES
 
-    reports: dict[str, Report] = {}
+    reports: dict[str, CheckReport] = {}
     defined: dict[str, str] = {}
     for path in paths:
         with click.open_file(path, "rb") as file:
@@ -116,7 +116,7 @@ def _reports(paths: Iterable[str], extra_events: tuple[str, ...]) -> dict[str, "
     return reports
 
 
-def _print_grades(report: "Report") -> None:
+def _print_grades(report: "CheckReport") -> None:
     """Print each rule's grade in each agent.
 
     Rules that are graded alike share their reasons, since a pack has dozens of them.
@@ -136,7 +136,7 @@ def _print_grades(report: "Report") -> None:
         click.echo(f"{why}\n")
 
 
-def _print_problems(report: "Report", name: str, *, err: bool = False) -> None:
+def _print_problems(report: "CheckReport", name: str, *, err: bool = False) -> None:
     colours = {"error": "red", "warning": "yellow", "note": "cyan"}
     for problem in report.messages:
         label = click.style(problem.severity, fg=colours[problem.severity])
@@ -145,7 +145,7 @@ def _print_problems(report: "Report", name: str, *, err: bool = False) -> None:
         click.echo(f"    fix: {problem.fix}", err=err)
 
 
-def _summary(report: "Report") -> str:
+def _summary(report: "CheckReport") -> str:
     counts = {"error": len(report.errors), "warning": len(report.warnings)}
     found = ", ".join(f"{n} {word}{'s' * (n != 1)}" for word, n in counts.items() if n)
     return found if report.errors else f"ok, {found}" if found else "ok"

@@ -8,35 +8,36 @@ from typing import Any
 from django.urls import reverse
 
 from agentclient.agents.grades import LEVELS
-from policyhub.authoring import Problem, Report, data_paths, packs
-from policyhub.authoring.grading import Grade
-from policyhub.authoring.problems import spell
+from policyhub.authoring import CheckReport, Problem, data_paths, packs
+from policyhub.authoring.grading import AgentGrade
+from policyhub.authoring.problems import format_path
 from policyhub.editor.forms import SECTIONS
-from policyhub.editor.forms.fields import word
+from policyhub.editor.forms.fields import as_text
 
 _ENTRY = re.compile(r"(rules|context)\[\d+\]|hooks\.[^\[]*(\[\d+\])?|scripts\..*|packs|supervise")
 
 
 @dataclass(frozen=True)
-class Row:
+class OutlineRow:
     url: str
     title: str
     kind: str
     summary: str
     part: dict[str, Any]
     problems: list[Problem]
-    grades: list[Grade]
+    grades: list[AgentGrade]
 
     @property
     def agents(self) -> str:
-        """Those that a hook is for."""
-        return words(self.part.get("agents")) or "cursor"
+        """The agents that a hook is for."""
+        return summarise(self.part.get("agents")) or "cursor"
 
 
-def words(value: Any) -> str:
+def summarise(value: Any) -> str:
+    """A value of a draft in a few words."""
     if isinstance(value, dict):
-        return "; ".join(f"{key}: {words(item)}" for key, item in value.items())
-    return ", ".join(map(words, value)) if isinstance(value, list) else word(value)
+        return "; ".join(f"{key}: {summarise(item)}" for key, item in value.items())
+    return ", ".join(map(summarise, value)) if isinstance(value, list) else as_text(value)
 
 
 def entry_of(problem: Problem) -> str:
@@ -47,7 +48,7 @@ def entry_of(problem: Problem) -> str:
     return found[0] if found else ""
 
 
-def grade_counts(grades: list[Grade]) -> list[tuple[str, str, list[tuple[str, int]]]]:
+def grade_counts(grades: list[AgentGrade]) -> list[tuple[str, str, list[tuple[str, int]]]]:
     """Each agent's name and title, and how many rules have each grade there."""
     counts = Counter((grade.agent, grade.grade) for grade in grades)
     return [
@@ -57,63 +58,65 @@ def grade_counts(grades: list[Grade]) -> list[tuple[str, str, list[tuple[str, in
 
 
 class Outline:
-    def __init__(self, name: str, draft: dict[str, Any], report: Report) -> None:
+    def __init__(self, name: str, draft: dict[str, Any], report: CheckReport) -> None:
         self.name = name
         self.draft = draft
         self._problems: dict[str, list[Problem]] = {}
-        self._grades: dict[str, list[Grade]] = {}
+        self._grades: dict[str, list[AgentGrade]] = {}
         for problem in report.problems:
             self._problems.setdefault(entry_of(problem), []).append(problem)
         for grade in report.grades:
             self._grades.setdefault(grade.rule.partition("/")[2], []).append(grade)
 
-    def rows(self, section: str) -> list[Row]:
+    def rows(self, section: str) -> list[OutlineRow]:
         form, rows = SECTIONS[section], []
         prefix = reverse("editor-part", args=[self.name, section])
         for number, path in enumerate(form.entries(self.draft), 1):
             part = form.part_at(self.draft, path)
             kind = next((kind for kind in form.kinds if kind in part), "")
             title, summary = _describe(section, part, kind)
-            problems = self._problems.get(spell(path), [])
+            problems = self._problems.get(format_path(path), [])
             grades = self._grades.get(title, []) if section == "rules" else []
             label = form.kinds.get(kind, "")
-            rows.append(Row(f"{prefix}{number}/", title, label, summary, part, problems, grades))
+            rows.append(
+                OutlineRow(f"{prefix}{number}/", title, label, summary, part, problems, grades)
+            )
         return rows
 
     def packs(self) -> list[tuple[packs.Pack, str]]:
         """The packs in use, each with its options in words."""
         uses = SECTIONS["packs"].part_at(self.draft, ())
         return [
-            (packs.load(name), words({k: v for k, v in use.items() if k not in ("name", "on")}))
+            (packs.load(name), summarise({k: v for k, v in use.items() if k not in ("name", "on")}))
             for name, use in uses.items()
             if name in packs.names()
         ]
 
     def facts(self) -> list[tuple[str, str]]:
         def limited(everything: str, key: str) -> str:
-            only, but = words(self.draft.get(key)), words(self.draft.get(f"except_{key}"))
+            only, but = summarise(self.draft.get(key)), summarise(self.draft.get(f"except_{key}"))
             return (only or everything) + (f", except {but}" if but else "")
 
         return [
-            ("Layer", words(self.draft.get("layer"))),
-            ("Mode", words(self.draft.get("mode", "enforce"))),
+            ("Layer", summarise(self.draft.get("layer"))),
+            ("Mode", summarise(self.draft.get("mode", "enforce"))),
             ("Groups", limited("All", "groups")),
             ("Systems", limited("All", "os")),
             ("Repositories", limited("All", "repos")),
-            ("Contact", words(self.draft.get("contact")) or "None"),
+            ("Contact", summarise(self.draft.get("contact")) or "None"),
         ]
 
     def supervision(self) -> str:
-        return words(SECTIONS["supervision"].part_at(self.draft, ()))
+        return summarise(SECTIONS["supervision"].part_at(self.draft, ()))
 
 
 def _describe(section: str, part: dict[str, Any], kind: str) -> tuple[str, str]:
     if section == "rules":
-        unless = f" unless {words(part['unless'])}" if part.get("unless") else ""
-        return word(part.get("id")), (words(part.get(kind)) or "anything") + unless
+        unless = f" unless {summarise(part['unless'])}" if part.get("unless") else ""
+        return as_text(part.get("id")), (summarise(part.get(kind)) or "anything") + unless
     if section == "context":
-        return f"At {word(part.get('at'))}", word(part.get("text"))
+        return f"At {as_text(part.get('at'))}", as_text(part.get("text"))
     if section == "hooks":
-        return part["event"], " ".join(map(word, data_paths.as_list(part.get(kind))))
-    lines = len(word(part["body"]).splitlines())
+        return part["event"], " ".join(map(as_text, data_paths.as_list(part.get(kind))))
+    lines = len(as_text(part["body"]).splitlines())
     return part["name"], f"{lines:,} line{'s' * (lines != 1)}"

@@ -1,4 +1,4 @@
-"""What a device would decide and what it would be given, worked out by the client's own code."""
+"""Try it: a device's verdicts and files, worked out by the client's own code."""
 
 import hashlib
 import json
@@ -30,7 +30,7 @@ from policyhub.policies.models import PolicySet
 
 
 @dataclass
-class Target:
+class TryTarget:
     """A real device, or an imagined one."""
 
     policy: Policy
@@ -41,7 +41,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Match:
+class MatchedRule:
     rule: str
     action: str
     effect: str  # decides, outranked, monitor or exempt
@@ -53,7 +53,7 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Hook:
+class HookAnswer:
     event: str
     answer: dict[str, Any]
 
@@ -63,21 +63,21 @@ class Hook:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class TryResult:
     agent: str
     verdict: str
     rule: str | None
     rewritten: str | None
-    matches: list[Match]
+    matches: list[MatchedRule]
     advice: list[str]
     message: str
     error: str | None
-    hooks: list[Hook]
+    hooks: list[HookAnswer]
     notes: list[str]
 
 
 @dataclass(frozen=True)
-class Entry:
+class PreviewedEntry:
     event: str
     id: str
     set: str | None  # None for the gate
@@ -91,27 +91,27 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class File:
+class PreviewedFile:
     agent: str
     layer: str
     path: str
     text: str
-    entries: list[Entry]
+    entries: list[PreviewedEntry]
     repos: list[str] = field(default_factory=list)
     except_repos: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Script:
+class PreviewedScript:
     set: str
     name: str
     text: str
 
 
-def target(
+def choose_target(
     device: Device | None, os: OS = "linux", groups: Sequence[str] = (), draft: str = ""
-) -> Target:
-    """With `draft`, as if the draft of that set had been published to everyone."""
+) -> TryTarget:
+    """The device and its policy. With `draft`, as if that set's draft had been published."""
     if device:
         os, groups = cast(OS, device.os), device.groups
     elif unknown := set(groups) - set(Group.objects.values_list("name", flat=True)):
@@ -120,40 +120,42 @@ def target(
     wired = [it for it in registry.NAMES if it not in policy["settings"].get("except_agents", ())]
     if device and device.report and device.report.agents:  # An older client wires fewer.
         wired = presence.wired(device.report.agents)
-    chosen = Target(policy, groups, wired, device)
+    target = TryTarget(policy, groups, wired, device)
     if device and device.scope != "system":
-        chosen.notes.append("The client here was installed without root, so its paths differ.")
+        target.notes.append("The client here was installed without root, so its paths differ.")
     if draft:
-        _with_draft(chosen, draft)
-    return chosen
+        _with_draft(target, draft)
+    return target
 
 
-def _with_draft(chosen: Target, name: str) -> None:
+def _with_draft(target: TryTarget, name: str) -> None:
     policy_set = next((it for it in PolicySet.objects.only("name") if it.name == name), None)
     if policy_set is None:
         raise Refused(f"There is no set {quote(name)}.", field="draft")
     report = publishing.lint(policy_set.draft, name)
     if report.release is None:
         raise Refused(f"The draft cannot be tried yet: {report.errors[0]}", field="draft")
-    policy = chosen.policy
+    policy = target.policy
     releases = {policy["digests"][it["name"]]: it for it in policy["sets"] if it["name"] != name}
-    if selection.selects(report.release["devices"], policy["os"], chosen.groups):
+    if selection.selects(report.release["devices"], policy["os"], target.groups):
         releases[hashlib.sha256(authoring.canonical(report.release)).hexdigest()] = report.release
     else:
-        chosen.notes.append(f"The draft of {name} is not for this device's groups or system.")
+        target.notes.append(f"The draft of {name} is not for this device's groups or system.")
     merged = selection.assemble(releases, policy["os"])
     policy["sets"], policy["digests"] = merged["sets"], merged["digests"]
 
 
-def judge(chosen: Target, written: object, remote: str = "", agent: str | None = None) -> Judgement:
+def judge(
+    target: TryTarget, written: object, remote: str = "", agent: str | None = None
+) -> TryResult:
     """What the agent would be told. The action is written like a rule's example."""
     action = ({"remotes": {"origin": _url(remote)}} if remote else {}) | read_example(written)
-    if action.get("os", chosen.policy["os"]) != chosen.policy["os"]:
+    if action.get("os", target.policy["os"]) != target.policy["os"]:
         raise Refused("Give the system beside the action, not inside it.", field="action")
-    simulation = examples.judge(chosen.policy, action, agent)
+    simulation = examples.judge(target.policy, action, agent)
     settled = simulation.strictest
     rule = settled.decisive.rule["id"] if settled.decisive else None
-    return Judgement(
+    return TryResult(
         agent=settled.agent.NAME,
         verdict=settled.outcome,
         rule=rule,
@@ -162,16 +164,16 @@ def judge(chosen: Target, written: object, remote: str = "", agent: str | None =
         advice=simulation.advice,
         message=settled.answer.message,
         error=simulation.fault or None,
-        hooks=[Hook(it.call.point.event, it.output()) for it in simulation.judgements],
-        notes=[*_unenforced(chosen, settled.agent.NAME), *simulation.remarks],
+        hooks=[HookAnswer(it.call.point.event, it.output()) for it in simulation.judgements],
+        notes=[*_why_not_enforced(target, settled.agent.NAME), *simulation.remarks],
     )
 
 
-def _unenforced(chosen: Target, agent: str) -> Iterator[str]:
+def _why_not_enforced(target: TryTarget, agent: str) -> Iterator[str]:
     """Why the device itself would not give this verdict now."""
-    if agent in registry.NAMES and agent not in chosen.agents:
+    if agent in registry.NAMES and agent not in target.agents:
         yield f"{registry.load(agent).TITLE} is not wired on this device, so no hook judges it."
-    device = chosen.device
+    device = target.device
     if device is None:
         return
     if device.report and device.report.uninstalled:
@@ -185,13 +187,13 @@ def _unenforced(chosen: Target, agent: str) -> Iterator[str]:
 
 
 def _url(remote: str) -> str:
-    """People also write a repository as selectors do: host/path."""
+    """The remote as an address. People also write one as selectors do: host/path."""
     return remote if ":" in remote else f"https://{remote}"
 
 
-def _match(hit: Hit, decides: bool) -> Match:
+def _match(hit: Hit, decides: bool) -> MatchedRule:
     enforced = "decides" if decides else "outranked"
-    return Match(
+    return MatchedRule(
         rule=hit.rule["id"],
         action=hit.action,
         effect="exempt" if hit.exemption else enforced if hit.enforced else "monitor",
@@ -203,21 +205,23 @@ def _match(hit: Hit, decides: bool) -> Match:
     )
 
 
-def files(chosen: Target, remote: str = "") -> list[File]:
-    """As written where there was no file. `remote` picks the repository for the project file."""
-    planned = plan.preview(chosen.policy)
+def files(target: TryTarget, remote: str = "") -> list[PreviewedFile]:
+    """The hook files as written where there was none. `remote` picks the project file."""
+    planned = plan.preview(target.policy)
     if remote:
-        planned = _for_repository(planned, chosen.policy, _url(remote))
+        planned = _for_repository(planned, target.policy, _url(remote))
     cursor = [
-        File("cursor", it.layer, it.path, it.text, _entries(it.entries), it.repos, it.except_repos)
+        PreviewedFile(
+            "cursor", it.layer, it.path, it.text, _entries(it.entries), it.repos, it.except_repos
+        )
         for it in planned
-        if "cursor" in chosen.agents
+        if "cursor" in target.agents
     ]
-    return [*cursor, *_other_agents(chosen)]
+    return [*cursor, *_other_agents(target)]
 
 
 def _for_repository(planned: list[plan.File], policy: Policy, remote: str) -> list[plan.File]:
-    """One repository gets one file, with the entries of every project set that selects it."""
+    """The files, with one project file for the entries of every set that selects the remote."""
     own = [it for it in planned if it.layer == "project"]
     entries = [
         entry
@@ -235,22 +239,27 @@ def _exempt(policy: Policy, hook_id: str, remote: str) -> bool:
     return bool(repos) and scope.selects(repos, [], [remote])
 
 
-def _other_agents(chosen: Target) -> Iterator[File]:
-    policy, os = chosen.policy, chosen.policy["os"]
+def _other_agents(target: TryTarget) -> Iterator[PreviewedFile]:
+    policy, os = target.policy, target.policy["os"]
     for wiring in wirings()[1:]:
-        if wiring.name in chosen.agents:
+        if wiring.name in target.agents:
             entries = wiring.entries(policy, Launcher(plan.packaged_launcher(os)))
             form = wiring.format(Machine(os), policy["settings"], True)
             text = form.merge(form.empty, by_event(entries), Changes())
-            yield File(wiring.name, "system", wiring.system_files[os], text, _entries(entries))
+            yield PreviewedFile(
+                wiring.name, "system", wiring.system_files[os], text, _entries(entries)
+            )
 
 
-def _entries(entries: list[HookEntry]) -> list[Entry]:
+def _entries(entries: list[HookEntry]) -> list[PreviewedEntry]:
     return [
-        Entry(it.event, it.value.get(MARK, GATE), it.source or None, it.value) for it in entries
+        PreviewedEntry(it.event, it.value.get(MARK, GATE), it.source or None, it.value)
+        for it in entries
     ]
 
 
-def scripts(policy: Policy) -> list[Script]:
+def scripts(policy: Policy) -> list[PreviewedScript]:
     enforcing = sets_of(policy, *selection.LAYERS)
-    return [Script(it["name"], *script) for it in enforcing for script in it["scripts"].items()]
+    return [
+        PreviewedScript(it["name"], *script) for it in enforcing for script in it["scripts"].items()
+    ]

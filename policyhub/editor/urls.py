@@ -15,12 +15,12 @@ urlpatterns = [
     path("try/", try_it.page, name="try-it"),
 ]
 api_urlpatterns = [
-    path("templates/", authoring.Templates.as_view()),
-    path("packs/", authoring.Packs.as_view()),
-    path("policy-schema/", authoring.Format.as_view()),
-    path("check/", authoring.Check.as_view()),
-    path("import/", authoring.Import.as_view()),
-    path("sets/<str:name>/draft/fields/", authoring.Fields.as_view()),
-    path("try/", try_it_api.Verdict.as_view()),
-    path("try/files/", try_it_api.Files.as_view()),
+    path("templates/", authoring.TemplatesView.as_view()),
+    path("packs/", authoring.PacksView.as_view()),
+    path("policy-schema/", authoring.FormatView.as_view()),
+    path("check/", authoring.CheckView.as_view()),
+    path("import/", authoring.ImportView.as_view()),
+    path("sets/<str:name>/draft/fields/", authoring.FieldsView.as_view()),
+    path("try/", try_it_api.VerdictView.as_view()),
+    path("try/files/", try_it_api.FilesView.as_view()),
 ]

@@ -67,7 +67,7 @@ class PublishOutcome:
         return delivery.current().status(self.name)
 
 
-def lint(text: str, name: str | None = None) -> authoring.Report:
+def lint(text: str, name: str | None = None) -> authoring.CheckReport:
     """Check a text against this server's settings and groups. `name` is that of its set."""
     groups = list(Group.objects.values_list("name", flat=True))
     extra_events = index.settings()["extra_events"]

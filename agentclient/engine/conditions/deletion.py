@@ -19,7 +19,7 @@ _DISPOSABLE = ("rebase-*", "sequencer", "*.lock", "rr-cache", "lost-found", "*_h
 
 
 def deletes_outside(scratch: list[str], command: Command, place: Place) -> bool:
-    """Outside the workspace, and outside these folders. A tree that could be anywhere is not."""
+    """Whether it deletes a tree that is known to lie outside the workspace and these folders."""
     trees = _trees(command, place)
     if not trees:
         return False
@@ -34,11 +34,11 @@ def deletes_outside(scratch: list[str], command: Command, place: Place) -> bool:
 
 
 def deletes_workspace(wanted: bool, command: Command, place: Place) -> bool:
-    """A workspace root, all that it holds, or its history."""
+    """Whether it deletes a workspace root, all that the root holds, or its git history."""
     trees = _trees(command, place)
     roots = Anchors(place).roots if trees else []
     inner = (tree[len(root) :] for tree in trees for root in roots if _within(tree, root))
-    return any(map(_is_vital, inner)) == wanted
+    return any(map(_is_everything_or_history, inner)) == wanted
 
 
 def _trees(command: Command, place: Place) -> list[Parts]:
@@ -64,7 +64,7 @@ def _is_scratch(tree: Parts, folder: Parts, anchors: Anchors) -> bool:
     return not any(all(map(globs.match, tree, each)) for each in kept)
 
 
-def _is_vital(inner: Parts) -> bool:
+def _is_everything_or_history(inner: Parts) -> bool:
     if all(part in _EVERYTHING for part in inner):
         return True
     if not inner[0].startswith(".") or not globs.match(inner[0], ".git"):

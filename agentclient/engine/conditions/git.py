@@ -43,18 +43,18 @@ def pushes_to(branches: list[str], command: Command, place: Place) -> bool:
         targets = ["HEAD"]
     if "HEAD" in targets or "@" in targets:
         targets.append(command.branch or place.branch(git_directory(command)))
-    return _names_one(branches, targets)
+    return _names_a_branch(branches, targets)
 
 
 def deletes_branch(branches: list[str], command: Command, place: Place) -> bool:
-    """Here or on a remote."""
+    """Whether it deletes one of these branches, here or on a remote."""
     subcommand, *words = positionals(command) or [""]
     if subcommand == "branch":
-        return has_any(command, "-D") and _names_one(branches, words)
+        return has_any(command, "-D") and _names_a_branch(branches, words)
     refspecs = [refspec.lstrip("+") for refspec in _refspecs(command)]
     if not has_any(command, "-d", "--delete"):
         refspecs = [refspec[1:] for refspec in refspecs if refspec.startswith(":")]
-    return _names_one(branches, refspecs)
+    return _names_a_branch(branches, refspecs)
 
 
 def _is_push(command: Command) -> bool:
@@ -67,7 +67,7 @@ def _refspecs(command: Command) -> list[str]:
     return positionals(command)[1 if has_any(command, "--repo") else 2 :]
 
 
-def _names_one(branches: list[str], refs: list[str]) -> bool:
+def _names_a_branch(branches: list[str], refs: list[str]) -> bool:
     names = {ref.removeprefix("refs/").removeprefix("heads/") for ref in refs}
     # A refspec can be a glob too.
     return any(globs.match(b, name) or globs.match(name, b) for b in branches for name in names)

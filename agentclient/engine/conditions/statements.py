@@ -27,11 +27,13 @@ def statements(patterns: list[str], command: Command, place: Place) -> bool:
     A pattern is a form, in lower case. `$` is the statement's end, and `?` a quoted text.
     """
     forms = [pattern.split() for pattern in patterns]
-    return any(begins([*words, _END], form) for words in _lasting(command) for form in forms)
+    return any(
+        begins([*words, _END], form) for words in _not_rolled_back(command) for form in forms
+    )
 
 
-def _lasting(command: Command) -> list[list[str]]:
-    """Without those in a transaction that is rolled back, which is SQL's dry run."""
+def _not_rolled_back(command: Command) -> list[list[str]]:
+    """The statements, less those in a transaction that is rolled back, which is SQL's dry run."""
     kept: list[list[str]] = []
     opened = None
     for words in _statements(command):
@@ -64,7 +66,7 @@ def _statements(command: Command) -> Iterator[list[str]]:
 
 
 def _words(statement: str, program: str) -> list[str]:
-    """Mongo's methods are words such as `.drop`. In SQL, `a.b` is one name."""
+    """A statement's words. Mongo's methods are words such as `.drop`; in SQL `a.b` is one."""
     if not program.startswith("mongo"):
         statement = statement.replace(".", "_")
     return statement.translate(_SPACED).split()

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from agentclient.engine.place import Place
     from agentclient.shell.commands import Command
 
-_REHEARSALS = ("--help", "--dryrun", "--what-if", "--pretend", "--generate-cli-skeleton")
+_DRY_RUN_FLAGS = ("--help", "--dryrun", "--what-if", "--pretend", "--generate-cli-skeleton")
 
 
 def forms(choices: list[str], command: Command, place: Place) -> bool:
@@ -31,6 +31,7 @@ def _has_form(form: list[str], command: Command) -> bool:
 
 
 def begins(words: list[str], pattern: list[str]) -> bool:
+    """Whether the words start as the pattern says, with `**` for a gap and `|` for choices."""
     ends: range | list[int] = [0]
     for item in pattern:
         if item == "**":
@@ -53,8 +54,8 @@ def dry_run(wanted: bool, command: Command, place: Place) -> bool:
     if parsed.style == "cmdlet":
         return options.has_flag(command, "-WhatIf") == wanted
     asked = [flag.value for flag in parsed.named("--dry-run")]
-    rehearses = bool(asked) and asked[-1] not in ("none", "false")
-    return (rehearses or options.has_any(command, *_REHEARSALS)) == wanted
+    is_dry_run = bool(asked) and asked[-1] not in ("none", "false")
+    return (is_dry_run or options.has_any(command, *_DRY_RUN_FLAGS)) == wanted
 
 
 def runs_download(wanted: bool, command: Command, place: Place) -> bool:

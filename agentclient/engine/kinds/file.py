@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agentclient.engine import globs, path_globs
 from agentclient.engine.kinds.base import RuleKind
-from agentclient.engine.path_globs import Anchors, Path
+from agentclient.engine.path_globs import Anchors, MatchablePath
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,14 +55,14 @@ class FileRules(RuleKind):
                 yield number, spelling, spelling
 
     def rules_for(self, access: str, path: str, recursive: bool) -> Iterator[tuple[int, str]]:
-        """Each rule that this use of a path breaks, with the spelling that breaks it."""
+        """Each rule that this use of a path matches, with the spelling that matches."""
         for name in _names(path, self.place):
             for spelling in dict.fromkeys((name, _target(name, access, self.place))):
-                subject = Path(spelling, self._anchors, recursive=recursive)
+                subject = MatchablePath(spelling, self._anchors, recursive=recursive)
                 for number in self._rules_for_spelling(access, subject):
                     yield number, spelling
 
-    def _rules_for_spelling(self, access: str, path: Path) -> Iterator[int]:
+    def _rules_for_spelling(self, access: str, path: MatchablePath) -> Iterator[int]:
         policy, anchors = self.policy, self._anchors
         candidates = policy.candidates("file", "/".join(path.parts))
         # Searching the workspace is everyday work, whatever it holds.

@@ -73,7 +73,7 @@ def _texts(arguments: object) -> Iterator[str]:
 
 
 def _is_url(glob: str, url: str) -> bool:
-    """Part by part, so that a wildcard in the host cannot reach into the path or the user."""
+    """Whether the glob matches the URL, part by part: a host's `*` stays out of the path."""
     host = host_of(url) if "://" in url else ""
     if not host:
         return False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from agentclient.engine.path_globs import Anchors, Path
+from agentclient.engine.path_globs import Anchors, MatchablePath
 from agentclient.gate.hooks import process
 
 TYPE_CHECKING = False
@@ -19,7 +19,7 @@ def is_for(firing: Firing, file: str) -> bool:
     patterns = firing.hook.get("paths")
     if not file:
         return not patterns and not any("{file}" in word for word in firing.hook["run"])
-    return not patterns or Path(file, Anchors(firing.place)).matches(patterns)
+    return not patterns or MatchablePath(file, Anchors(firing.place)).matches(patterns)
 
 
 def run(firing: Firing, file: str) -> dict[str, Any]:

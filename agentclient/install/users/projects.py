@@ -46,7 +46,7 @@ class Project(NamedTuple):
         return [url for urls in self.repository.urls.values() for url in urls]
 
     def matches(self, repos: list[str], except_repos: list[str]) -> bool:
-        return scope.takes(repos, except_repos, self.repository)
+        return scope.selects_repository(repos, except_repos, self.repository)
 
     def entries(self, offered: Iterable[ProjectEntry]) -> Entries:
         chosen: dict[str, list[dict[str, Any]]] = {}

@@ -86,7 +86,7 @@ def _substitute(shell: Shell, part: Substitution, stdin: str) -> str:
     return path
 
 
-def _known(shell: Shell, name: str) -> list[str] | None:
+def _known_values(shell: Shell, name: str) -> list[str] | None:
     if name == "*":
         name = "@"
     if name.isdecimal() and name != "0" and len(name) < 4:
@@ -103,7 +103,7 @@ def _known(shell: Shell, name: str) -> list[str] | None:
 
 
 def _variable(shell: Shell, part: Variable, stdin: str) -> list[str]:
-    values = _known(shell, part.name)
+    values = _known_values(shell, part.name)
     index = _text(shell, part.index, stdin) or ("@" if part.name == "@" else "0")
     if values is not None and index != "@":
         if index == "*" or part.name == "*":
@@ -124,10 +124,10 @@ def _variable(shell: Shell, part: Variable, stdin: str) -> list[str]:
         return [operand if values is None or any(values) else ""]
     if values is None:
         return [UNKNOWN]
-    return [_edit(shell, value, part.operator, operand) for value in values]
+    return [_apply_operator(shell, value, part.operator, operand) for value in values]
 
 
-def _edit(shell: Shell, value: str, operator: str, pattern: str) -> str:
+def _apply_operator(shell: Shell, value: str, operator: str, pattern: str) -> str:
     """Applies ${x#pattern} and its kin, for text with at most one star at the open end."""
     if operator[0] not in "#%/":
         return value

@@ -36,7 +36,7 @@ _REDIRECTIONS = {
 }  # fmt: skip
 
 
-class Parser(WordReader):
+class BashParser(WordReader):
     def __init__(self, text: str, budget: Budget, *, located: bool = False) -> None:
         super().__init__(text, budget, located=located)
         # Here-documents whose bodies start on the next line, and whether they drop leading tabs.
@@ -44,7 +44,7 @@ class Parser(WordReader):
         self._substitutions = 0
 
     def script(self) -> list[Node]:
-        """Bash runs the lines before one that it cannot parse, so those are kept."""
+        """Parses the whole text. Like bash, it keeps the lines before one that does not parse."""
         nodes: list[Node] = []
         start = 0
         try:
@@ -320,9 +320,9 @@ class Parser(WordReader):
         self.take("\n")
         pending, self._pending = self._pending, []
         for redirection, drops_tabs in pending:
-            spelt = redirection.target.plain
-            terminator = spelt.replace("'", "").replace('"', "").replace("\\", "")
-            expands = terminator == spelt
+            as_written = redirection.target.plain
+            terminator = as_written.replace("'", "").replace('"', "").replace("\\", "")
+            expands = terminator == as_written
             body = self._body(terminator, drops_tabs, expands)
             redirection.target = Word(self._expansions(body) if expands else [Text(body)])
 
@@ -346,7 +346,7 @@ class Parser(WordReader):
     def _expansions(self, body: str) -> list[Part]:
         parts: list[Part] = []
         try:
-            Parser(body, self.budget).quoted(parts, END)
+            BashParser(body, self.budget).quoted(parts, END)
         except ParseError:
             # Bash runs the substitutions up to the broken one, and goes on to the next command.
             parts.append(Opaque([]))

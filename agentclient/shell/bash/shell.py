@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agentclient.shell import UNKNOWN
 from agentclient.shell.bash import expansion
-from agentclient.shell.bash.parser import Parser
+from agentclient.shell.bash.parser import BashParser
 from agentclient.shell.options import has_flag, positionals
 from agentclient.shell.syntax import Group, Items
 from agentclient.shell.walk import Shell
@@ -15,32 +15,32 @@ if TYPE_CHECKING:
     from agentclient.shell.syntax import Node, Simple, Word
 
 _DECLARATIONS = ("declare", "export", "local", "readonly", "typeset")
-_SILENT = frozenset((":", "true", "false", "test", "[", "exit", "return", "mkdir", "sleep"))
+_NO_OUTPUT = frozenset((":", "true", "false", "test", "[", "exit", "return", "mkdir", "sleep"))
 
 
 class Bash(Shell):
     dialect = "bash"
 
     def parse(self, text: str, *, located: bool = False) -> list[Node]:
-        return Parser(text, self.budget, located=located).script()
+        return BashParser(text, self.budget, located=located).script()
 
     def expand(self, word: Word, stdin: str, *, split: bool = True) -> list[str]:
         return expansion.expand(self, word, stdin, split=split)
 
     def apply_assignments(self, node: Simple, command: Command, stdin: str) -> None:
-        lasting = not command.program or command.program in _DECLARATIONS
-        if not lasting:
+        persists = not command.program or command.program in _DECLARATIONS
+        if not persists:
             self.budget.spend(len(command.env))
             command.env = dict(command.env)
-        for spelt, word in node.assignments:
-            name = spelt.rstrip("+")
+        for as_written, word in node.assignments:
+            name = as_written.rstrip("+")
             values = self.expand(word, stdin, split=False)
-            if name != spelt:
+            if name != as_written:
                 earlier = self.lookup(name) or []
                 self.budget.spend(sum(map(len, earlier)) + len(earlier))
                 is_array = bool(word.parts) and isinstance(word.parts[0], Items)
                 values = earlier + values if is_array else ["".join(earlier[:1] + values)]
-            if not lasting:
+            if not persists:
                 command.env[name] = " ".join(values)
                 continue
             self.assign(name, values)
@@ -67,7 +67,7 @@ class Bash(Shell):
             self._set_parameters(command)
         elif program == "alias":
             self._alias(command.args)
-        elif program not in _SILENT:
+        elif program not in _NO_OUTPUT:
             return None
         return []
 

@@ -6,9 +6,9 @@ from agentclient.shell.syntax import (
     END,
     Opaque,
     ParseError,
-    Reader,
     Substitution,
     Text,
+    TextReader,
     Variable,
     Word,
 )
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from agentclient.shell.syntax import Node, Part
 
 BREAKS = frozenset(" \t\r\n;&|()<>" + END)
-_ACTIVE = "\\'\"$`"
-_BARE_STOPS = BREAKS | frozenset(_ACTIVE)
+_QUOTES_AND_EXPANSIONS = "\\'\"$`"
+_BARE_STOPS = BREAKS | frozenset(_QUOTES_AND_EXPANSIONS)
 _PLAIN_STOPS = _BARE_STOPS | frozenset("{~")
 _OPERATORS = (":-", ":=", ":?", ":+", "##", "%%", "//", "-", "=", "?", "+", "#", "%", "/")
 
 
-class WordReader(Reader):
+class WordReader(TextReader):
     def __init__(self, text: str, budget: Budget, *, located: bool = False) -> None:
         super().__init__(text, budget, located=located)
         self._not_arithmetic: set[int] = set()
@@ -59,8 +59,8 @@ class WordReader(Reader):
             if run:
                 parts.append(Text(run, quoted=False))
             char = self.text[self.pos]
-            if char in _ACTIVE:
-                self._active(parts)
+            if char in _QUOTES_AND_EXPANSIONS:
+                self._quote_or_expansion(parts)
             elif char in "<>" and self.text[self.pos + 1] == "(":
                 self.pos += 2
                 parts.append(Substitution(self.enclosed(), True, "file" if char == "<" else "sink"))
@@ -71,7 +71,7 @@ class WordReader(Reader):
             else:
                 return parts
 
-    def _active(self, parts: list[Part]) -> None:
+    def _quote_or_expansion(self, parts: list[Part]) -> None:
         """Reads one quote, escape or expansion outside double quotes."""
         if self.take("\\"):
             if not (self.take("\n") or self.take("\r\n")):
@@ -170,7 +170,7 @@ class WordReader(Reader):
 
     def balanced(self, opener: str, closer: str, *, quoted: bool = False) -> list[Part]:
         """Reads on to the closer that matches, through any blanks and operators."""
-        stops = frozenset(_ACTIVE + opener + closer + END)
+        stops = frozenset(_QUOTES_AND_EXPANSIONS + opener + closer + END)
         parts: list[Part] = []
         level = 1
         with self.budget:
@@ -180,8 +180,8 @@ class WordReader(Reader):
                 char = self.text[self.pos]
                 if char == END:
                     raise ParseError(f"expected {closer}")
-                if char in _ACTIVE and not (quoted and char == "'"):
-                    self._active(parts)
+                if char in _QUOTES_AND_EXPANSIONS and not (quoted and char == "'"):
+                    self._quote_or_expansion(parts)
                     continue
                 self.pos += 1
                 level += (char == opener) - (char == closer)

@@ -46,6 +46,7 @@ class Destination:
 
 
 def destinations(command: Command) -> list[Destination]:
+    """The hosts that the command downloads from, pushes to, or takes packages from."""
     program = command.program
     if program == "git":
         return _git(command)

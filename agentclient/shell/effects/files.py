@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import UNKNOWN, languages, paths
+from agentclient.shell import UNKNOWN, paths
 from agentclient.shell.commands import FileUse
 from agentclient.shell.effects import unix
 
@@ -15,17 +15,18 @@ _STREAMS = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty")
 
 
 def files(command: Command) -> list[FileUse]:
+    """The files that the command's redirections, arguments and inline code name."""
     if command.files is None:
         uses = [(each.path, "write" if each.writes else "read") for each in command.redirects]
         where = (command.cwd, command.os, command.home)
         command.files = [
             FileUse(
-                paths.resolve(paths.spelt(path, command.dialect, command.os), *where),
+                paths.resolve(paths.from_dialect(path, command.dialect, command.os), *where),
                 access.partition(" ")[0],
-                " " in access or (command.sweeps and access == "delete"),
+                " " in access or (command.from_tree_search and access == "delete"),
                 moves=access == "delete moved",
             )
-            for path, access in dict.fromkeys(uses + _named(command))
+            for path, access in dict.fromkeys(uses + _named_in_arguments(command))
             if _is_file(path, command)
             # A container's files are its own, but what it reads there still reaches the agent.
             and (command.site != "container" or access.startswith("read"))
@@ -39,16 +40,16 @@ def _is_file(path: str, command: Command) -> bool:
     return path not in ("", "-") and not path.startswith(_STREAMS)
 
 
-def _named(command: Command) -> Uses:
+def _named_in_arguments(command: Command) -> Uses:
     uses: Uses = []
     if command.dialect != "bash" or command.os == "windows":
         from agentclient.shell.effects import windows
 
         if (found := windows.uses(command)) is not None:
             return found
-    if command.code and not command.code.startswith(UNKNOWN) and languages.of(command.program):
+    if command.code and not command.code.startswith(UNKNOWN) and command.language:
         from agentclient.shell import one_liners
 
         uses += one_liners.uses(command)
-    reader = unix.READERS.get(command.program)
+    reader = unix.BY_PROGRAM.get(command.program)
     return uses + reader(command) if reader and "--help" not in command.args else uses

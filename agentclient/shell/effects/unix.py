@@ -29,7 +29,7 @@ def each(names: list[str], *accesses: str) -> Uses:
 
 
 def transfer(sources: list[str], target: str, *, moves: bool, recursive: bool) -> Uses:
-    """A copy or a move. The target may be a folder, so each source's name in it counts too."""
+    """The uses of a copy or a move. The target may be a folder, so names in it count too."""
     tree = " tree" if recursive else ""
     uses = each(sources, "read" + tree, *(("delete moved",) if moves else ()))
     if not target:
@@ -182,7 +182,7 @@ def _git(command: Command) -> Uses:
     return [(paths.resolve(path, folder, command.os), access) for path, access in uses if path]
 
 
-READERS: dict[str, Callable[[Command], Uses]] = {
+BY_PROGRAM: dict[str, Callable[[Command], Uses]] = {
     **dict.fromkeys(_VIEWERS.split(), _all("read")),
     **dict.fromkeys(_EDITORS.split(), _all("read", "write")),
     **dict.fromkeys(("tee", "sponge", "touch", "truncate", "chmod", "chown"), _all("write")),

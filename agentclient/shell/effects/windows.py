@@ -25,7 +25,7 @@ _PROVIDERS = ("env:", "hklm:", "hkcu:", "registry::", "variable:", "function:", 
 
 
 def uses(command: Command) -> Uses | None:
-    """None for a program that is not Windows' own."""
+    """The files that the command uses, or None for a program that is not Windows' own."""
     style = options.of(command).style
     if style == "slashes":
         return _program(command)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from agentclient.shell import languages
 from agentclient.shell.launches import batches, remote, shells, wrappers
 from agentclient.shell.launches.launch import Launch
 
@@ -14,14 +13,14 @@ if TYPE_CHECKING:
 
 __all__ = ["Launch", "of"]
 
-_READERS = wrappers.READERS | batches.READERS | remote.READERS
+_BY_PROGRAM = wrappers.BY_PROGRAM | batches.BY_PROGRAM | remote.BY_PROGRAM
 
 
 def of(command: Command, word: str, read: Callable[[str], str]) -> list[Launch]:
     """What the command starts. `word` is its program as spelt, and `read` gives a file's text."""
-    if reader := _READERS.get(command.program):
+    if reader := _BY_PROGRAM.get(command.program):
         return [launch for launch in reader(command) if launch.words or launch.code]
-    if languages.of(command.program):
+    if command.language:
         from agentclient.shell.launches.interpreters import interpreter
 
         return interpreter(command, read)

@@ -16,7 +16,7 @@ _XARGS_FLAGS = (
 )
 
 
-def _filled(words: list[str], mark: str, items: list[str]) -> list[list[str]]:
+def _for_each_item(words: list[str], mark: str, items: list[str]) -> list[list[str]]:
     """The command once for each item."""
     marks = sum(word.count(mark) for word in words)
     size = len(items) * (sum(map(len, words)) + 32 * len(words)) + marks * sum(map(len, items))
@@ -30,10 +30,12 @@ def _xargs(command: Command) -> list[Launch]:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     mark = first(flags, "-I", "-J", "--replace")
     if mark or "-i" in flags or "--replace" in flags:
-        return [Launch(each, feeds=False) for each in _filled(words, mark or "{}", lines)]
+        return [
+            Launch(each, gets_stdin=False) for each in _for_each_item(words, mark or "{}", lines)
+        ]
     whole = {"-0", "--null", "-d", "--delimiter"} & flags.keys()
     items = lines if whole else [item.strip("'\"") for item in text.split()]
-    return [Launch([*(words or ["echo"]), *items], feeds=False)]
+    return [Launch([*(words or ["echo"]), *items], gets_stdin=False)]
 
 
 def _parallel(command: Command) -> list[Launch]:
@@ -42,23 +44,23 @@ def _parallel(command: Command) -> list[Launch]:
     if ":::" in words:
         words, items = words[: words.index(":::")], words[words.index(":::") + 1 :]
     if not words:
-        return [Launch([], item, feeds=False) for item in items]
+        return [Launch([], item, gets_stdin=False) for item in items]
     line = " ".join(words)
-    lines = _filled([line if "{}" in line else line + " {}"], "{}", list(map(quoted, items)))
-    return [Launch([], each, feeds=False) for (each,) in lines]
+    lines = _for_each_item([line if "{}" in line else line + " {}"], "{}", list(map(quoted, items)))
+    return [Launch([], each, gets_stdin=False) for (each,) in lines]
 
 
 def _find(command: Command) -> list[Launch]:
     found = find.search(command)
     limits.Budget().spend(256 * len(found.actions) * len(found.matches))
     return [
-        Launch(words, feeds=False)
+        Launch(words, gets_stdin=False)
         for action in found.actions
-        for words in _filled(action, "{}", found.matches)
+        for words in _for_each_item(action, "{}", found.matches)
     ]
 
 
-READERS: dict[str, Callable[[Command], list[Launch]]] = {
+BY_PROGRAM: dict[str, Callable[[Command], list[Launch]]] = {
     **dict.fromkeys(("xargs", "gxargs"), _xargs),
     **dict.fromkeys(find.PROGRAMS, _find),
     "parallel": _parallel,

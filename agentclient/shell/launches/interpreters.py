@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentclient.shell import UNKNOWN, languages
+from agentclient.shell import UNKNOWN
 from agentclient.shell.launches.launch import Launch, first, leading_flags
 
 TYPE_CHECKING = False
@@ -22,7 +22,7 @@ _FLAGS = {
 
 
 def interpreter(command: Command, read: Callable[[str], str]) -> list[Launch]:
-    language = languages.of(command.program)
+    language = command.language
     code_flags, others = _FLAGS[language]
     args = command.args
     if language == "python" and "-m" in args[:3]:
@@ -41,6 +41,8 @@ def interpreter(command: Command, read: Callable[[str], str]) -> list[Launch]:
 
     dialect = "cmd" if command.os == "windows" else "bash"
     return [
-        Launch([], line, dialect=dialect, feeds=False) if isinstance(line, str) else Launch(line)
+        Launch([], line, dialect=dialect, gets_stdin=False)
+        if isinstance(line, str)
+        else Launch(line)
         for line in one_liners.commands(command)
     ]

@@ -6,7 +6,7 @@ from __future__ import annotations
 class Launch:
     """A program and its arguments in `words`; or `code`, with `words` as its $0, $1 and so on."""
 
-    __slots__ = ("code", "cwd", "dialect", "env", "feeds", "inline", "site", "words")
+    __slots__ = ("code", "cwd", "dialect", "env", "gets_stdin", "inline", "site", "words")
 
     def __init__(
         self,
@@ -14,7 +14,7 @@ class Launch:
         code: str | None = None,
         *,
         dialect: str = "",
-        feeds: bool = True,
+        gets_stdin: bool = True,
         inline: bool = False,
         cwd: str = "",
         site: str = "",
@@ -22,7 +22,7 @@ class Launch:
         self.words = words
         self.code = code
         self.dialect = dialect  # empty for the wrapper's own
-        self.feeds = feeds  # whether it gets the wrapper's input
+        self.gets_stdin = gets_stdin  # whether it gets the wrapper's input
         self.inline = inline  # whether it runs in the same shell, as `eval` does
         self.cwd = cwd
         self.site = site

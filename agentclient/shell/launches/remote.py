@@ -15,7 +15,7 @@ _SSH_FLAGS = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
 
 
 def _flags_of(key: str) -> str:
-    return " ".join(flag_syntax.valued(key))
+    return " ".join(flag_syntax.flags_with_value(key))
 
 
 def _ssh(command: Command) -> list[Launch]:
@@ -54,7 +54,7 @@ def _pod(command: Command) -> list[Launch]:
     return [Launch(args[args.index("--") + 1 :], dialect="bash", site="container")]
 
 
-READERS: dict[str, Callable[[Command], list[Launch]]] = {
+BY_PROGRAM: dict[str, Callable[[Command], list[Launch]]] = {
     "ssh": _ssh,
     **dict.fromkeys(("docker", "podman", "nerdctl", "docker-compose"), _container),
     **dict.fromkeys(("kubectl", "oc"), _pod),

@@ -36,7 +36,7 @@ def _launch(command: Command, word: str, read: Callable[[str], str]) -> Launch |
     if program == "trap" and len(args) > 1:
         return Launch([], args[args[0] == "--"])
     if program in ("source", ".") and args:
-        return Launch([], read(args[0]), inline=True, feeds=False)
+        return Launch([], read(args[0]), inline=True, gets_stdin=False)
     if word.startswith(DOWNLOADED):
         return Launch([], word)
     if "/" in word or "\\" in word:
@@ -64,12 +64,12 @@ def _posix(args: list[str], read: Callable[[str], str]) -> Launch | None:
     if "c" in letters:
         return Launch(rest[1:], rest[0], dialect="bash") if rest else None
     if "s" in letters or not rest:
-        return Launch(["sh", *rest], read("-"), dialect="bash", feeds=False)
+        return Launch(["sh", *rest], read("-"), dialect="bash", gets_stdin=False)
     return Launch(rest, read(rest[0]), dialect="bash")
 
 
 def _script(path: str, args: list[str], text: str) -> Launch | None:
-    """A script that the same line wrote."""
+    """What a script starts, if the same line wrote it and so its text is known."""
     opening = text.partition("\n")[0]
     if text == UNKNOWN or (opening.startswith("#!") and "sh" not in opening):
         return None

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_VALUED = (
+_FLAGS_WITH_VALUE = (
     "executionpolicy", "windowstyle", "workingdirectory", "inputformat", "outputformat",
     "configurationname", "settingsfile", "version",
 )  # fmt: skip
@@ -30,8 +30,8 @@ def powershell(args: list[str], read: Callable[[str], str]) -> Launch | None:
             code = _decoded(rest[0])
         elif "file".startswith(name) and rest:
             code = read(rest[0])
-        at += 1 + (name in ("ep", "wd") or any(each.startswith(name) for each in _VALUED))
-    return Launch([], read("-") if code is None else code, dialect="powershell", feeds=False)
+        at += 1 + (name in ("ep", "wd") or any(each.startswith(name) for each in _FLAGS_WITH_VALUE))
+    return Launch([], read("-") if code is None else code, dialect="powershell", gets_stdin=False)
 
 
 def _decoded(text: str) -> str:
@@ -49,4 +49,4 @@ def cmd(args: list[str], read: Callable[[str], str]) -> Launch | None:
             if len(words) > 1:  # the calling shell puts quotes back around a word with a space
                 words = [f'"{each}"' if " " in each and '"' not in each else each for each in words]
             return Launch([], " ".join(words), dialect="cmd")
-    return Launch([], read("-"), dialect="cmd", feeds=False)
+    return Launch([], read("-"), dialect="cmd", gets_stdin=False)

@@ -58,7 +58,11 @@ _CODE_FLAGS = {
     "script": ("-c", "-qc", "-qec", "--command"), "nix-shell": ("--run", "--command"),
 }  # fmt: skip
 # With one of these flags the wrapper only reports.
-_INQUIRIES = {"command": ("-v", "-V"), "sudo": ("-l", "--list", "-v", "-e"), "xcrun": ("-f",)}
+_REPORT_ONLY_FLAGS = {
+    "command": ("-v", "-V"),
+    "sudo": ("-l", "--list", "-v", "-e"),
+    "xcrun": ("-f",),
+}
 _FOLDER_FLAGS = {"env": ("-C", "--chdir"), "sudo": ("-D", "--chdir"), "wsl": ("--cd",)}
 _RUNS_PACKAGES = ("npx", "bunx", "pnpx", "pnpm", "npm", "yarn", "uvx")
 
@@ -87,7 +91,7 @@ def _wrapped(command: Command, args: list[str], valued: str, own_words: int) -> 
     rest = rest[own_words:]
     if program in _ENDS_AT_DASHES and "--" in args:
         rest = args[args.index("--") + 1 :]
-    if any(flag in flags for flag in _INQUIRIES.get(program, ())):
+    if any(flag in flags for flag in _REPORT_ONLY_FLAGS.get(program, ())):
         return []
     launch = Launch(rest, inline=program in ("command", "builtin"))
     launch.cwd = first(flags, *_FOLDER_FLAGS.get(program, ()))
@@ -100,7 +104,10 @@ def _wrapped(command: Command, args: list[str], valued: str, own_words: int) -> 
     if program == "env" and (line := first(flags, "-S", "--split-string")):
         launch.code, launch.words = " ".join([line, *map(quoted, rest)]), []
     elif program in ("watch", "wsl") and not {"-x", "-e", "--exec"} & flags.keys():
-        launch.code, launch.words = " ".join(rest if len(rest) == 1 else map(_loose, rest)), []
+        launch.code, launch.words = (
+            " ".join(rest if len(rest) == 1 else map(_quoted_if_spaced, rest)),
+            [],
+        )
     elif program in _RUNS_PACKAGES and (line := first(flags, "-c", "--call")):
         launch.code, launch.words = line, []
     elif program in _RUNS_PACKAGES and rest:
@@ -112,7 +119,7 @@ def _wrapped(command: Command, args: list[str], valued: str, own_words: int) -> 
     return [launch]
 
 
-def _loose(word: str) -> str:
+def _quoted_if_spaced(word: str) -> str:
     return quoted(word) if " " in word else word
 
 
@@ -141,7 +148,7 @@ def _tmux(command: Command) -> list[Launch]:
     return [Launch([], " ".join(word for word in words if word not in ("Enter", "C-m")))]
 
 
-READERS: dict[str, Callable[[Command], list[Launch]]] = {
+BY_PROGRAM: dict[str, Callable[[Command], list[Launch]]] = {
     **dict.fromkeys(_WRAPPERS, _wrapper),
     **dict.fromkeys(_SUBCOMMANDS, _subcommand),
     "git": _git,

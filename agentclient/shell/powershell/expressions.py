@@ -7,10 +7,10 @@ from agentclient.shell.syntax import (
     Items,
     Opaque,
     ParseError,
-    Reader,
     Simple,
     Substitution,
     Text,
+    TextReader,
     Variable,
     Word,
 )
@@ -24,10 +24,10 @@ _BARE_STOPS = BREAKS | frozenset("`'\"$")
 _EXPRESSION_ENDS = "\n;|&)}]>" + END
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": " "}
 # Properties that give the text which stands for the object here.
-_TRANSPARENT = ("fullname", "path", "pspath", "source", "content", "providerpath")
+_PATH_PROPERTIES = ("fullname", "path", "pspath", "source", "content", "providerpath")
 
 
-class ExpressionReader(Reader):
+class ExpressionReader(TextReader):
     def statements(self, closer: str) -> list[Node]:
         raise NotImplementedError
 
@@ -90,7 +90,7 @@ class ExpressionReader(Reader):
         return Text(_ESCAPES.get(char, char))
 
     def expression(self, *, in_call: bool = False) -> Word:
-        """Operands and operators, up to an assignment or the end. Only + and , are computed."""
+        """Reads operands and operators, up to an assignment or the end. Computes only + and ,."""
         operands: list[Part] = []
         operators = set()
         while True:
@@ -179,7 +179,7 @@ class ExpressionReader(Reader):
                 parts.append(self._primary())
 
     def _table(self) -> Part:
-        """A hash table, as the named parameters that splatting it would give."""
+        """Reads a hash table, as the named parameters that splatting it would give."""
         words = []
         while self.blanks("\n;") and not self.take("}"):
             key = self.name("_-.")
@@ -228,7 +228,7 @@ class ExpressionReader(Reader):
         if self.text[self.pos] == "{":
             return Opaque([owner, self._primary()])
         if not self.take("("):
-            return owner if name in _TRANSPARENT else Opaque([owner])
+            return owner if name in _PATH_PROPERTIES else Opaque([owner])
         # A method is judged as a command: its arguments, then the object that it belongs to.
         words = [Word([], plain=prefix + name)]
         with self.budget:

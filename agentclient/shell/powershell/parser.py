@@ -39,12 +39,12 @@ _ENDS = "\n;|&)}" + END
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u00a0", "''\"\"-- ")
 
 
-class Parser(ExpressionReader):
+class PowerShellParser(ExpressionReader):
     def __init__(self, text: str, budget: Budget, *, located: bool = False) -> None:
         super().__init__(text.translate(_TYPOGRAPHY), budget, located=located)
 
     def script(self) -> list[Node]:
-        """PowerShell runs nothing of a text that has an error anywhere."""
+        """Parses the whole text. One error leaves all of it unparsed: PowerShell would run none."""
         try:
             return self._until(END)
         except ParseError:
@@ -174,17 +174,17 @@ class Parser(ExpressionReader):
             self.blanks()
             return self._command(dotted=char == ".")
         if char in "$(@'\"[{!+,-" or self._at_number():
-            return self._valued()
+            return self._expression_or_assignment()
         return self._command(dotted=False)
 
     def _at_number(self) -> bool:
-        """A word such as `7z` is a command."""
+        """Whether a number starts here. A word such as `7z` is a command."""
         start = self.pos
         word = self.name("").lower()
         self.pos = start
         return word[:1].isdigit() and (word.rstrip("kmgtb").isdigit() or word.startswith("0x"))
 
-    def _valued(self) -> Node:
+    def _expression_or_assignment(self) -> Node:
         value = self.expression()
         self.blanks()
         if operator := next((each for each in _ASSIGNMENTS if self.take(each)), ""):

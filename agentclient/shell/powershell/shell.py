@@ -8,7 +8,7 @@ from agentclient.shell.effects.destinations import WEB_CMDLETS
 from agentclient.shell.effects.windows import ITEM_SEPARATOR, items, path_arguments
 from agentclient.shell.environment import usual_value
 from agentclient.shell.options import flag_values, has_any, has_flag, positionals
-from agentclient.shell.powershell.parser import Parser
+from agentclient.shell.powershell.parser import PowerShellParser
 from agentclient.shell.syntax import Items, Loop, Opaque, Substitution, Text, Variable
 from agentclient.shell.walk import Shell
 
@@ -30,7 +30,7 @@ class PowerShell(Shell):
     forks_pipelines = False
 
     def parse(self, text: str, *, located: bool = False) -> list[Node]:
-        return Parser(text, self.budget, located=located).script()
+        return PowerShellParser(text, self.budget, located=located).script()
 
     def program(self, word: str) -> str:
         return CMDLET_OF.get(word.lower()) or super().program(word)
@@ -41,8 +41,8 @@ class PowerShell(Shell):
         else:
             self.variables[name.rpartition(":")[2]] = values
 
-    def spread(self, program: str, word: Word, values: list[str]) -> list[str]:
-        """A cmdlet takes an array as one argument; a program gets its items."""
+    def as_arguments(self, program: str, word: Word, values: list[str]) -> list[str]:
+        """An array as one argument for a cmdlet, and as its items for a program."""
         head = word.parts[0]
         splats = isinstance(head, Variable) and head.operator == "@"
         return values if splats or not is_cmdlet(program) else [ITEM_SEPARATOR.join(values)]
@@ -103,7 +103,7 @@ class PowerShell(Shell):
         elif program in WEB_CMDLETS:
             return [DOWNLOADED]
         else:
-            return self._printed(command) or self._located(command)
+            return self._text_output(command) or self._path_output(command)
         return []
 
     def _start_process(self, command: Command) -> None:
@@ -116,19 +116,19 @@ class PowerShell(Shell):
                 shell.change_folder(folder)
             shell.run_text(" ".join([f'"{names[0]}"', *arguments]))
 
-    def _printed(self, command: Command) -> list[str] | None:
+    def _text_output(self, command: Command) -> list[str] | None:
         program = command.program
         if program in ("write-output", "get-command"):
             return items(positionals(command))
         if program == "get-content":
             return [self.read(name, UNKNOWN) for name in path_arguments(command)[0]]
         if program in _FILTERS and command.stdin:
-            return outputs.narrowed(command.stdin)
+            return outputs.filtered(command.stdin)
         if program.startswith((".", "[")) and DOWNLOADED in command.args:
             return [DOWNLOADED]  # decoded or trimmed, it is still the download
         return None
 
-    def _located(self, command: Command) -> list[str] | None:
+    def _path_output(self, command: Command) -> list[str] | None:
         program = command.program
         if program == "get-location":
             return [self.cwd]
@@ -158,5 +158,5 @@ class PowerShell(Shell):
                 inside = names or [UNKNOWN if some else "*"]
                 found += [f"{folder.removesuffix('/*')}/{name}" for name in inside]
         if has_flag(command, "-Recurse"):
-            self.session.swept.update(found)
+            self.session.tree_matches.update(found)
         return found

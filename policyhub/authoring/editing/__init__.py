@@ -12,7 +12,7 @@ from typing import Any
 
 from policyhub.authoring.document import parse
 from policyhub.authoring.editing import comments
-from policyhub.authoring.editing.layout import Layout
+from policyhub.authoring.editing.layout import TextLayout
 from policyhub.authoring.editing.restoring import restore
 from policyhub.authoring.editing.splicing import splice
 from policyhub.authoring.editing.tracking import Counterparts, Tracker, same
@@ -61,9 +61,9 @@ def edit(text: str, change: Callable[[dict[str, Any]], object]) -> str:
 def _rewritten(
     text: str, wanted: dict[str, Any], counterparts: Counterparts, *, inline: bool
 ) -> str:
-    old = Layout(text)
+    old = TextLayout(text)
     found = comments.find(old)
-    bare = Layout(comments.without(text, found)) if found else old
+    bare = TextLayout(comments.without(text, found)) if found else old
     return restore(found, old, splice(bare, wanted, counterparts, inline=inline), counterparts)
 
 

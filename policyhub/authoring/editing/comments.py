@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from policyhub.authoring.editing.layout import Entry, Layout
+from policyhub.authoring.editing.layout import Entry, TextLayout
 from policyhub.authoring.problems import Path
 
 # In the order that comments take when they meet between two lines.
@@ -36,9 +36,9 @@ class Comment:
     indent: int  # of its owner's line
 
 
-def find(layout: Layout) -> list[Comment]:
+def find(layout: TextLayout) -> list[Comment]:
     """The comments in order, but for those that head or end the document, which never move."""
-    return [*_Finder(layout).comments()]
+    return [*_CommentFinder(layout).comments()]
 
 
 def without(text: str, comments: list[Comment]) -> str:
@@ -47,8 +47,8 @@ def without(text: str, comments: list[Comment]) -> str:
     return "".join(text[start:end] for start, end in zip(starts, ends, strict=True))
 
 
-class _Finder:
-    def __init__(self, layout: Layout) -> None:
+class _CommentFinder:
+    def __init__(self, layout: TextLayout) -> None:
         self.layout = layout
         self.entries = [*layout.root.walk()]
         self.starts = [entry.start for entry in self.entries]

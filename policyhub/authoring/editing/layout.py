@@ -37,7 +37,9 @@ class Entry:
             yield from child.walk()
 
 
-class Layout:
+class TextLayout:
+    """A YAML text, with the positions of its entries and comments."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         node = parse(text)

@@ -8,22 +8,22 @@ from itertools import accumulate
 from typing import get_args
 
 from policyhub.authoring.editing.comments import Comment, Side
-from policyhub.authoring.editing.layout import Entry, Layout
+from policyhub.authoring.editing.layout import Entry, TextLayout
 from policyhub.authoring.editing.tracking import Counterparts
 
 _CLOSERS = re.compile(r"[ \t,\]}]*")
 _INDENT = re.compile(r"^[ \t]*(?=#)", re.MULTILINE)
 
 
-def restore(comments: list[Comment], old: Layout, text: str, counterparts: Counterparts) -> str:
+def restore(comments: list[Comment], old: TextLayout, text: str, counterparts: Counterparts) -> str:
     """`text` with the comments of `old`, less those whose entries are gone."""
     if not comments:
         return text
-    new = Layout(text)
-    kept = [it for comment in comments if (it := _rehomed(comment, old, new, counterparts))]
+    new = TextLayout(text)
+    kept = [it for comment in comments if (it := _with_new_owner(comment, old, new, counterparts))]
     if breaks := {at: indent for it in kept for at, indent in _line_breaks(it, new)}:
-        new = Layout(_with_breaks(text, breaks))
-    lines = _Lines(new)
+        new = TextLayout(_with_breaks(text, breaks))
+    lines = _CommentPlacer(new)
     insertions = sorted(map(lines.insertion, kept), key=lambda insertion: insertion[0])
     pieces, position = [], 0
     for (at, *_), inserted in insertions:
@@ -32,8 +32,8 @@ def restore(comments: list[Comment], old: Layout, text: str, counterparts: Count
     return "".join(pieces) + new.text[position:]
 
 
-def _rehomed(
-    comment: Comment, old: Layout, new: Layout, counterparts: Counterparts
+def _with_new_owner(
+    comment: Comment, old: TextLayout, new: TextLayout, counterparts: Counterparts
 ) -> Comment | None:
     """The comment with its owner's new path, or None if it goes with its owner."""
 
@@ -65,7 +65,7 @@ def _rehomed(
     return replace(comment, owner=parent.path, side="closing")
 
 
-def _line_breaks(comment: Comment, layout: Layout) -> Iterator[tuple[int, int]]:
+def _line_breaks(comment: Comment, layout: TextLayout) -> Iterator[tuple[int, int]]:
     """Where a line must end inside brackets to make room for it, and the next one's indentation."""
     owner = layout.entries[comment.owner]
     if owner.parent is None or owner.parent.is_block:
@@ -88,10 +88,10 @@ def _with_breaks(text: str, breaks: dict[int, int]) -> str:
     return "".join(pieces) + text[position:]
 
 
-class _Lines:
+class _CommentPlacer:
     """Finds each comment's place in a text that has room for it."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: TextLayout) -> None:
         self.layout = layout
         self.blocks = [it for it in layout.root.walk() if it.is_block and not it.children]
 
@@ -115,7 +115,7 @@ class _Lines:
         return (at, rank, depth), self.indented(comment.text, shift, at)
 
     def indented(self, lines: str, shift: int, at: int) -> str:
-        """After a block of text, a line as deep as the block's own would become a part of it."""
+        """The comment's lines, shifted, but never so deep that they join a block of text above."""
         deepest = len(lines) + abs(shift)
         if earlier := bisect_left(self.blocks, at, key=lambda block: block.end):
             block = self.blocks[earlier - 1]

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from policyhub.authoring import yaml_writer
-from policyhub.authoring.editing.layout import Entry, Layout
+from policyhub.authoring.editing.layout import Entry, TextLayout
 from policyhub.authoring.editing.tracking import Counterparts, same
 from policyhub.authoring.problems import Path
 
@@ -13,7 +13,7 @@ _ANCHOR = re.compile(r"&[\w-]+")
 
 
 def splice(
-    layout: Layout, wanted: dict[str, Any], counterparts: Counterparts, *, inline: bool
+    layout: TextLayout, wanted: dict[str, Any], counterparts: Counterparts, *, inline: bool
 ) -> str:
     """The text with `wanted` as its data. An entry that has moved takes its text along.
 
@@ -27,7 +27,7 @@ def splice(
 
 
 class _Splicer:
-    def __init__(self, layout: Layout, counterparts: Counterparts, inline: bool) -> None:
+    def __init__(self, layout: TextLayout, counterparts: Counterparts, inline: bool) -> None:
         self.inline = inline
         self.layout = layout
         self.text = layout.text

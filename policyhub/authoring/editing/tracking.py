@@ -14,7 +14,7 @@ _MAX_COMPARISONS = 100_000
 
 
 def same(one: Any, other: Any) -> bool:
-    """Equal as the format reads them, to which 9 and "9" are the same word."""
+    """Whether two values are equal as the format reads them, to which 9 and "9" are one word."""
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
     if isinstance(one, list) and isinstance(other, list):
@@ -23,7 +23,10 @@ def same(one: Any, other: Any) -> bool:
 
 
 class Tracker:
-    """Made before `data` is changed in place, so that even equal entries can be told apart."""
+    """Finds where each entry of some data has gone after a change in place.
+
+    Make it before the change, so that even equal entries can be told apart.
+    """
 
     def __init__(self, data: Any) -> None:
         # The values are held, since Python gives a freed object's id to another.

@@ -15,7 +15,7 @@ from policyhub.authoring.format import SCHEMA, check_name
 from policyhub.authoring.hook_scripts import Finder
 from policyhub.authoring.importer.scripts import Scripts, too_large
 from policyhub.authoring.lint.hooks import EVENT_ALIASES
-from policyhub.authoring.problems import Path, Unreadable, closest, quote, spell
+from policyhub.authoring.problems import Path, Unreadable, closest, format_path, quote
 from policyhub.errors import Refused
 
 MAX_FILE = 1024 * 1024
@@ -40,21 +40,22 @@ def import_hooks(
     repair: bool = False,
     uploaded: Collection[str] = (),
 ) -> Imported:
-    """Refuses a file that Cursor would drop. With `repair`, mends or leaves out its bad parts.
+    """The text of a set with the hooks of a hooks.json, and the scripts that `find` has.
 
+    Refuses a file that Cursor would drop; with `repair`, mends or leaves out its bad parts.
     `uploaded` names the files that came with it, so that one which is left over gets a note.
     """
     check_name(name)
-    document, doubtful = _read(source), set[str]()
+    document, ambiguous = _read(source), set[str]()
     while True:
         # That two paths have led to one file shows only when all are read.
-        scripts = Scripts(find, doubtful)
-        reader = _Reader(document, scripts, repair)
+        scripts = Scripts(find, ambiguous)
+        reader = _HooksReader(document, scripts, repair)
         hooks = reader.hooks()
         scripts.add_helpers()
         if not (shared := scripts.sharing_a_file()):
             break
-        doubtful |= shared
+        ambiguous |= shared
     if reader.faults and not repair:
         advice = (
             "Cursor drops a file like this whole. Mend it, or import it with the repair option."
@@ -94,7 +95,7 @@ def _read(source: bytes | str) -> jsonc.Document:
     return found
 
 
-class _Reader:
+class _HooksReader:
     def __init__(self, document: jsonc.Document, scripts: Scripts, repair: bool) -> None:
         self.document = document
         self.scripts = scripts
@@ -116,7 +117,9 @@ class _Reader:
     def fault(self, path: Path, message: str, repaired: str = "It was left out.") -> None:
         # Finding a line costs a pass over the file, so only the first few get one.
         line = f"line {self.line(path)}, " if len(self.faults) < _MAX_SHOWN else ""
-        self.faults.append(f"{line}{spell(path)}: {message} {repaired * self.repair}".rstrip())
+        self.faults.append(
+            f"{line}{format_path(path)}: {message} {repaired * self.repair}".rstrip()
+        )
 
     def line(self, path: Path) -> int:
         start, value = 0, self.document.value

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from policyhub.authoring.hook_scripts import DEVICE_FOLDER, normal, without
+from policyhub.authoring.hook_scripts import DEVICE_FOLDER, normal_path, without
 
 WORD = r"""(?>(?:"(?>(?:\$\([^()\n]*\)|[^"\n])*)"|'[^']*'|\$\([^()\n]*\)|\\.|[^\s"'|&;<>()])+)"""
 SCRIPT_SUFFIX = re.compile(r"(?i)\w\.((ba|z)?sh|py|[cm]?[jt]s|rb|pl|php|psm?1|cmd|bat)$")
@@ -28,22 +28,22 @@ _OUTPUT = re.compile(r">[ \t]*\S+")
 _PATH_LIKE = re.compile(r"[\w~$%{}:./\\@+-]+")
 
 
-class Word(NamedTuple):
+class CommandWord(NamedTuple):
     text: str  # without its quotes
     start: int
     end: int
 
 
-class Call(NamedTuple):
+class ScriptCall(NamedTuple):
     """One program's start, as `[interpreter] file [args]`."""
 
     interpreter: list[str]
-    file: Word
+    file: CommandWord
     args: list[str]
 
     @property
     def path(self) -> str:
-        return normal(self.file.text)
+        return normal_path(self.file.text)
 
     @property
     def is_direct(self) -> bool:
@@ -55,15 +55,15 @@ def unquoted(word: str) -> str:
     return _QUOTED.sub(r"\1\2", word)
 
 
-def words(command: str) -> list[Word]:
+def words(command: str) -> list[CommandWord]:
     return [word for part in _parts(command) for word in part]
 
 
-def calls(command: str) -> list[Call]:
+def calls(command: str) -> list[ScriptCall]:
     return [call for part in _parts(command) if (call := _call(part))]
 
 
-def plain_call(command: str) -> Call | None:
+def plain_call(command: str) -> ScriptCall | None:
     """The command's one call, if it means the same without a shell."""
     tokens = _TOKEN.finditer(command.strip().removeprefix("& "))
     found = calls(command)
@@ -78,7 +78,8 @@ def can_run_in_bash(command: str) -> bool:
     """Whether it is written for Unix, and its paths all start where the hook does."""
     parts = ([word.text for word in part] for part in _parts(command))
     moves = any(
-        {"cd", "pushd"} & {*part} and (len(part) == 1 or normal(part[-1]) != ".") for part in parts
+        {"cd", "pushd"} & {*part} and (len(part) == 1 or normal_path(part[-1]) != ".")
+        for part in parts
     )
     return not moves and not _NOT_FOR_BASH.search(command)
 
@@ -86,18 +87,20 @@ def can_run_in_bash(command: str) -> bool:
 def paths_in(text: str) -> list[str]:
     """Whatever may name a file to read, even inside quoted code."""
     found = _PATH_LIKE.findall(re.sub("['\"]", "", _OUTPUT.sub("", text)))
-    return [normal(it) for it in dict.fromkeys(found) if re.search("[./]", it) and "://" not in it]
+    return [
+        normal_path(it) for it in dict.fromkeys(found) if re.search("[./]", it) and "://" not in it
+    ]
 
 
-def _parts(command: str) -> Iterator[list[Word]]:
+def _parts(command: str) -> Iterator[list[CommandWord]]:
     """The words between operators, without redirections."""
     tokens = (token for token in _TOKEN.finditer(command) if not token["redirect"])
     for is_word, run in groupby(tokens, key=lambda token: bool(token["word"])):
         if is_word:
-            yield [Word(unquoted(token[0]), *token.span()) for token in run]
+            yield [CommandWord(unquoted(token[0]), *token.span()) for token in run]
 
 
-def _call(part: list[Word]) -> Call | None:
+def _call(part: list[CommandWord]) -> ScriptCall | None:
     texts, interpreter = [word.text for word in part], ""
     for at, text in enumerate(texts):
         if interpreter and _CODE_FOLLOWS.fullmatch(f"{interpreter} {text}"):
@@ -107,7 +110,7 @@ def _call(part: list[Word]) -> Call | None:
         elif any(kind.fullmatch(text) for kind in (_WRAPPER, _SHELL_WORD, _OPTION)):
             continue
         elif re.search(r"[./\\]", text):
-            return Call(texts[:at], part[at], texts[at + 1 :])
+            return ScriptCall(texts[:at], part[at], texts[at + 1 :])
         elif not interpreter:
             break
     return None

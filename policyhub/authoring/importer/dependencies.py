@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from policyhub.authoring.hook_scripts import normal
+from policyhub.authoring.hook_scripts import normal_path
 from policyhub.authoring.importer.commands import SCRIPT_SUFFIX, WORD, paths_in, unquoted
 
 _COMMENT_LINE = re.compile(r"(?m)^[ \t]*(#|//).*")
@@ -47,7 +47,7 @@ def references(path: str, body: str) -> list[Reference]:
 
 
 def _under(folder: str, path: str) -> str:
-    return normal(posixpath.join(folder, path))
+    return normal_path(posixpath.join(folder, path))
 
 
 def _python(folder: str, code: str) -> Iterator[Reference]:
@@ -75,7 +75,7 @@ def _shell(folder: str, code: str, *, is_powershell: bool) -> Iterator[Reference
             path = _under(folder, found["path"])
             yield Reference([path], found.span("path"), "{}" if is_code else "")
     for found in sourced.values():
-        path = normal(unquoted(found[1]))
+        path = normal_path(unquoted(found[1]))
         own_folder = "$PSScriptRoot" if is_powershell else '$(dirname "$0")'
         yield Reference([path, _under(folder, path)], found.span(1), f'"{own_folder}/{{}}"')
     rest = _UNDER_A_FOLDER.sub(lambda it: "" if it["variable"] in variables else it[0], code)

@@ -8,16 +8,16 @@ from functools import cache
 from typing import Any
 
 from policyhub.authoring.document import MAX_BYTES, decode
-from policyhub.authoring.hook_scripts import Finder, Found, normal
+from policyhub.authoring.hook_scripts import Finder, FoundFile, normal_path
 from policyhub.authoring.importer import commands, dependencies
 from policyhub.authoring.lint.portability import script_system, valid_script_name
 from policyhub.authoring.problems import Unreadable, quote
 from policyhub.errors import Refused
 
 _SYSTEMS = {"unix": ["linux", "macos"], "windows": ["windows"]}
-_OWN_PLACE = re.compile(r"dirname|PSScriptRoot|__file__|import\.meta|%~dp0")
-_OWN_PLACE_IN_CODE = re.compile(r"__dirname|__file__|import\.meta")
-_UNQUOTED_PLACE = re.compile(r"dirname \$\{?(0|BASH_SOURCE)|(source|\.) \$(\(dirname|\{0%)")
+_OWN_LOCATION = re.compile(r"dirname|PSScriptRoot|__file__|import\.meta|%~dp0")
+_OWN_LOCATION_IN_CODE = re.compile(r"__dirname|__file__|import\.meta")
+_UNQUOTED_LOCATION = re.compile(r"dirname \$\{?(0|BASH_SOURCE)|(source|\.) \$(\(dirname|\{0%)")
 _ENVIRONMENT_FILE = re.compile(r"(^|/)\.env[^/]*$|\.env$")
 
 
@@ -26,14 +26,14 @@ def too_large() -> Refused:
 
 
 class Scripts:
-    """`doubtful` are paths that may not take the file which they seem to name."""
+    """The scripts gathered so far. A path in `ambiguous` gets no file: it may mean another."""
 
-    def __init__(self, find: Finder, doubtful: Collection[str]) -> None:
+    def __init__(self, find: Finder, ambiguous: Collection[str]) -> None:
         self.bodies: dict[str, str] = {}
         self._find = cache(find)
-        self._doubtful = doubtful
+        self._ambiguous = ambiguous
         self._names: dict[str, str] = {}  # by the file's place
-        self._paths: dict[str, dict[str, Found]] = defaultdict(dict)  # likewise
+        self._paths: dict[str, dict[str, FoundFile]] = defaultdict(dict)  # likewise
         self._unread: deque[tuple[str, str]] = deque()
         self._missing: list[str] = []
         self._remarks: list[str] = []
@@ -53,19 +53,19 @@ class Scripts:
         paths = {it.path for it in calls}
         for path in sorted(paths - names.keys()):
             self._note_missing("A command", path)
-        moved = [word for word in commands.words(command) if normal(word.text) in paths]
+        moved = [word for word in commands.words(command) if normal_path(word.text) in paths]
         self._note_files(_replaced(command, {(word.start, word.end): "" for word in moved}))
         return self._in_bash(command, calls, names) if names else None
 
     def _in_bash(
-        self, command: str, calls: list[commands.Call], names: dict[str, str]
+        self, command: str, calls: list[commands.ScriptCall], names: dict[str, str]
     ) -> dict[str, Any]:
-        """The client puts the script's path after the interpreter, where bash takes it as $0."""
+        """An entry that runs the command by `bash -c`, which takes the script's path as $0."""
         first = next(iter(names.values()))
         direct = {call.file for call in calls if call.is_direct}
         changes = {}
         for word in commands.words(command):
-            if name := names.get(normal(word.text)):
+            if name := names.get(normal_path(word.text)):
                 # As in the client, since the scripts' folder may be mounted noexec.
                 runner = _runner(self.bodies[name]) if word in direct else ""
                 path = '"$0"' if name == first else f'"${{0%/*}}/{name}"'
@@ -96,11 +96,11 @@ class Scripts:
                         changes[span] = new
                         self._remarks.append(f"In {name}, {old} became {new}.")
             self.bodies[name] = _replaced(body, changes)
-            if _UNQUOTED_PLACE.search(body):
+            if _UNQUOTED_LOCATION.search(body):
                 self._remarks.append(
                     f"Put quotes around $0 and its folder in {name}: on macOS the path has a space."
                 )
-            if (_OWN_PLACE_IN_CODE if references else _OWN_PLACE).search(body):
+            if (_OWN_LOCATION_IN_CODE if references else _OWN_LOCATION).search(body):
                 self._remarks.append(
                     f"{name} may use files near it. Only the set's scripts go with it."
                 )
@@ -111,7 +111,7 @@ class Scripts:
         return {path for paths in shared for path, found in paths.items() if not found.exact}
 
     def notes(self, uploaded: Collection[str]) -> list[str]:
-        """What is missing comes first, since a hook without its files fails open."""
+        """The notes for the author. Missing files come first: a hook without them fails open."""
         left = [name for name in uploaded if name not in self._names]
         unused = (f"The uploaded {quote(name)} is not in the set." for name in left)
         return [*self._missing, *unused, *self._remarks]
@@ -119,7 +119,7 @@ class Scripts:
     def _add(self, path: str, *, rename: bool = True) -> str | None:
         """The file's name in the set, or None if it cannot be there."""
         found = self._find(path)
-        if found is None or self._obstacle(path):
+        if found is None or self._why_not_importable(path):
             return None
         own = path.rpartition("/")[2]
         name = self._names.get(found.place) or self._free_name(own)
@@ -141,11 +141,11 @@ class Scripts:
             name = f"{number}-{stem or 'script'}"
         return name
 
-    def _obstacle(self, path: str) -> str:
+    def _why_not_importable(self, path: str) -> str:
         found = self._find(path)
         if found is None:
             return "it was not found"
-        if path in self._doubtful:
+        if path in self._ambiguous:
             return "another path ends in the same name, and the file at hand may be that one's"
         if _ENVIRONMENT_FILE.search(path):
             return "it may hold secrets, and anyone at a laptop can read a set"
@@ -157,7 +157,9 @@ class Scripts:
                 self._note_missing("A command", path)
 
     def _note_missing(self, user: str, path: str) -> None:
-        why = self._obstacle(path) or "the import cannot carry a file that is used this way"
+        why = (
+            self._why_not_importable(path) or "the import cannot carry a file that is used this way"
+        )
         self._missing.append(
             f"{user} uses {quote(path)}, which was not imported: {why}. "
             "Add it under scripts and use it from there, or put it on each device."
@@ -179,7 +181,7 @@ def _replaced(text: str, changes: dict[tuple[int, int], str]) -> str:
 
 
 def _text_of(data: bytes) -> str:
-    """Empty for what is not text."""
+    """The file's text, or nothing if it is not text."""
     try:
         text = decode(data)
     except Unreadable:

@@ -4,7 +4,7 @@ from functools import partial
 
 from policyhub.authoring.kinds.spec import KindSpec, MatcherField
 from policyhub.authoring.name_checks import check_names, check_words
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path
 from policyhub.authoring.shapes import PHRASES, WORDS, Written
 
@@ -13,16 +13,16 @@ _TOOL_MISTAKES = (
 )
 
 
-def _lint_matcher(matcher: Written, path: Path, notes: Notes) -> None:
+def _lint_matcher(matcher: Written, path: Path, log: ProblemLog) -> None:
     if "urls" in matcher and "commands" in matcher:
         message = "All fields must match, and a server has an address or a launch line, not both."
-        notes.warn(path, "never-matches", message, "Give urls and commands a matcher each.")
+        log.warn(path, "never-matches", message, "Give urls and commands a matcher each.")
 
 
-def _lint_exception(exception: Written, matcher: Written, path: Path, notes: Notes) -> None:
+def _lint_exception(exception: Written, matcher: Written, path: Path, log: ProblemLog) -> None:
     if "servers" in exception and not {"urls", "commands"} & {*exception, *matcher}:
         message = "A server's name is the developer's choice: any server could take this one."
-        notes.warn(path, "mcp-name-only", message, "Allow it by urls or commands instead.")
+        log.warn(path, "mcp-name-only", message, "Allow it by urls or commands instead.")
 
 
 KIND = KindSpec(

@@ -5,17 +5,17 @@ from functools import partial
 
 from policyhub.authoring.kinds.spec import KindSpec, MatcherField
 from policyhub.authoring.name_checks import HOST_MISTAKES, check_names
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path, quote
 from policyhub.authoring.shapes import WORDS, Choice, Many, Written
 
 
-def _lint_matcher(matcher: Written, path: Path, notes: Notes) -> None:
+def _lint_matcher(matcher: Written, path: Path, log: ProblemLog) -> None:
     for index, host in enumerate(matcher.get("hosts", [])):
         bare = re.sub(r"(?<=[^:]):[0-9]+$", "", host.rpartition("://")[2].partition("/")[0])
         if bare != host:
             message = "Only the host's name is compared, with no scheme, port or path."
-            notes.error((*path, "hosts", index), "never-matches", message, f"Write {quote(bare)}.")
+            log.error((*path, "hosts", index), "never-matches", message, f"Write {quote(bare)}.")
 
 
 KIND = KindSpec(

@@ -4,16 +4,16 @@ from functools import partial
 
 from policyhub.authoring.kinds.spec import KindSpec, MatcherField
 from policyhub.authoring.name_checks import HOST_MISTAKES, check_names
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path
 from policyhub.authoring.shapes import WORDS, Written
 
 
-def _lint_matcher(matcher: Written, path: Path, notes: Notes) -> None:
+def _lint_matcher(matcher: Written, path: Path, log: ProblemLog) -> None:
     for index, domain in enumerate(matcher.get("email_domains", [])):
         if "@" in domain[1:]:
             where, fix = (*path, "email_domains", index), f"Write {domain.rpartition('@')[2][:80]}."
-            notes.error(where, "never-matches", "Only the part after the @ is compared.", fix)
+            log.error(where, "never-matches", "Only the part after the @ is compared.", fix)
 
 
 KIND = KindSpec(

@@ -5,7 +5,7 @@ from functools import partial
 
 from policyhub.authoring.kinds.spec import KindSpec, MatcherField
 from policyhub.authoring.name_checks import check_names, check_words
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path, quote
 from policyhub.authoring.shapes import FLAGS, WORDS, Many, Written
 
@@ -13,47 +13,45 @@ _ALTERNATIVES = "Write alternatives as a list inside the list: `args: [[a, b]]`.
 _VARIABLE_MISTAKES = ((r"^[$%]", "is no variable's name", "Write the name alone, as NAME."),)
 
 
-def _lint_matcher(matcher: Written, path: Path, notes: Notes) -> None:
+def _lint_matcher(matcher: Written, path: Path, log: ProblemLog) -> None:
     for index, program in enumerate(matcher.get("program", [])):
         base = re.sub(r"(?i)\.(exe|cmd)$", "", re.split(r"[/\\]", program)[-1])
         if base != program:
             message = "A program is matched by its base name, without .exe or .cmd."
-            notes.error(
-                (*path, "program", index), "never-matches", message, f"Write {quote(base)}."
-            )
+            log.error((*path, "program", index), "never-matches", message, f"Write {quote(base)}.")
         elif len(program.split()) > 1:
             first, *rest = program.split()
             message = f"{quote(program)} is matched as the name of one program."
             fix = (
                 f"Write `program: {first[:40]}`, and put {quote(' '.join(rest))} in args or flags."
             )
-            notes.warn((*path, "program", index), "never-matches", message, fix)
+            log.warn((*path, "program", index), "never-matches", message, fix)
     for index, choices in enumerate(matcher.get("args", [])):
         for word in choices:
             if re.match(r"--?[A-Za-z]", word):
                 message = f"args are positional words, and {quote(word)} is a flag."
-                notes.warn((*path, "args", index), "never-matches", message, "Move it to flags.")
+                log.warn((*path, "args", index), "never-matches", message, "Move it to flags.")
             elif re.fullmatch(r"[a-z][a-z0-9-]*( [a-z-]+)+", word):
                 message = f"{quote(word)} is matched as one word, space and all."
                 fix = "Give each word its own item, and put flags under flags."
-                notes.warn((*path, "args", index), "never-matches", message, fix)
-        check_words(choices, (*path, "args", index), notes, _ALTERNATIVES)
+                log.warn((*path, "args", index), "never-matches", message, fix)
+        check_words(choices, (*path, "args", index), log, _ALTERNATIVES)
     for key in ("flags", "all_flags"):
         for index, flag in enumerate(matcher.get(key, [])):
-            _lint_flag(flag, (*path, key, index), notes)
+            _lint_flag(flag, (*path, key, index), log)
 
 
-def _lint_flag(flag: str, path: Path, notes: Notes) -> None:
+def _lint_flag(flag: str, path: Path, log: ProblemLog) -> None:
     name = flag.partition("=")[0]
     if re.search(r"[\s,]", name):
         fix = "Give each flag its own item. For a flag's value, write --flag=value."
-        notes.warn(path, "never-matches", f"{quote(flag)} is matched as one flag.", fix)
+        log.warn(path, "never-matches", f"{quote(flag)} is matched as one flag.", fix)
     elif "*" in name:
         message = "A flag's name is no glob; only its value after = is."
-        notes.warn(path, "never-matches", message, "List each flag in full.")
+        log.warn(path, "never-matches", message, "List each flag in full.")
     elif re.fullmatch(r"\+.", name):
         message = f"Commands take {quote(flag)} as a positional word."
-        notes.warn(path, "never-matches", message, "Move it to args.")
+        log.warn(path, "never-matches", message, "Move it to args.")
 
 
 KIND = KindSpec(

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path
 from policyhub.authoring.shapes import Shape, Written
 
@@ -29,7 +29,7 @@ class MatcherField:
     shape: Shape
     description: str
     label: str = ""  # in the form, if not its name
-    lint: Callable[[list[Any], Path, Notes], None] | None = None
+    lint: Callable[[list[Any], Path, ProblemLog], None] | None = None
     # Whether its value in an exception holds for all that its value in the rule matches.
     covers: Callable[[list[Any], list[Any]], bool] = covers_any_of
 
@@ -46,8 +46,8 @@ class KindSpec:
     ask_works_in: str = ""
     needs: str = ""  # a field without which the rule is an error
     # Checks across fields: of the matcher and each exception; of an exception beside the matcher.
-    lint_matcher: Callable[[Written, Path, Notes], None] | None = None
-    lint_exception: Callable[[Written, Written, Path, Notes], None] | None = None
+    lint_matcher: Callable[[Written, Path, ProblemLog], None] | None = None
+    lint_exception: Callable[[Written, Written, Path, ProblemLog], None] | None = None
 
     @property
     def described(self) -> dict[str, tuple[Shape, str]]:

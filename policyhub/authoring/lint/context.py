@@ -1,8 +1,8 @@
-"""Advice for the model."""
+"""Lints a set's `context`: its size, hidden characters, and conditions with no effect."""
 
 import re
 
-from policyhub.authoring.lint.linted_set import Subject
+from policyhub.authoring.lint.linted_set import LintedSet
 from policyhub.authoring.lint.regexes import check_regex
 from policyhub.authoring.name_checks import check_names
 
@@ -15,22 +15,22 @@ _CONTROL = re.compile(
 )
 
 
-def check(subject: Subject) -> None:
-    notes = subject.notes
-    for path, entry in subject.sound("context"):
+def check(linted: LintedSet) -> None:
+    log = linted.log
+    for path, entry in linted.valid_entries("context"):
         if len(entry["text"].strip().encode()) > MAX_TEXT:
             message = "Context text is limited to 8 KiB."
-            notes.error((*path, "text"), "limit", message, "Shorten it.")
+            log.error((*path, "text"), "limit", message, "Shorten it.")
         elif found := _CONTROL.search(entry["text"]):
             message = f"The text holds the control character U+{ord(found[0]):04X}."
             fix = "Remove it; only newlines and tabs are allowed."
-            notes.error((*path, "text"), "invalid-value", message, fix)
+            log.error((*path, "text"), "invalid-value", message, fix)
         for key, (moment, *others) in _CONDITIONS.items():
             if key in entry and entry["at"] not in (moment, *others):
                 message = f"There is nothing to test {key} against at {entry['at']}."
-                notes.error(
+                log.error(
                     (*path, key), "no-effect", message, f"Write `at: {moment}`, or remove it."
                 )
         if "when" in entry:
-            check_regex(entry["when"], (*path, "when"), notes)
-        check_names(entry.get("types", []), (*path, "types"), notes)
+            check_regex(entry["when"], (*path, "when"), log)
+        check_names(entry.get("types", []), (*path, "types"), log)

@@ -12,8 +12,8 @@ from policyhub.authoring.compiler import compile_rule
 from policyhub.authoring.document import parse
 from policyhub.authoring.format import EXAMPLE
 from policyhub.authoring.kinds import KINDS
-from policyhub.authoring.lint.linted_set import Subject
-from policyhub.authoring.problem_log import Notes, TooManyErrors
+from policyhub.authoring.lint.linted_set import LintedSet
+from policyhub.authoring.problem_log import ProblemLog, TooManyErrors
 from policyhub.authoring.problems import Path, Unreadable, quote
 from policyhub.authoring.shapes import Written
 from policyhub.errors import Refused
@@ -21,22 +21,22 @@ from policyhub.errors import Refused
 _SWAPPED = {"write": "delete", "delete": "write"}
 
 
-def check(subject: Subject) -> None:
-    os = (subject.systems() or ["linux"])[0]
-    for path, written in subject.sound("rules"):
+def check(linted: LintedSet) -> None:
+    os = (linted.systems() or ["linux"])[0]
+    for path, written in linted.valid_entries("rules"):
         if "examples" in written:
-            _check_rule(written, path, os, subject.notes)
+            _check_rule(written, path, os, linted.log)
 
 
-def _check_rule(written: Written, path: Path, os: OS, notes: Notes) -> None:
+def _check_rule(written: Written, path: Path, os: OS, log: ProblemLog) -> None:
     rule = compile_rule("set/", written)
     for side, examples in written["examples"].items():
         for index, example in enumerate(examples):
             where = (*path, "examples", side, index)
-            if flaw := _flaw(example):
-                notes.error(where, "example-failed", *flaw)
+            if flaw := _why_not_one_action(example):
+                log.error(where, "example-failed", *flaw)
             elif failure := _failure(rule, example, side, os):
-                note = notes.warn if _holds_literally(rule, example, side, os) else notes.error
+                note = log.warn if _holds_literally(rule, example, side, os) else log.error
                 note(where, "example-failed", *failure)
 
 
@@ -59,26 +59,26 @@ def _swap(matcher: Matcher) -> Matcher:
 
 
 def read_example(data: object) -> Written:
-    """An example that came as data, such as the action of Try it."""
+    """Reads an example that came as data, such as the action of Try it. Refuses a bad one."""
     try:
-        notes = Notes(parse(yaml_writer.inline(data)))
+        log = ProblemLog(parse(yaml_writer.inline(data)))
     except Unreadable as error:
         raise Refused(error.problem.message, field="action") from None
     except RecursionError:
         raise Refused("The action is nested too deeply.", field="action") from None
     example = None
     with suppress(TooManyErrors):
-        example = EXAMPLE.read(notes.root, (), notes)
-    if example is None or notes.errors:
-        raise Refused(f"{notes.errors[0].message} {notes.errors[0].fix}", field="action")
-    if flaw := _flaw(example):
+        example = EXAMPLE.read(log.root, (), log)
+    if example is None or log.errors:
+        raise Refused(f"{log.errors[0].message} {log.errors[0].fix}", field="action")
+    if flaw := _why_not_one_action(example):
         raise Refused(" ".join(flaw), field="action")
     if isinstance(data, dict) and "arguments" in data:
         example["arguments"] = data["arguments"]  # As YAML, some numbers would become text.
     return example
 
 
-def _flaw(example: Written) -> tuple[str, str] | None:
+def _why_not_one_action(example: Written) -> tuple[str, str] | None:
     """Why this describes no one action, and a fix."""
     actions = [key for key in ACTIONS if key in example]
     if len(actions) > 1:
@@ -101,13 +101,13 @@ def _failure(rule: Rule, example: Written, side: str, os: OS) -> tuple[str, str]
     shown = quote(next(example[key] for key in ACTIONS + SESSION if key in example))
     if matched:
         return f"The rule matches the example {shown}, which must pass.", _NARROW
-    return f"The rule does not match the example {shown}.", _widen(rule, example, os)
+    return f"The rule does not match the example {shown}.", _how_to_widen(rule, example, os)
 
 
 _NARROW = "Narrow the rule, add an exception under `unless`, or move the example to match."
 
 
-def _widen(rule: Rule, example: Written, os: OS) -> str:
+def _how_to_widen(rule: Rule, example: Written, os: OS) -> str:
     if rule["unless"] and engine.matches(rule | {"unless": []}, example, os):
         return "An exception under `unless` excuses it. Narrow that, or move the example to pass."
     if "shell" in example and not KINDS[rule["kind"]].takes_commands:

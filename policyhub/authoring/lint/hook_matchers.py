@@ -7,7 +7,7 @@ import re2
 from agentclient.agents import counterparts, registry
 from agentclient.agents.cursor.config import FIXED_SUBJECTS
 from agentclient.agents.cursor.hooks_file import matcher_error
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path, quote
 
 _TOOLS = ("Shell", "Read", "Write", "Delete", "Grep", "Task", "WebFetch")
@@ -26,35 +26,35 @@ _REPAIRS = {
 _PATHS_FIX = "Matchers never see a path. Remove it, or use a run entry with paths."
 
 
-def check(matcher: str, event: str, path: Path, notes: Notes) -> None:
+def check(matcher: str, event: str, path: Path, log: ProblemLog) -> None:
     if matcher in ("", "*"):
         return
     if error := matcher_error(matcher):
         fixes = (fix for sign, fix in _REPAIRS.items() if re.search(sign, matcher))
         message = f"JavaScript rejects this matcher ({error}), so Cursor would drop the whole file."
         fix = next(fixes, "Put a backslash before characters that are meant literally.")
-        notes.error(path, "invalid-matcher", message, fix)
+        log.error(path, "invalid-matcher", message, fix)
     elif event in _TOOL_EVENTS:
-        _tools(matcher, path, notes)
+        _tools(matcher, path, log)
     elif event in _SHELL_EVENTS and set(_choices(matcher)) & {"Bash", "Shell"}:
         message = f"Here {quote(matcher)} is tested against the command's text, not a tool's name."
         fix = "Remove the matcher, or match the command, as in `git push`."
-        notes.warn(path, "matcher-never-matches", f"{message} The hook would be silently off.", fix)
+        log.warn(path, "matcher-never-matches", f"{message} The hook would be silently off.", fix)
     elif event in FIXED_SUBJECTS and not _may_match(matcher, FIXED_SUBJECTS[event]):
         message = (
             f"At {event} the matcher only sees {FIXED_SUBJECTS[event]}, so the hook never runs."
         )
         fix = _PATHS_FIX if "File" in event else "Remove the matcher."
-        notes.warn(path, "matcher-never-matches", message, fix)
+        log.warn(path, "matcher-never-matches", message, fix)
     elif event in _UNMATCHED_EVENTS:
         message = f"{event} has nothing to test a matcher against."
-        notes.warn(path, "no-effect", message, "Remove the matcher.")
+        log.warn(path, "no-effect", message, "Remove the matcher.")
     elif "MCP" in event and ("mcp__" in matcher or _choices(matcher) == ["Bash"]):
         message = "Here the matcher sees MCP:<tool>, so the hook never runs."
-        notes.warn(path, "matcher-never-matches", message, "Write MCP: and the tool's name.")
+        log.warn(path, "matcher-never-matches", message, "Write MCP: and the tool's name.")
 
 
-def _tools(matcher: str, path: Path, notes: Notes) -> None:
+def _tools(matcher: str, path: Path, log: ProblemLog) -> None:
     by_lower = {name.lower(): name for name in _TOOLS}
     by_lower |= {name.lower(): tool for name, tool in _OTHER_AGENTS_TOOLS.items()}
     for choice in _choices(matcher):
@@ -62,10 +62,10 @@ def _tools(matcher: str, path: Path, notes: Notes) -> None:
         if meant and meant not in matcher and not _may_match(matcher, meant):
             message = f"{quote(choice)} matches no Cursor tool, so the hook would be silently off."
             fix = "Write MCP:<tool>." if meant == "MCP:" else f"Write {meant}."
-            notes.warn(path, "matcher-never-matches", message, fix)
+            log.warn(path, "matcher-never-matches", message, fix)
     if re.search(r"\\\.|/", matcher) and not any(_may_match(matcher, tool) for tool in _TOOLS):
         message = "Here the matcher sees the tool's name, and this looks like a path."
-        notes.warn(path, "matcher-never-matches", message, _PATHS_FIX)
+        log.warn(path, "matcher-never-matches", message, _PATHS_FIX)
 
 
 def _choices(matcher: str) -> list[str]:
@@ -73,7 +73,7 @@ def _choices(matcher: str) -> list[str]:
 
 
 def _may_match(matcher: str, subject: str) -> bool:
-    """RE2 stands in for JavaScript, and cannot be made to hang. What it lacks may match."""
+    """Whether the matcher could match. RE2 stands in for JavaScript; what it lacks may match."""
     options = re2.Options()
     options.log_errors = False
     try:

@@ -8,8 +8,8 @@ from agentclient.agents.cursor.config import (
     STOP_EVENTS,
 )
 from policyhub.authoring.lint import hook_agents, hook_matchers, portability
-from policyhub.authoring.lint.linted_set import Subject
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.lint.linted_set import LintedSet
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path, closest, quote, suggest
 from policyhub.authoring.shapes import Written
 
@@ -47,98 +47,98 @@ _BELONGS_TO = {
 }
 
 
-def check(subject: Subject) -> None:
-    notes = subject.notes
-    for event in subject.written.get("hooks", {}):
+def check(linted: LintedSet) -> None:
+    log = linted.log
+    for event in linted.written.get("hooks", {}):
         known = event in EVENTS
-        if not known and event not in subject.extra_events:
-            _unknown_event(event, notes)
+        if not known and event not in linted.extra_events:
+            _unknown_event(event, log)
         elif event == "workspaceOpen":
             message = "An older Cursor does not know this event, and would drop the whole file."
-            notes.warn(("hooks", event), "new-event", message, "Use sessionStart if that will do.")
-        for path, entry in subject.sound("hooks", event):
-            _fields(entry, path, notes)
-            _scope(subject, entry, path)
-            _timeout(entry, path, notes)
-            hook_matchers.check(entry.get("matcher", ""), event, (*path, "matcher"), notes)
-            portability.check(subject, entry, path)
-            if notes.sound(path):
-                hook_agents.check(entry, event, path, notes)
+            log.warn(("hooks", event), "new-event", message, "Use sessionStart if that will do.")
+        for path, entry in linted.valid_entries("hooks", event):
+            _check_fields(entry, path, log)
+            _check_scope(linted, entry, path)
+            _check_timeout(entry, path, log)
+            hook_matchers.check(entry.get("matcher", ""), event, (*path, "matcher"), log)
+            portability.check(linted, entry, path)
+            if log.is_valid(path):
+                hook_agents.check(entry, event, path, log)
             if known:
-                _powers(entry, event, path, notes)
+                _check_against_event(entry, event, path, log)
 
 
-def _unknown_event(event: str, notes: Notes) -> None:
+def _unknown_event(event: str, log: ProblemLog) -> None:
     meant = EVENT_ALIASES.get(event.lower()) or closest(event, EVENTS)
     fix = f"Did you mean {meant}?" if meant else suggest(event, EVENTS)
     if not meant:
         fix += " An event newer than this client goes in the extra_events setting."
     message = f"Cursor has no event {quote(event)}, and would silently drop the whole file."
-    notes.error(("hooks", event), "unknown-event", message, fix)
+    log.error(("hooks", event), "unknown-event", message, fix)
 
 
-def _fields(entry: Written, path: Path, notes: Notes) -> None:
+def _check_fields(entry: Written, path: Path, log: ProblemLog) -> None:
     for key, owner in _BELONGS_TO.items():
         if key in entry and owner not in entry:
             message = f"{key} only goes with {owner}."
-            notes.error((*path, key), "no-effect", message, f"Remove it, or use a {owner} entry.")
+            log.error((*path, key), "no-effect", message, f"Remove it, or use a {owner} entry.")
     if ("prompt" in entry) != (entry.get("type") == "prompt"):
         message = "`type: prompt` and prompt go together."
-        notes.error((*path, "type"), "invalid-value", message, "Give both or neither.")
+        log.error((*path, "type"), "invalid-value", message, "Give both or neither.")
     if "run" in entry:
         program = entry["run"][0]
         if not program.strip():
-            notes.error((*path, "run"), "invalid-value", "The program is blank.", "Name it first.")
+            log.error((*path, "run"), "invalid-value", "The program is blank.", "Name it first.")
         elif (
             len(entry["run"]) == 1 and " " in program and not {"/", "\\"} & set(program.split()[0])
         ):
             message = "run starts no shell, so this is all taken as the program's name."
             fix = f"Write a list: [{', '.join(program[:200].split())}]."
-            notes.error((*path, "run"), "never-runs", message, fix)
+            log.error((*path, "run"), "never-runs", message, fix)
         elif shell := {"|", "&&", "||", ">", ">>"}.intersection(entry["run"]):
             message = f"run starts no shell, so {min(shell)} is passed on as a plain argument."
-            notes.warn((*path, "run"), "no-shell", message, "Use a script, or separate entries.")
+            log.warn((*path, "run"), "no-shell", message, "Use a script, or separate entries.")
 
 
-def _scope(subject: Subject, entry: Written, path: Path) -> None:
-    written, notes = subject.written, subject.notes
+def _check_scope(linted: LintedSet, entry: Written, path: Path) -> None:
+    written, log = linted.written, linted.log
     limited = written.get("repos") or written.get("except_repos")
     if limited and written.get("layer") != "project" and {"command", "prompt"} & set(entry):
         message = "Outside the project layer, Cursor would run this entry in every repository."
         fix = "Use a script or run entry, or move it to a set with `layer: project`."
-        notes.error(path, "not-limited-to-repos", message, fix)
-    if not subject.systems(entry):
+        log.error(path, "not-limited-to-repos", message, fix)
+    if not linted.systems(entry):
         message = "The set is for none of these systems, so the hook is never written."
-        notes.warn((*path, "os"), "never-runs", message, "Widen the set's os, or the hook's.")
+        log.warn((*path, "os"), "never-runs", message, "Widen the set's os, or the hook's.")
 
 
-def _timeout(entry: Written, path: Path, notes: Notes) -> None:
+def _check_timeout(entry: Written, path: Path, log: ProblemLog) -> None:
     timeout = entry.get("timeout", DEFAULT_TIMEOUT)
     if timeout >= MILLISECONDS_FROM:
         message = f"The unit is seconds, not milliseconds: this waits {timeout / 60:,.0f} minutes."
         fix = f"Write `timeout: {timeout / 1000:g}`."
-        notes.warn((*path, "timeout"), "timeout-unit", message, fix)
+        log.warn((*path, "timeout"), "timeout-unit", message, fix)
 
 
-def _powers(entry: Written, event: str, path: Path, notes: Notes) -> None:
-    """What the entry asks of an event that cannot give it."""
+def _check_against_event(entry: Written, event: str, path: Path, log: ProblemLog) -> None:
+    """Warns where the entry asks for something that its event cannot do."""
     is_for_cursor = "cursor" in counterparts.chosen(entry.get("agents"))
     for key in ("on_failure", "if_missing"):
         verdict = entry.get(key)
         if verdict in ("deny", "ask") and event not in BLOCKING_EVENTS:
             message = f"{event} cannot block, so {verdict} is ignored and the failure is recorded."
             code = "ask-ignored" if verdict == "ask" else "cannot-block"
-            notes.warn((*path, key), code, message, "Write record, or use an earlier event.")
+            log.warn((*path, key), code, message, "Write record, or use an earlier event.")
         elif verdict == "ask" and event not in _ASKING_EVENTS and is_for_cursor:
             message = f"Cursor ignores ask at {event}, so the client denies instead."
-            notes.warn((*path, key), "ask-ignored", message, "Write deny, or record.")
+            log.warn((*path, key), "ask-ignored", message, "Write deny, or record.")
     if entry.get("failClosed") and event not in BLOCKING_EVENTS:
         message = f"{event} cannot block, so failClosed has no effect."
-        notes.warn((*path, "failClosed"), "cannot-block", message, "Remove it.")
+        log.warn((*path, "failClosed"), "cannot-block", message, "Remove it.")
     if "loop_limit" in entry and event not in STOP_EVENTS:
         message = "loop_limit only counts at stop and subagentStop."
-        notes.warn((*path, "loop_limit"), "no-effect", message, "Remove it.")
+        log.warn((*path, "loop_limit"), "no-effect", message, "Remove it.")
     needs_file = "paths" in entry or any("{file}" in word for word in entry.get("run", []))
     if needs_file and event not in _FILE_EVENTS:
         message = f"{event} has no file, so an entry with paths or {{file}} never runs."
-        notes.warn(path, "never-runs", message, "Use afterFileEdit or another event with a file.")
+        log.warn(path, "never-runs", message, "Use afterFileEdit or another event with a file.")

@@ -6,23 +6,25 @@ from dataclasses import dataclass
 from agentclient.policy.release import OS
 from policyhub.authoring.compiler import kind_of
 from policyhub.authoring.format import SYSTEMS
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path
 from policyhub.authoring.shapes import Written
 
 
 @dataclass(frozen=True)
-class Subject:
+class LintedSet:
+    """A set as it was read, with the log for its problems and what the server knows."""
+
     written: Written
-    notes: Notes
+    log: ProblemLog
     extra_events: Collection[str]
     groups: Collection[str] | None = None  # the server's, where there is one
 
-    def sound(self, *path: str) -> Iterator[tuple[Path, Written]]:
+    def valid_entries(self, *path: str) -> Iterator[tuple[Path, Written]]:
         """The entries of one list that have no error so far."""
         entries = self.written.get(path[0], {} if path[1:] else [])
         for index, entry in enumerate(entries.get(path[1], []) if path[1:] else entries):
-            if self.notes.sound((*path, index)):
+            if self.log.is_valid((*path, index)):
                 yield (*path, index), entry
 
     @staticmethod

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from policyhub.authoring import braces
 from policyhub.authoring.document import MAX_BYTES
 from policyhub.authoring.format import PACK_USE
-from policyhub.authoring.lint.linted_set import Subject
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.lint.linted_set import LintedSet
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path, quote
 from policyhub.authoring.shapes import Written
 
@@ -41,37 +41,37 @@ _MISTAKES = (
 _ON_WINDOWS_ONLY = re.compile(r"[A-Za-z]:|\\\\")
 
 
-def check(subject: Subject) -> None:
-    notes, room = subject.notes, MAX_BYTES
-    elsewhere = subject.systems() != ["windows"]
-    for path, globs in _lists(subject):
+def check(linted: LintedSet) -> None:
+    log, room = linted.log, MAX_BYTES
+    elsewhere = linted.systems() != ["windows"]
+    for path, globs in _lists(linted):
         for index, glob in enumerate(globs):
             try:
                 expanded = braces.expand(glob)
             except braces.TooManyGlobs:
                 message = f"A glob's braces are limited to {braces.MAX_GLOBS} globs, and 2 MB."
-                notes.error((*path, index), "limit", message, "Use * or fewer alternatives.")
+                log.error((*path, index), "limit", message, "Use * or fewer alternatives.")
                 continue
             if len(expanded) > 1 and (room := room - len(str(expanded))) < 0:
                 message = "Together, the braces up to here stand for over 2 MB of globs."
-                notes.error((*path, index), "limit", message, "Use * or fewer alternatives.")
+                log.error((*path, index), "limit", message, "Use * or fewer alternatives.")
             elif flaws := [it for one in expanded if (it := _flaw(one, elsewhere))]:
-                notes.warn((*path, index), "never-matches", *flaws[0])
-        _only_exclusions(globs, path, notes)
+                log.warn((*path, index), "never-matches", *flaws[0])
+        _only_exclusions(globs, path, log)
 
 
-def _lists(subject: Subject) -> Iterator[tuple[Path, list[str]]]:
+def _lists(linted: LintedSet) -> Iterator[tuple[Path, list[str]]]:
     """Each list of globs whose braces the compiler expands."""
-    holders: list[tuple[Path, Written]] = [*subject.sound("context")]
-    for path, rule in subject.sound("rules"):
-        holders += subject.matchers(path, rule)
-    for event in subject.written.get("hooks", {}):
-        holders += subject.sound("hooks", event)
+    holders: list[tuple[Path, Written]] = [*linted.valid_entries("context")]
+    for path, rule in linted.valid_entries("rules"):
+        holders += linted.matchers(path, rule)
+    for event in linted.written.get("hooks", {}):
+        holders += linted.valid_entries("hooks", event)
     yield from (((*path, "paths"), it["paths"]) for path, it in holders if "paths" in it)
-    for path, use in subject.sound("packs"):
+    for path, use in linted.valid_entries("packs"):
         yield from (((*path, key), use[key]) for key in use if key not in PACK_USE.fields)
-    if subject.notes.sound(("supervise",)):
-        areas = subject.written.get("supervise", {}).get("areas", {})
+    if linted.log.is_valid(("supervise",)):
+        areas = linted.written.get("supervise", {}).get("areas", {})
         yield from ((("supervise", "areas", name), globs) for name, globs in areas.items())
 
 
@@ -89,7 +89,7 @@ def _flaw(glob: str, elsewhere: bool) -> tuple[str, str] | None:
     return None
 
 
-def _only_exclusions(globs: list[str], path: Path, notes: Notes) -> None:
+def _only_exclusions(globs: list[str], path: Path, log: ProblemLog) -> None:
     if globs and globs[0].startswith("!"):
         message = "A glob with ! only takes back what the globs before it matched."
-        notes.warn((*path, 0), "never-matches", message, 'Put it last, or "**" before it.')
+        log.warn((*path, 0), "never-matches", message, 'Put it last, or "**" before it.')

@@ -3,7 +3,7 @@
 import re
 from posixpath import splitext
 
-from policyhub.authoring.lint.linted_set import Subject
+from policyhub.authoring.lint.linted_set import LintedSet
 from policyhub.authoring.problems import Path, quote, suggest
 from policyhub.authoring.shapes import Written
 
@@ -16,23 +16,23 @@ _MODULE_SUFFIXES = (".py", ".js", ".ts")
 _WINDOWS_SUFFIXES = (".ps1", ".cmd", ".bat")
 
 
-def check_scripts(subject: Subject) -> None:
-    notes, seen = subject.notes, set()
-    scripts, used = subject.written.get("scripts", {}), _mentioned(subject.written)
+def check_scripts(linted: LintedSet) -> None:
+    log, seen = linted.log, set()
+    scripts, used = linted.written.get("scripts", {}), _mentioned(linted.written)
     for name, body in scripts.items():
         path = ("scripts", name)
         if not valid_script_name(name):
             fix = "Use letters, digits, dots, hyphens and underscores, with no folder."
-            notes.error(path, "invalid-value", f"{quote(name)} is not a safe file name.", fix)
+            log.error(path, "invalid-value", f"{quote(name)} is not a safe file name.", fix)
         elif name.lower() in seen:
             message = "Two scripts' names differ only in case, which macOS and Windows ignore."
-            notes.error(path, "duplicate-id", message, "Rename one.")
+            log.error(path, "duplicate-id", message, "Rename one.")
         elif name not in used:
             fix = f"Add a hook with `script: {name}`, or remove it."
-            notes.warn(path, "unused-script", "No hook runs this script.", fix)
+            log.warn(path, "unused-script", "No hook runs this script.", fix)
         if body and body.startswith("#!") and body.partition("\n")[0].endswith("\r"):
             message = "The #! line ends in a carriage return, so Unix cannot start the script."
-            notes.error(path, "wrong-os", message, "Use Unix line ends.")
+            log.error(path, "wrong-os", message, "Use Unix line ends.")
         seen.add(name.lower())
 
 
@@ -54,17 +54,17 @@ def valid_script_name(name: str) -> bool:
     return bool(_SCRIPT_NAME.fullmatch(name)) and not _RESERVED_ON_WINDOWS.fullmatch(name)
 
 
-def check(subject: Subject, entry: Written, path: Path) -> None:
+def check(linted: LintedSet, entry: Written, path: Path) -> None:
     if "script" in entry:
-        _script(subject, entry, path)
+        _script(linted, entry, path)
     elif "run" in entry:
-        _suits(subject, entry, (*path, "run"), needed_system(entry["run"][0]))
+        _check_systems(linted, entry, (*path, "run"), needed_system(entry["run"][0]))
     elif "command" in entry:
-        _command(subject, entry, (*path, "command"))
+        _command(linted, entry, (*path, "command"))
 
 
 def needed_system(program: str) -> str | None:
-    """ "unix" or "windows", if only that can start the program."""
+    """The only kind of system that can start the program, `unix` or `windows`, or None."""
     if _UNIX_PROGRAM.fullmatch(program):
         return "unix"
     return "windows" if _WINDOWS_PROGRAM.fullmatch(program) else None
@@ -78,51 +78,49 @@ def script_system(name: str, body: str, interpreter: list[str]) -> str | None:
     return "unix"
 
 
-def _script(subject: Subject, entry: Written, path: Path) -> None:
-    scripts, name, where = subject.written.get("scripts", {}), entry["script"], (*path, "script")
+def _script(linted: LintedSet, entry: Written, path: Path) -> None:
+    scripts, name, where = linted.written.get("scripts", {}), entry["script"], (*path, "script")
     if name not in scripts:
         fix = f"Add it under scripts. {suggest(name, scripts) if scripts else ''}".strip()
-        subject.notes.error(where, "missing-script", f"The set has no script {quote(name)}.", fix)
+        linted.log.error(where, "missing-script", f"The set has no script {quote(name)}.", fix)
         return
     body, interpreter = scripts[name] or "#!", entry.get("interpreter", [])
     system = script_system(name, body, interpreter)
-    _suits(subject, entry, where, system)
+    _check_systems(linted, entry, where, system)
     if system == "unix" and not interpreter and not body.startswith("#!"):
         fix = "Start it with a line such as #!/bin/sh, or give an interpreter."
-        subject.notes.warn(where, "no-interpreter", f"Nothing says what runs {name}.", fix)
+        linted.log.warn(where, "no-interpreter", f"Nothing says what runs {name}.", fix)
 
 
-def _command(subject: Subject, entry: Written, path: Path) -> None:
-    command, notes = entry["command"], subject.notes
+def _command(linted: LintedSet, entry: Written, path: Path) -> None:
+    command, log = entry["command"], linted.log
     first = _FIRST_WORD.match(command[:2000])
     assert first is not None
     call, assignments, word = first.groups()
     program = word.strip("'\"")
     system = "windows" if call else "unix" if assignments else needed_system(program)
-    _suits(subject, entry, path, system)
+    _check_systems(linted, entry, path, system)
     if program.startswith("/Library/Application") and word == program:
         message = "The shell splits this path at its space."
-        notes.warn(path, "never-runs", message, "Put the path in single quotes.")
+        log.warn(path, "never-runs", message, "Put the path in single quotes.")
     elif system == "windows" and (word.endswith(":\\Program") or (word != program and not call)):
         message = "PowerShell does not run a path written this way."
-        notes.warn(
-            path, "never-runs", message, "Write & 'C:\\path\\program.exe' and its arguments."
-        )
+        log.warn(path, "never-runs", message, "Write & 'C:\\path\\program.exe' and its arguments.")
     relative = re.search(r"""(?:^|[\s'"])(\.cursor[/\\]|\./|hooks/)""", command)
-    if relative and subject.written.get("layer") in ("enterprise", "team"):
+    if relative and linted.written.get("layer") in ("enterprise", "team"):
         message = (
             "The path is relative to the folder of the system file, and no script is put there."
         )
         fix = "Add the file under scripts and use a script entry, or give a full path."
-        notes.warn(path, "missing-script", message, fix)
+        log.warn(path, "missing-script", message, fix)
 
 
-def _suits(subject: Subject, entry: Written, path: Path, needed: str | None) -> None:
-    systems = subject.systems(entry)
+def _check_systems(linted: LintedSet, entry: Written, path: Path, needed: str | None) -> None:
+    systems = linted.systems(entry)
     unfit = [name for name in systems if needed and (name == "windows") != (needed == "windows")]
     if not unfit:
         return
     message = f"This needs {'Windows' if needed == 'windows' else 'Unix'}"
     message += f", and the hook goes to {' and '.join(unfit)}, where it would fail."
     fix = f"Write `os: [{'windows' if needed == 'windows' else 'linux, macos'}]` on the hook."
-    subject.notes.warn(path, "wrong-os", message, fix)
+    linted.log.warn(path, "wrong-os", message, fix)

@@ -4,7 +4,7 @@ import re
 
 import re2
 
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path
 
 # RE2 is fast while its automaton fits its cache. A token format takes a few hundred instructions.
@@ -18,8 +18,8 @@ _RE2_LACKS = {
 _SMALLER = "Use + in place of large counted repeats, or split it into several patterns."
 
 
-def check_regex(pattern: str, path: Path, notes: Notes) -> int:
-    """Returns the size of its program."""
+def check_regex(pattern: str, path: Path, log: ProblemLog) -> int:
+    """Reports what is wrong with a regex, and returns the size of its compiled program."""
     options = re2.Options()
     options.log_errors = False
     options.max_mem = 1 << 20  # so that a huge pattern fails before it costs anything
@@ -28,27 +28,25 @@ def check_regex(pattern: str, path: Path, notes: Notes) -> int:
     except re2.error as error:
         reason = error.args[0].decode(errors="replace")[:120]
         if "too large" in reason or "repetition size" in reason:
-            notes.error(path, "regex-too-large", "This regex is too large to be fast.", _SMALLER)
+            log.error(path, "regex-too-large", "This regex is too large to be fast.", _SMALLER)
             return 0
         fixes = (fix for sign, fix in _RE2_LACKS.items() if re.search(sign, pattern))
         fix = next(fixes, "Put a backslash before characters that are meant literally.")
-        notes.error(path, "invalid-regex", f"This is not a valid RE2 regex: {reason}.", fix)
+        log.error(path, "invalid-regex", f"This is not a valid RE2 regex: {reason}.", fix)
         return 0
     if compiled.programsize > MAX_PROGRAM:
         size = f"{compiled.programsize:,} steps, over the limit of {MAX_PROGRAM:,}"
-        notes.error(
-            path, "regex-too-large", f"This regex is too large to be fast: {size}.", _SMALLER
-        )
+        log.error(path, "regex-too-large", f"This regex is too large to be fast: {size}.", _SMALLER)
     elif "\b" in pattern:
         message = "In double quotes, \\b is a backspace and not a word boundary."
-        notes.error(path, "never-matches", message, "Put the regex in single quotes.")
+        log.error(path, "never-matches", message, "Put the regex in single quotes.")
     elif re.fullmatch(r"/.+/(i|g|gi|ig)", pattern):
         message = "The slashes and letters around this regex are matched as text."
-        notes.warn(path, "never-matches", message, "Remove them. To ignore case, start with (?i).")
+        log.warn(path, "never-matches", message, "Remove them. To ignore case, start with (?i).")
     elif re.search(r"\S\n\Z", pattern):
         message = "This regex ends in a line break, which the text must then hold too."
-        notes.warn(path, "never-matches", message, "Write it on one line, in single quotes.")
+        log.warn(path, "never-matches", message, "Write it on one line, in single quotes.")
     elif compiled.search("") and compiled.search("a b") and pattern not in (".*", "(?s).*"):
         message = "This regex matches any text, since it can match nothing at all."
-        notes.warn(path, "matches-everything", message, "Look for a stray | or *.")
+        log.warn(path, "matches-everything", message, "Look for a stray | or *.")
     return int(compiled.programsize)

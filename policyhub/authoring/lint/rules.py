@@ -3,9 +3,9 @@
 from policyhub.authoring.compiler import kind_of
 from policyhub.authoring.kinds import KINDS
 from policyhub.authoring.kinds.spec import KindSpec
-from policyhub.authoring.lint.linted_set import Subject
+from policyhub.authoring.lint.linted_set import LintedSet
 from policyhub.authoring.lint.regexes import check_regex
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path
 from policyhub.authoring.shapes import Choice, Many, Shape, Written
 
@@ -13,70 +13,70 @@ from policyhub.authoring.shapes import Choice, Many, Shape, Written
 MAX_TOTAL_PROGRAM = 400_000
 
 
-def check(subject: Subject) -> None:
-    notes, total = subject.notes, 0
-    for path, rule in subject.sound("rules"):
+def check(linted: LintedSet) -> None:
+    log, total = linted.log, 0
+    for path, rule in linted.valid_entries("rules"):
         spec = KINDS[kind_of(rule)]
-        _action(rule, path, notes)
-        _breadth(rule, path, notes)
-        for where, matcher in subject.matchers(path, rule):
+        _check_action(rule, path, log)
+        _check_breadth(rule, path, log)
+        for where, matcher in linted.matchers(path, rule):
             if spec.lint_matcher:
-                spec.lint_matcher(matcher, where, notes)
+                spec.lint_matcher(matcher, where, log)
             for key, value in matcher.items():
                 if lint := spec.fields[key].lint:
-                    lint(value, (*where, key), notes)
+                    lint(value, (*where, key), log)
             for index, pattern in enumerate(matcher.get("regex", [])):
-                total += check_regex(pattern, (*where, "regex", index), notes)
+                total += check_regex(pattern, (*where, "regex", index), log)
                 if total > MAX_TOTAL_PROGRAM:
                     message = "Together, the regexes up to here are too large to be fast."
-                    notes.error(where, "regex-too-large", message, "Use fewer or simpler ones.")
+                    log.error(where, "regex-too-large", message, "Use fewer or simpler ones.")
                     return
 
 
-def _action(rule: Written, path: Path, notes: Notes) -> None:
+def _check_action(rule: Written, path: Path, log: ProblemLog) -> None:
     action, kind, where = rule.get("action", "deny"), kind_of(rule), (*path, "action")
     spec = KINDS[kind]
     if action == "rewrite" and not spec.can_rewrite:
-        notes.error(where, "invalid-value", "Only a shell rule can rewrite.", "Use deny or record.")
+        log.error(where, "invalid-value", "Only a shell rule can rewrite.", "Use deny or record.")
     elif action == "rewrite" and not rule.get("rewrite"):
         fix = "Add `rewrite: {add_flags: [...], remove_flags: [...]}`."
-        notes.error(where, "missing-key", "The rule does not say how to rewrite.", fix)
+        log.error(where, "missing-key", "The rule does not say how to rewrite.", fix)
     elif action != "rewrite" and "rewrite" in rule:
         message = f"rewrite has no effect while the action is {action}."
-        notes.error((*path, "rewrite"), "no-effect", message, "Add `action: rewrite`.")
+        log.error((*path, "rewrite"), "no-effect", message, "Add `action: rewrite`.")
     elif action == "ask" and spec.ask_is_ignored(rule[kind]):
         but = f", except in {spec.ask_works_in}" if spec.ask_works_in else ""
         message = f"Cursor ignores ask for this {kind} rule{but}, so the gate denies instead."
-        notes.warn(where, "ask-ignored", message, "Write deny to say so, or record to allow it.")
+        log.warn(where, "ask-ignored", message, "Write deny to say so, or record to allow it.")
 
 
-def _breadth(rule: Written, path: Path, notes: Notes) -> None:
+def _check_breadth(rule: Written, path: Path, log: ProblemLog) -> None:
     kind, unless = kind_of(rule), rule.get("unless", [])
     spec, matcher = KINDS[kind], rule[kind]
     for index, exception in enumerate(unless):
-        _exception(spec, exception, matcher, (*path, "unless", index), notes)
+        _check_exception(spec, exception, matcher, (*path, "unless", index), log)
     if spec.needs and spec.needs not in matcher:
         message = f"A {kind} rule needs a {spec.needs}."
-        notes.error((*path, kind), "missing-key", message, f"Add {spec.needs}.")
+        log.error((*path, kind), "missing-key", message, f"Add {spec.needs}.")
     elif not matcher and not unless and rule.get("action", "deny") == "deny":
         message = f"With no field and no exception, this denies everything of kind {kind}."
-        notes.warn((*path, kind), "matches-everything", message, "Add a field, or `unless`.")
+        log.warn((*path, kind), "matches-everything", message, "Add a field, or `unless`.")
 
 
-def _exception(
-    spec: KindSpec, exception: Written, matcher: Written, path: Path, notes: Notes
+def _check_exception(
+    spec: KindSpec, exception: Written, matcher: Written, path: Path, log: ProblemLog
 ) -> None:
     shared = [key for key in spec.fields if key in exception and key in matcher]
     covered = [key for key in shared if spec.fields[key].covers(exception[key], matcher[key])]
     choices = [key for key in shared if _is_choice(spec.fields[key].shape)]
     if len(covered) == len(exception):
         message = "This exception excuses everything that the rule matches."
-        notes.warn(path, "never-matches", message, "Narrow or remove it.")
+        log.warn(path, "never-matches", message, "Narrow or remove it.")
     elif apart := [key for key in choices if set(exception[key]).isdisjoint(matcher[key])]:
         message = f"This exception never applies: its {apart[0]} has nothing of the rule's."
-        notes.warn(path, "never-matches", message, "Correct or remove it.")
+        log.warn(path, "never-matches", message, "Correct or remove it.")
     elif spec.lint_exception:
-        spec.lint_exception(exception, matcher, path, notes)
+        spec.lint_exception(exception, matcher, path, log)
 
 
 def _is_choice(shape: Shape) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import re2
 
-from policyhub.authoring.lint.linted_set import Subject
+from policyhub.authoring.lint.linted_set import LintedSet
 from policyhub.authoring.problems import Path
 
 _FORMATS = {
@@ -25,13 +25,13 @@ _PATTERNS = {what: re2.compile(pattern) for what, pattern in _FORMATS.items()}
 _ANY = re2.compile("|".join(f"(?:{pattern})" for pattern in _FORMATS.values()))
 
 
-def check(subject: Subject) -> None:
-    for path, text in _texts(subject.written, ()):
+def check(linted: LintedSet) -> None:
+    for path, text in _texts(linted.written, ()):
         if len(text) > 12 and _ANY.search(text):
             what = next(what for what, pattern in _PATTERNS.items() if pattern.search(text))
             message = f"This looks like {what}. A release is readable by anyone on the laptop."
             fix = "Have the hook read the secret from the device at run time."
-            subject.notes.warn(path, "secret", message, fix)
+            linted.log.warn(path, "secret", message, fix)
 
 
 def _texts(value: object, path: Path) -> Iterator[tuple[Path, str]]:

@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 from policyhub.authoring import packs
 from policyhub.authoring.format import PACK_USE
-from policyhub.authoring.lint.linted_set import Subject
+from policyhub.authoring.lint.linted_set import LintedSet
 from policyhub.authoring.name_checks import check_names
-from policyhub.authoring.problem_log import MAX_WARNINGS, Notes
+from policyhub.authoring.problem_log import MAX_WARNINGS, ProblemLog
 from policyhub.authoring.problems import Path, closest, quote, suggest
 from policyhub.authoring.shapes import Written
 
@@ -16,39 +16,39 @@ _REMOTE = re.compile(
 )
 
 
-def check(subject: Subject) -> None:
-    _selectors(subject.written, subject.notes)
-    if subject.groups is not None:
-        _groups(subject.written, subject.groups, subject.notes)
+def check(linted: LintedSet) -> None:
+    _selectors(linted.written, linted.log)
+    if linted.groups is not None:
+        _groups(linted.written, linted.groups, linted.log)
     used: set[str] = set()
-    for path, use in subject.sound("packs"):
-        _pack(use, path, used, subject.notes)
-    _ids(subject)
-    if subject.notes.sound(("supervise",)) and "supervise" in subject.written:
-        _supervision(subject.written["supervise"], subject.notes)
+    for path, use in linted.valid_entries("packs"):
+        _pack(use, path, used, linted.log)
+    _ids(linted)
+    if linted.log.is_valid(("supervise",)) and "supervise" in linted.written:
+        _supervision(linted.written["supervise"], linted.log)
 
 
-def _selectors(written: Written, notes: Notes) -> None:
+def _selectors(written: Written, log: ProblemLog) -> None:
     if written.get("layer") == "project" and not written.get("repos"):
         fix = "Add repos, such as `repos: [git.example.com/team/*]`."
-        notes.error(("layer",), "missing-key", "A project set needs repos.", fix)
+        log.error(("layer",), "missing-key", "A project set needs repos.", fix)
     for key in ("groups", "os", "repos"):
-        if written.get(key) == [] and notes.sound(("layer",)):
+        if written.get(key) == [] and log.is_valid(("layer",)):
             message = f"Empty {key} set no condition, so the set applies everywhere."
-            notes.warn((key,), "empty-selector", message, "Fill it in, or remove it.")
+            log.warn((key,), "empty-selector", message, "Fill it in, or remove it.")
     both = set(written.get("groups", [])) & set(written.get("except_groups", [])) - {None}
     for group in sorted(both):
         message = f"{quote(group)} is in both groups and except_groups, so it is left out."
-        notes.warn(("except_groups",), "never-applies", message, "Remove it from one of them.")
+        log.warn(("except_groups",), "never-applies", message, "Remove it from one of them.")
     for key in ("repos", "except_repos"):
         for index, repo in enumerate(written.get(key, [])):
             if repo is not None:
-                _repository(repo.lower(), (key, index), notes)
-        if notes.sound((key,)):
-            check_names(written.get(key, []), (key,), notes)
+                _repository(repo.lower(), (key, index), log)
+        if log.is_valid((key,)):
+            check_names(written.get(key, []), (key,), log)
 
 
-def _groups(written: Written, known: Collection[str], notes: Notes) -> None:
+def _groups(written: Written, known: Collection[str], log: ProblemLog) -> None:
     names = set(known)
     for key in ("groups", "except_groups"):
         unknown = [(at, it) for at, it in enumerate(written.get(key, [])) if it and it not in names]
@@ -56,64 +56,64 @@ def _groups(written: Written, known: Collection[str], notes: Notes) -> None:
             message = f"There is no group {quote(group)}. Names must match exactly, case included."
             near = closest(group, sorted(names))
             fix = f"Did you mean {quote(near)}?" if near else "Create it, or correct the name."
-            notes.warn((key, index), "unknown-group", message, fix)
+            log.warn((key, index), "unknown-group", message, fix)
 
 
-def _repository(repo: str, path: Path, notes: Notes) -> None:
+def _repository(repo: str, path: Path, log: ProblemLog) -> None:
     if len(repo) > 1000:
-        notes.error(path, "limit", "This is limited to 1,000 characters.", "Shorten it.")
+        log.error(path, "limit", "This is limited to 1,000 characters.", "Shorten it.")
         return
     parts = _REMOTE.fullmatch(repo)
     assert parts is not None
     normal = "/".join(filter(None, parts.groups()))
     if normal != repo:
         message = "Remotes are compared as host/path, with no scheme, user, port or .git."
-        notes.error(path, "never-matches", message, f"Write {quote(normal)}.")
+        log.error(path, "never-matches", message, f"Write {quote(normal)}.")
     elif "/" not in repo and repo != "**":
         message = f"{quote(repo)} is not of the form host/path, so it matches no remote."
         fix = f"For a whole host, write {repo}/**; for a repository anywhere, **/{repo}."
-        notes.warn(path, "never-matches", message, fix)
+        log.warn(path, "never-matches", message, fix)
 
 
-def _pack(use: Written, path: Path, used: set[str], notes: Notes) -> None:
+def _pack(use: Written, path: Path, used: set[str], log: ProblemLog) -> None:
     name = use["name"]
     if name not in packs.names():
         fix = suggest(name, packs.names())
-        notes.error(path, "unknown-pack", f"There is no pack {quote(name)}.", fix)
+        log.error(path, "unknown-pack", f"There is no pack {quote(name)}.", fix)
         return
     if name in used:
-        notes.error(path, "duplicate-id", f"The {name} pack is listed twice.", "Remove one.")
+        log.error(path, "duplicate-id", f"The {name} pack is listed twice.", "Remove one.")
     used.add(name)
     pack = packs.load(name)
     fields = [*PACK_USE.fields, *pack.options]
     for key in (key for key in use if key not in fields):
         message = f"The {name} pack has no option {quote(key)}."
-        notes.error((*path, key), "unknown-key", message, suggest(key, fields))
+        log.error((*path, key), "unknown-key", message, suggest(key, fields))
     for index, skip in enumerate(use.get("skip", [])):
         if skip.removeprefix(f"{name}.") not in pack.rule_ids:
             message = f"The {name} pack has no rule {quote(skip)}."
             fix = suggest(skip, pack.rule_ids)
-            notes.error((*path, "skip", index), "unknown-rule", message, fix)
+            log.error((*path, "skip", index), "unknown-rule", message, fix)
 
 
-def _ids(subject: Subject) -> None:
-    """Findings and exemptions name rules and hooks alike, so all share one set of ids."""
-    notes = subject.notes
+def _ids(linted: LintedSet) -> None:
+    """Reports an id that is used twice. Findings name rules and hooks alike, so all share ids."""
+    log = linted.log
     first: dict[str, Path] = {
         f"{use['name']}.{rule_id}": path
-        for path, use in subject.sound("packs")
+        for path, use in linted.valid_entries("packs")
         for rule_id in packs.load(use["name"]).rule_ids
     }
-    events = (("hooks", event) for event in subject.written.get("hooks", {}))
+    events = (("hooks", event) for event in linted.written.get("hooks", {}))
     for section in (("rules",), ("context",), *events):
-        for path, entry in subject.sound(*section):
+        for path, entry in linted.valid_entries(*section):
             if "id" in entry and (other := first.setdefault(entry["id"], path)) != path:
-                message = f"The id {entry['id']} is also used on line {notes.root.line_of(other)}."
-                notes.error((*path, "id"), "duplicate-id", message, "Give each its own id.")
+                message = f"The id {entry['id']} is also used on line {log.root.line_of(other)}."
+                log.error((*path, "id"), "duplicate-id", message, "Give each its own id.")
 
 
-def _supervision(supervise: Written, notes: Notes) -> None:
+def _supervision(supervise: Written, log: ProblemLog) -> None:
     for key in ("areas", "follow_up"):
         if supervise.get(key) and "drift" not in supervise["signals"]:
             message = f"{key} has no effect without the drift signal."
-            notes.warn(("supervise", key), "no-effect", message, "Add drift to signals.")
+            log.warn(("supervise", key), "no-effect", message, "Add drift to signals.")

@@ -9,7 +9,7 @@ from typing import Any
 from policyhub.authoring import document
 from policyhub.authoring.format import PACK_RULE
 from policyhub.authoring.kinds import KINDS
-from policyhub.authoring.problem_log import Notes
+from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.shapes import Many, Record, Table, Text
 
 _OPTION = Record(
@@ -72,10 +72,10 @@ def load(name: str) -> Pack:
     assert isinstance(root.value, dict)
     # Keys that start with x- only hold anchors.
     root.value = {key: node for key, node in root.value.items() if not key.startswith("x-")}
-    notes = Notes(root)
-    found = _FILE.read(root, (), notes)
-    if found is None or notes.errors:
-        raise ValueError("\n".join(f"{name}.yaml, {error}" for error in notes.errors))
+    log = ProblemLog(root)
+    found = _FILE.read(root, (), log)
+    if found is None or log.errors:
+        raise ValueError("\n".join(f"{name}.yaml, {error}" for error in log.errors))
     return Pack(
         name=name,
         title=found.get("title", name.replace("-", " ").capitalize()),

@@ -26,25 +26,25 @@ from policyhub.ui.bodies import validated
 _TAGS = ["authoring"]
 
 
-class Shape(serializers.Serializer[Any]):
+class LenientSerializer(serializers.Serializer[Any]):
     @classmethod
     def read(cls, request: Request) -> dict[str, Any]:
         return validated(cls, request, lenient=True)
 
 
-class Template(Shape):
+class TemplateSerializer(LenientSerializer):
     name = serializers.CharField()
     title = serializers.CharField()
     description = serializers.CharField()
     text = serializers.CharField(help_text="The set, as YAML.")
 
 
-class PackOption(Shape):
+class PackOption(LenientSerializer):
     description = serializers.CharField()
     default = serializers.ListField(child=serializers.CharField())
 
 
-class Pack(Shape):
+class PackSerializer(LenientSerializer):
     name = serializers.CharField()
     title = serializers.CharField()
     description = serializers.CharField()
@@ -52,11 +52,11 @@ class Pack(Shape):
     rule_ids = serializers.ListField(child=serializers.CharField())
 
 
-class Lint(Shape):
+class Lint(LenientSerializer):
     text = serializers.CharField(trim_whitespace=False, allow_blank=True, help_text="YAML or JSON.")
 
 
-class LintProblem(Shape):
+class LintProblem(LenientSerializer):
     severity = serializers.CharField(help_text="error, warning or note.")
     code = serializers.CharField()
     line = serializers.IntegerField()
@@ -65,14 +65,14 @@ class LintProblem(Shape):
     fix = serializers.CharField()
 
 
-class RuleGrade(Shape):
+class RuleGrade(LenientSerializer):
     rule = serializers.CharField()
     agent = serializers.CharField()
     grade = serializers.ChoiceField(LEVELS)
     why = serializers.CharField()
 
 
-class LintReport(Shape):
+class LintReport(LenientSerializer):
     ok = serializers.BooleanField()
     name = serializers.CharField(allow_null=True)
     problems = LintProblem(many=True)
@@ -80,7 +80,7 @@ class LintReport(Shape):
     grades = RuleGrade(many=True)
 
 
-class HooksImport(Shape):
+class HooksImport(LenientSerializer):
     file = serializers.CharField(trim_whitespace=False, help_text="The text of the hooks.json.")
     scripts = serializers.DictField(
         child=serializers.CharField(trim_whitespace=False),
@@ -93,12 +93,12 @@ class HooksImport(Shape):
     repair = serializers.BooleanField(default=False)
 
 
-class ImportedSet(Shape):
+class ImportedSet(LenientSerializer):
     text = serializers.CharField(help_text="The set, as YAML.")
     notes = serializers.ListField(child=serializers.CharField())
 
 
-class FieldChange(Shape):
+class FieldChange(LenientSerializer):
     path = serializers.ListField(
         child=serializers.JSONField(),
         min_length=1,
@@ -114,45 +114,48 @@ class FieldChange(Shape):
         return tuple(path)
 
 
-class FieldChanges(Shape):
+class FieldChanges(LenientSerializer):
     revision = serializers.IntegerField(help_text="The revision that the changes were made for.")
     changes = serializers.ListField(child=FieldChange(), max_length=100)
 
 
-class DraftFields(Shape):
+class DraftFields(LenientSerializer):
     revision = serializers.IntegerField()
     document = serializers.DictField(help_text="The draft as data.")
 
 
-class Reading(APIView):
+class ViewerEndpoint(APIView):
     permission_classes = [needs(VIEW)]
 
 
-class Templates(Reading):
-    @extend_schema(summary="List the templates", responses=Template(many=True), tags=_TAGS)
+class TemplatesView(ViewerEndpoint):
+    @extend_schema(
+        summary="List the templates", responses=TemplateSerializer(many=True), tags=_TAGS
+    )
     def get(self, request: Request) -> Response:
-        return Response(Template(list(map(templates.load, templates.names())), many=True).data)
+        offered = [templates.load(name) for name in templates.names()]
+        return Response(TemplateSerializer(offered, many=True).data)
 
 
-class Packs(Reading):
-    @extend_schema(summary="List the packs", responses=Pack(many=True), tags=_TAGS)
+class PacksView(ViewerEndpoint):
+    @extend_schema(summary="List the packs", responses=PackSerializer(many=True), tags=_TAGS)
     def get(self, request: Request) -> Response:
-        return Response(Pack(list(map(packs.load, packs.names())), many=True).data)
+        return Response(PackSerializer(list(map(packs.load, packs.names())), many=True).data)
 
 
-class Format(Reading):
+class FormatView(ViewerEndpoint):
     @extend_schema(summary="Get a set's JSON Schema", responses=OpenApiTypes.OBJECT, tags=_TAGS)
     def get(self, request: Request) -> Response:
         return Response(json_schema())
 
 
-class Check(Reading):
+class CheckView(ViewerEndpoint):
     @extend_schema(summary="Lint and grade a set", request=Lint, responses=LintReport, tags=_TAGS)
     def post(self, request: Request) -> Response:
         return Response(publishing.lint(Lint.read(request)["text"]).as_json())
 
 
-class Import(Reading):
+class ImportView(ViewerEndpoint):
     @extend_schema(
         summary="Turn a hooks.json into a set",
         description="Nothing is stored. Create a draft from the text, or publish it.",
@@ -168,7 +171,7 @@ class Import(Reading):
         return Response(asdict(made))
 
 
-class Fields(APIView):
+class FieldsView(APIView):
     permission_classes = [needs(VIEW, write=AUTHOR)]
 
     @extend_schema(summary="Read a draft as data", responses=DraftFields, tags=_TAGS)

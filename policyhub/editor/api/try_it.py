@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from agentclient.simulation import AGENTS
 from policyhub.authoring.format import SYSTEMS
 from policyhub.editor import try_it
-from policyhub.editor.api.authoring import Reading, Shape
+from policyhub.editor.api.authoring import LenientSerializer, ViewerEndpoint
 from policyhub.errors import Refused
 from policyhub.fleet.models import Device
 
@@ -22,7 +22,7 @@ def _texts(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(), **options)
 
 
-class TrialTarget(Shape):
+class TrialTarget(LenientSerializer):
     device = serializers.IntegerField(
         required=False, min_value=1, max_value=2**31 - 1, help_text="Instead of os and groups."
     )
@@ -43,7 +43,7 @@ class Trial(TrialTarget):
     )
 
 
-class TrialMatch(Shape):
+class TrialMatch(LenientSerializer):
     rule = serializers.CharField()
     action = serializers.CharField()
     effect = serializers.CharField(help_text="decides, outranked, monitor or exempt.")
@@ -54,12 +54,12 @@ class TrialMatch(Shape):
     release = serializers.IntegerField(allow_null=True, help_text="null for a draft.")
 
 
-class TrialHook(Shape):
+class TrialHook(LenientSerializer):
     event = serializers.CharField()
     answer = serializers.DictField(help_text="What the gate prints.")
 
 
-class TrialVerdict(Shape):
+class TrialVerdict(LenientSerializer):
     agent = serializers.CharField()
     verdict = serializers.CharField(
         help_text="allow, record, rewrite, ask or deny, as this agent gets it."
@@ -76,14 +76,14 @@ class TrialVerdict(Shape):
     notes = _texts()
 
 
-class PreviewEntry(Shape):
+class PreviewEntry(LenientSerializer):
     event = serializers.CharField()
     id = serializers.CharField()
     set = serializers.CharField(allow_null=True, help_text="null for the gate.")
     value = serializers.DictField()
 
 
-class PreviewFile(Shape):
+class PreviewFile(LenientSerializer):
     agent = serializers.CharField()
     layer = serializers.CharField()
     path = serializers.CharField()
@@ -93,40 +93,40 @@ class PreviewFile(Shape):
     except_repos = _texts()
 
 
-class PreviewScript(Shape):
+class PreviewScript(LenientSerializer):
     set = serializers.CharField()
     name = serializers.CharField()
     text = serializers.CharField()
 
 
-class Preview(Shape):
+class Preview(LenientSerializer):
     files = PreviewFile(many=True)
     scripts = PreviewScript(many=True)
     notes = _texts()
 
 
-def _target(given: dict[str, Any]) -> try_it.Target:
+def _target(given: dict[str, Any]) -> try_it.TryTarget:
     device = Device.objects.active().filter(pk=given.get("device", 0)).first()
     if "device" in given and device is None:
         raise Refused("No active device has this id.", field="device")
-    return try_it.target(device, given["os"], given["groups"], given["draft"])
+    return try_it.choose_target(device, given["os"], given["groups"], given["draft"])
 
 
-class Verdict(Reading):
+class VerdictView(ViewerEndpoint):
     @extend_schema(summary="Judge an action", request=Trial, responses=TrialVerdict, tags=_TAGS)
     def post(self, request: Request) -> Response:
         given = Trial.read(request)
-        chosen = _target(given)
-        judgement = try_it.judge(chosen, given["action"], given["remote"], given.get("agent"))
-        return Response(asdict(judgement) | {"notes": [*chosen.notes, *judgement.notes]})
+        target = _target(given)
+        judgement = try_it.judge(target, given["action"], given["remote"], given.get("agent"))
+        return Response(asdict(judgement) | {"notes": [*target.notes, *judgement.notes]})
 
 
-class Files(Reading):
+class FilesView(ViewerEndpoint):
     @extend_schema(
         summary="Preview a device's files", request=TrialTarget, responses=Preview, tags=_TAGS
     )
     def post(self, request: Request) -> Response:
         given = TrialTarget.read(request)
-        chosen = _target(given)
-        files, scripts = try_it.files(chosen, given["remote"]), try_it.scripts(chosen.policy)
-        return Response(Preview({"files": files, "scripts": scripts, "notes": chosen.notes}).data)
+        target = _target(given)
+        files, scripts = try_it.files(target, given["remote"]), try_it.scripts(target.policy)
+        return Response(Preview({"files": files, "scripts": scripts, "notes": target.notes}).data)

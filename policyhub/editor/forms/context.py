@@ -1,3 +1,5 @@
+"""The form for a context entry: advice for the model."""
+
 from policyhub.authoring.format import CONTEXT, MOMENTS
 from policyhub.editor.forms.fields import Code, Prose, Select
 from policyhub.editor.forms.part import PartForm

@@ -5,7 +5,7 @@ from typing import Any
 from agentclient.policy.selection import LAYERS
 from policyhub.authoring.format import SET, SUPERVISE
 from policyhub.authoring.problems import Path
-from policyhub.editor.forms.fields import Areas, Prose, Select, Ticks
+from policyhub.editor.forms.fields import Areas, Checkboxes, Prose, Select
 from policyhub.editor.forms.part import PartForm
 
 _SELECTORS = {
@@ -51,7 +51,7 @@ class SupervisionForm(PartForm):
             ("drift", "Drift: compare the files that it changed with its goal"),
         ]
         self.group()
-        self.add(("signals",), "Watch for", "", Ticks(signals))
+        self.add(("signals",), "Watch for", "", Checkboxes(signals))
         self.group("Drift")
         self.add(("areas",), "Areas", "Files that belong together.", Areas())
         self.add(("follow_up",), "Give one follow-up", SUPERVISE.fields["follow_up"])

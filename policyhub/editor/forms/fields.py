@@ -13,12 +13,12 @@ from policyhub.authoring.data_paths import as_list, as_map
 from policyhub.authoring.document import parse
 from policyhub.authoring.format import EXAMPLE
 from policyhub.authoring.problems import Unreadable
-from policyhub.authoring.shapes import Choice, Flag, Many, Positive, Shape
+from policyhub.authoring.shapes import Boolean, Choice, Many, Positive, Shape
 
 CODE = {"class": "mono", "spellcheck": "false", "autocapitalize": "off", "autocomplete": "off"}
 
 
-def word(value: Any) -> str:
+def as_text(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
@@ -28,7 +28,7 @@ class Value(forms.Field):
     hint = ""
 
     def shown(self, value: Any) -> Any:
-        return word(value)
+        return as_text(value)
 
     def to_python(self, value: Any) -> Any:
         text = str(value or "").replace("\r\n", "\n")
@@ -41,7 +41,7 @@ class Value(forms.Field):
 
 
 class Code(Value):
-    """Spaces at its ends may matter, as in a regex."""
+    """One line whose spaces at the ends are kept, since they may matter, as in a regex."""
 
     widget = forms.TextInput(CODE)
 
@@ -81,23 +81,27 @@ class Lines(Value):
         return [self.item(line.strip()) for line in text.split("\n") if line.strip()]
 
     def line(self, item: Any) -> str:
-        return word(item)
+        return as_text(item)
 
     def item(self, line: str) -> Any:
         return line
 
 
 class Positions(Lines):
+    """A shell rule's `args`: one position on each line."""
+
     hint = "One word on each line; write alternatives as a | b."
 
     def line(self, item: Any) -> str:
-        return " | ".join(map(word, as_list(item)))
+        return " | ".join(map(as_text, as_list(item)))
 
     def item(self, line: str) -> Any:
         return re.split(r" +\| +", line) if " | " in line else line
 
 
 class Examples(Lines):
+    """A rule's examples: a command, `key: value` or a map on each line."""
+
     hint = ""
 
     def line(self, item: Any) -> str:
@@ -125,11 +129,13 @@ class Examples(Lines):
 
 
 class Areas(Lines):
+    """Supervision's areas: a name and its globs on each line."""
+
     hint = "One on each line, as name: glob, glob."
 
     def shown(self, value: Any) -> Any:
         areas = as_map(value).items()
-        return "\n".join(f"{name}: {', '.join(map(word, as_list(it)))}" for name, it in areas)
+        return "\n".join(f"{name}: {', '.join(map(as_text, as_list(it)))}" for name, it in areas)
 
     def read(self, text: str) -> Any:
         areas: dict[str, list[str]] = {}
@@ -142,10 +148,12 @@ class Areas(Lines):
 
 
 class Argv(Code):
+    """A list of words, typed as a command line."""
+
     hint = "Quote a word that holds spaces."
 
     def shown(self, value: Any) -> Any:
-        words = map(word, as_list(value))
+        words = map(as_text, as_list(value))
         return " ".join(it if re.fullmatch(r"[^\s'\"]+", it) else shlex.quote(it) for it in words)
 
     def read(self, text: str) -> Any:
@@ -159,48 +167,53 @@ class Argv(Code):
 
 
 class Select(Value):
-    """What the draft holds is offered too, so that a wrong value is shown and not replaced."""
+    """A drop-down. It offers the draft's own value too, so that a wrong one is not replaced."""
 
     def __init__(self, options: Iterable[str], blank: str | None = "Default", **rest: Any) -> None:
         self.offered = [*([] if blank is None else [("", blank)]), *((it, it) for it in options)]
         super().__init__(widget=forms.Select(choices=self.offered), **rest)
 
     def shown(self, value: Any) -> Any:
-        if value is not None and word(value) not in dict(self.offered):
-            self.widget.choices = [*self.offered, (word(value), word(value))]
-        return word(value)
+        if value is not None and as_text(value) not in dict(self.offered):
+            self.widget.choices = [*self.offered, (as_text(value), as_text(value))]
+        return as_text(value)
 
 
-class Ticks(Value):
+class Checkboxes(Value):
     def __init__(self, options: Iterable[str | tuple[str, str]], **rest: Any) -> None:
         choices = [(it, it) if isinstance(it, str) else it for it in options]
         self.order = [value for value, _ in choices]
         super().__init__(widget=forms.CheckboxSelectMultiple(choices=choices), **rest)
 
     def shown(self, value: Any) -> Any:
-        return [word(item).lower() for item in as_list(value)]
+        return [as_text(item).lower() for item in as_list(value)]
 
     def to_python(self, value: Any) -> Any:
         return [option for option in self.order if option in (value or ())] or None
 
 
-class Tick(Value):
+class Checkbox(Value):
     widget = forms.CheckboxInput
 
     def shown(self, value: Any) -> Any:
-        return word(value).lower() in ("true", "yes", "on")
+        return as_text(value).lower() in ("true", "yes", "on")
 
     def to_python(self, value: Any) -> Any:
         return True if value else None
 
 
 def for_shape(shape: Shape) -> Value:
+    """The usual field for a value of this shape."""
     if isinstance(shape, Many):
         if isinstance(shape.item, Choice):
-            return Ticks(shape.item.options)
+            return Checkboxes(shape.item.options)
         return Positions() if isinstance(shape.item, Many) else Lines()
     if isinstance(shape, Choice):
         return Select(shape.options)
     return (
-        Tick() if isinstance(shape, Flag) else Number() if isinstance(shape, Positive) else Value()
+        Checkbox()
+        if isinstance(shape, Boolean)
+        else Number()
+        if isinstance(shape, Positive)
+        else Value()
     )

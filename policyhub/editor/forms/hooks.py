@@ -6,7 +6,7 @@ from agentclient.agents.cursor.config import EVENTS
 from policyhub.authoring import data_paths
 from policyhub.authoring.format import HOOK
 from policyhub.authoring.problems import Path
-from policyhub.editor.forms.fields import Argv, Code, Prose, Script, Select, Ticks, Value
+from policyhub.editor.forms.fields import Argv, Checkboxes, Code, Prose, Script, Select, Value
 from policyhub.editor.forms.part import PartForm
 
 
@@ -49,7 +49,9 @@ class HookForm(PartForm):
         if self.kind in ("run", "script"):
             self._add("agents", "Agents")
         else:
-            self.add(("agents",), "Agents", "Tick it if Cursor alone is meant.", Ticks(["cursor"]))
+            self.add(
+                ("agents",), "Agents", "Tick it if Cursor alone is meant.", Checkboxes(["cursor"])
+            )
         self._add("os", "Systems")
         self._add("matcher", "Matcher", Code())
         self._add("timeout", "Timeout")

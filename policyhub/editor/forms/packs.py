@@ -1,9 +1,11 @@
+"""The form for choosing packs and their options."""
+
 from typing import Any
 
 from policyhub.authoring import data_paths, packs
 from policyhub.authoring.format import ACTIONS
 from policyhub.authoring.problems import Path
-from policyhub.editor.forms.fields import Lines, Select, Tick, Ticks, word
+from policyhub.editor.forms.fields import Checkbox, Checkboxes, Lines, Select, as_text
 from policyhub.editor.forms.part import PartForm
 
 
@@ -14,16 +16,16 @@ class PacksForm(PartForm):
 
     @classmethod
     def part_at(cls, draft: dict[str, Any], path: Path) -> dict[str, Any]:
-        """Each pack's options by its name, with `on` for the tick."""
+        """Each pack's options by its name, with `on` for its checkbox."""
         listed = data_paths.as_list(draft.get("packs"))
         uses = (use if isinstance(use, dict) else {"name": use} for use in listed)
-        return {word(use.get("name")): use | {"on": True} for use in uses}
+        return {as_text(use.get("name")): use | {"on": True} for use in uses}
 
     def build(self) -> None:
         self.part = self.unused_packs | self.part
         for pack in map(packs.load, packs.names()):
             self.group()
-            self.add((pack.name, "on"), pack.title, pack.description, Tick())
+            self.add((pack.name, "on"), pack.title, pack.description, Checkbox())
             self.group(f"Options and {len(pack.rule_ids)} rules", folded=True)
             action = Select(ACTIONS[:3], blank="Each rule's own")
             self.add((pack.name, "action"), "Action", "", action)
@@ -31,7 +33,7 @@ class PacksForm(PartForm):
                 about = f"{option.description} By default: {', '.join(option.default) or 'none'}."
                 self.add((pack.name, name), name.replace("_", " ").capitalize(), about, Lines())
             rules = [(it["id"], f"{it['id']}: {it.get('message', '')}") for it in pack.written]
-            self.add((pack.name, "skip"), "Leave out", "", Ticks(rules))
+            self.add((pack.name, "skip"), "Leave out", "", Checkboxes(rules))
 
     def store(self, draft: dict[str, Any], part: dict[str, Any]) -> None:
         self.unused_packs = {name: use for name, use in part.items() if use and not use.get("on")}

@@ -13,11 +13,11 @@ from django.http import QueryDict
 from policyhub.authoring import data_paths
 from policyhub.authoring.problems import Path
 from policyhub.authoring.shapes import Shape
-from policyhub.editor.forms.fields import Value, for_shape, word
+from policyhub.editor.forms.fields import Value, as_text, for_shape
 
 
 @dataclass
-class Group:
+class FieldGroup:
     title: str
     help: str = ""
     folded: bool = False
@@ -34,11 +34,11 @@ def fingerprint(part: Any) -> str:
 
 def identity(part: dict[str, Any]) -> str:
     """A rule's id or a script's name. Empty for an entry that is known by its content alone."""
-    return word(part.get("id", part.get("name")))
+    return as_text(part.get("id", part.get("name")))
 
 
 class PartForm(forms.Form):
-    """Writes only the fields that were changed, so that the others stay as they were typed."""
+    """Edits one part of a draft. It writes only changed fields, so the rest stay as typed."""
 
     noun: ClassVar[str]
     lead: ClassVar[str] = ""
@@ -66,7 +66,7 @@ class PartForm(forms.Form):
         known = [name for name in self.kinds if name in self.part] or [kind]
         self.kind = known[0] if known[0] in self.kinds else next(iter(self.kinds), "")
         self.initial.update(seen=fingerprint(self.part), was=identity(self.part))
-        self.groups: list[Group] = []
+        self.groups: list[FieldGroup] = []
         self._paths: dict[str, Path] = {}
         self.build()
 
@@ -86,7 +86,7 @@ class PartForm(forms.Form):
         raise NotImplementedError
 
     def group(self, title: str = "", help: str = "", *, folded: bool = False) -> None:
-        self.groups.append(Group(title, help, folded))
+        self.groups.append(FieldGroup(title, help, folded))
 
     def add(
         self,
@@ -109,6 +109,7 @@ class PartForm(forms.Form):
         self.groups[-1].fields.append(self[name])
 
     def edited(self) -> dict[str, Any]:
+        """The part with the changed fields applied."""
         part = deepcopy(self.part)
         for name, path in self._paths.items():
             value = self.cleaned_data.get(name)
@@ -135,6 +136,7 @@ class PartForm(forms.Form):
         self.store(draft, self.edited())
 
     def store(self, draft: dict[str, Any], part: dict[str, Any]) -> None:
+        """Puts the edited part into the draft."""
         if not self.owns:
             data_paths.put(draft, self.path or (self.key, len(self.entries(draft))), part)
         for key in self.owns:

@@ -1,3 +1,5 @@
+"""The form for a rule, made from its kind's declaration."""
+
 from typing import Any
 
 from policyhub.authoring import data_paths

@@ -1,3 +1,5 @@
+"""The form of Try it: a device, and an action to judge there."""
+
 import re
 from typing import Any
 
@@ -26,7 +28,7 @@ _ACTIONS = {
 }
 
 
-class TrialForm(forms.Form):
+class TryItForm(forms.Form):
     agent = forms.ChoiceField(
         choices=[(name, registry.load(name).TITLE) for name in AGENTS], required=False
     )

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, requires
-from policyhub.authoring import Report, editing
+from policyhub.authoring import CheckReport, editing
 from policyhub.editor.outline import Outline, grade_counts
 from policyhub.errors import Refused
 from policyhub.policies import diffs, drafts, publishing, rolled_back
@@ -26,7 +26,7 @@ class TextForm(forms.Form):
     revision = forms.IntegerField()
 
 
-def frame(policy_set: PolicySet, report: Report) -> dict[str, Any]:
+def page_context(policy_set: PolicySet, report: CheckReport) -> dict[str, Any]:
     """What every page of the editor shows."""
     return {
         "set": policy_set,
@@ -35,13 +35,13 @@ def frame(policy_set: PolicySet, report: Report) -> dict[str, Any]:
         "undone": report.release and rolled_back.still_in(policy_set, report.release),
         # What the check of a form adds.
         "stale": False,
-        "typos": [],
+        "field_errors": [],
         "rule_grades": [],
     }
 
 
 def is_live_check(request: HttpRequest) -> bool:
-    """The request that a form sends while someone types. It saves nothing."""
+    """Whether this is the request that a form sends while someone types. It saves nothing."""
     return request.method == "POST" and "HX-Request" in request.headers
 
 
@@ -49,7 +49,7 @@ def is_live_check(request: HttpRequest) -> bool:
 def contents(request: HttpRequest, name: str) -> HttpResponse:
     policy_set = get_object_or_404(PolicySet, name=name)
     report = publishing.lint(policy_set.draft, name)
-    context = frame(policy_set, report) | {"outline": None}
+    context = page_context(policy_set, report) | {"outline": None}
     with suppress(Refused):  # the report says why the text cannot be read
         outline = Outline(name, editing.data_of(policy_set.draft), report)
         rules = page_of(request, outline.rows("rules"), size=_RULES_PER_PAGE)
@@ -74,7 +74,7 @@ def text(request: HttpRequest, name: str) -> HttpResponse:
             drafts.save(Actor.of(request), policy_set, typed, revision)
             messages.success(request, "The draft is saved.")
             return redirect("editor-yaml", name)
-    context = frame(policy_set, publishing.lint(typed, name))
+    context = page_context(policy_set, publishing.lint(typed, name))
     if is_live_check(request):
         return render(request, "editor/parts/check.html", context | {"stale": stale})
     context |= {
@@ -96,4 +96,4 @@ def grades(request: HttpRequest, name: str) -> HttpResponse:
     agent, level = request.GET.get("agent"), request.GET.get("grade")
     rows = [it for it in report.grades if agent in (None, it.agent) and level in (None, it.grade)]
     page = page_of(request, rows, size=2 * _RULES_PER_PAGE)
-    return render(request, "editor/grades.html", frame(policy_set, report) | {"page": page})
+    return render(request, "editor/grades.html", page_context(policy_set, report) | {"page": page})

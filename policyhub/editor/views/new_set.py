@@ -1,3 +1,5 @@
+"""The pages that start a set, from a template or from a hooks.json."""
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render

@@ -14,7 +14,7 @@ from policyhub.authoring.problems import Path
 from policyhub.editor import drafting
 from policyhub.editor.forms import SECTIONS
 from policyhub.editor.forms.part import PartForm, fingerprint, identity
-from policyhub.editor.views.draft import frame, is_live_check
+from policyhub.editor.views.draft import is_live_check, page_context
 from policyhub.errors import Refused
 from policyhub.policies import publishing
 from policyhub.policies.models import PolicySet
@@ -35,14 +35,14 @@ def edit(request: HttpRequest, name: str, section: str, number: int | None = Non
     form = form_class(post, draft, path, kind, policy_set.unused_packs)
     stale = post is not None and post.get("seen") != form.initial["seen"]
     if is_live_check(request):
-        checked = _checked(policy_set, form) | {"stale": stale}
+        checked = _check_context(policy_set, form) | {"stale": stale}
         return render(request, "editor/parts/check.html", checked)
     if post is not None and stale:
         # Now that they are shown it, they may replace it.
         post["seen"], post["was"] = form.initial["seen"], form.initial["was"]
-    elif post is not None and _saved(request, policy_set, form):
+    elif post is not None and _save(request, policy_set, form):
         return redirect("editor", name)
-    context = _checked(policy_set, form) | {
+    context = _check_context(policy_set, form) | {
         "form": form,
         # In a template, `form.groups` would be the field of that name.
         "layout": {key: getattr(form, key) for key in _LAYOUT},
@@ -77,7 +77,8 @@ def _locate(
     return next(iter(unchanged + changed), None)
 
 
-def _saved(request: HttpRequest, policy_set: PolicySet, form: PartForm) -> bool:
+def _save(request: HttpRequest, policy_set: PolicySet, form: PartForm) -> bool:
+    """Saves or removes the part. Returns whether it did; if not, the form has the errors."""
     valid, path = form.is_valid(), form.path
     with refusal_into(form):
         if "remove" in request.POST and path:
@@ -97,8 +98,8 @@ def _change(
     messages.success(request, f"{done} in the draft. Devices get it once it is published.")
 
 
-def _checked(policy_set: PolicySet, form: PartForm) -> dict[str, Any]:
-    """The check of the draft as it would be with what has been typed."""
+def _check_context(policy_set: PolicySet, form: PartForm) -> dict[str, Any]:
+    """The context for the lint's panel, for the draft as it would be with what is typed."""
     text, rule_id = policy_set.draft, form.part.get("id")
     if form.is_bound:
         form.is_valid()
@@ -109,5 +110,7 @@ def _checked(policy_set: PolicySet, form: PartForm) -> dict[str, Any]:
                 form.add_error(None, error.detail)
     report = publishing.lint(text, policy_set.name)
     own = [grade for grade in report.grades if grade.rule == f"{policy_set.name}/{rule_id}"]
-    typos = [(form[key].label, errors) for key, errors in form.errors.items() if key in form.fields]
-    return frame(policy_set, report) | {"rule_grades": own, "typos": typos}
+    field_errors = [
+        (form[key].label, errors) for key, errors in form.errors.items() if key in form.fields
+    ]
+    return page_context(policy_set, report) | {"rule_grades": own, "field_errors": field_errors}
