@@ -119,8 +119,7 @@ def _apply_rules(policy: Compiled, judgement: Judgement, place: Place) -> None:
 
         mcp_servers.describe(call.action.mcp, call.server_tables)
     verdict = decide(policy, call.action, place)
-    # Only Cursor shows a rewritten command to its later hooks.
-    identity = answers.identity(call, verdict.command if call.agent == "cursor" else None)
+    identity = answers.identity(call, verdict.command if call.shows_rewrite else None)
     objections = answers.objections(call, verdict)
     named = objections[0] if objections else verdict.decisive
     reference = answers.reference(identity, named.rule["id"] if named else "")

@@ -79,6 +79,5 @@ def _named_tools(matcher: str) -> Iterator[str]:
 
 
 def _own_tools(agent: Agent, tool: str) -> list[str]:
-    # A command can apply a patch.
-    kinds = (tool, "Shell") if tool == "Write" and "apply_patch" in agent.TOOLS else (tool,)
+    kinds = (tool, "Shell") if tool == "Write" and agent.QUIRKS.shell_edits_files else (tool,)
     return [own for own, kind in agent.TOOLS.items() if kind in kinds]

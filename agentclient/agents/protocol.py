@@ -33,7 +33,7 @@ if TYPE_CHECKING:
         COUNTERPARTS: dict[str, Point]
         # By Cursor's event or tool, what a hook on it misses in this agent.
         BLIND_SPOTS: dict[str, str]
-        LINGERS: bool  # whether it can lose the output of a hook that exits at once
+        QUIRKS: Quirks
 
         def read(self, payload: Payload, os: OS) -> Call:
             """Takes any JSON object. A part that it needs and lacks is the call's `fault`."""
@@ -46,6 +46,33 @@ if TYPE_CHECKING:
 
             Empty where it has no tool for the purpose.
             """
+
+
+class Quirks:
+    """Where an agent needs special treatment. Most need none of it."""
+
+    def __init__(
+        self,
+        *,
+        loses_quick_answers: bool = False,
+        shell_edits_files: bool = False,
+        mcp_names_lose_hyphens: bool = False,
+        subagent_types: Mapping[str, str] | None = None,
+        printed_field: str = "",
+        mcp_blocks_field: str = "",
+        reply_field: str = "last_assistant_message",
+    ) -> None:
+        # It can lose the output of a hook that exits at once, so the relay lingers.
+        self.loses_quick_answers = loses_quick_answers
+        # The rest is for running a hook that was written for Cursor.
+        self.shell_edits_files = shell_edits_files  # so a hook on writes must see commands too
+        self.mcp_names_lose_hyphens = mcp_names_lose_hyphens  # it gives `_` in their place
+        # Cursor's name for each of its own subagents, by `type_key` of its name for it.
+        self.subagent_types = subagent_types or {}
+        # In `tool_response`: what a command printed, where the model is given more than that,
+        self.printed_field = printed_field
+        self.mcp_blocks_field = mcp_blocks_field  # and an MCP tool's result, if not in `content`
+        self.reply_field = reply_field  # in a payload at `stop`: what the model said last
 
 
 class Capability:
@@ -105,7 +132,7 @@ class Call:
     __slots__ = (
         "action", "agent", "call_id", "conversation", "cwd", "edits", "failed", "fault",
         "interrupted", "loop_count", "output", "payload", "point", "provisional", "roots",
-        "server_tables", "tokens", "turn",
+        "server_tables", "shows_rewrite", "tokens", "turn",
     )  # fmt: skip
 
     def __init__(self, agent: str, point: Point, payload: Payload) -> None:
@@ -121,6 +148,8 @@ class Call:
         self.call_id = ""  # the same for every hook of one tool call
         # Another hook follows that can ask, so an ask is left to it and not turned into a deny.
         self.provisional = False
+        # The later hooks of this tool call are given the command as it was rewritten.
+        self.shows_rewrite = False
         # Where the agent gives only an MCP server's name: the tables of its settings that could
         # define it. Their files are read as they are iterated.
         self.server_tables: Iterable[dict[str, Any]] | None = None

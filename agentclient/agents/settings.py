@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from agentclient import files
 from agentclient.agents import registry
-from agentclient.agents.obstacles import Obstacle
+from agentclient.agents.obstacles import Obstacle, ObstacleKind
 from agentclient.errors import ClientError
 from agentclient.hook_files.formats import Found, entries_of, value_at
 from agentclient.hook_files.jsonc import Document
@@ -58,6 +58,7 @@ class Layout(NamedTuple):
     home: Mapping[str, str] = {}  # each file below the home, and its layer
     project: Sequence[str] = ()
     switches: Sequence[str] = ()  # settings that turn hooks off, listed with other people's hooks
+    obstacle_kinds: Mapping[str, ObstacleKind] = {}  # the text for each kind that `obstacles` gives
     # These two take the sources of the system, then of a home, then of a workspace.
     obstacles: Callable[[Sequence[Source]], Iterable[Obstacle]] = lambda sources: ()
     needs_standby: Callable[[Sequence[Source]], bool] = lambda sources: False

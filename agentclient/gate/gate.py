@@ -153,6 +153,7 @@ def _finish(
     reply: Reply, agent: Agent, fields: dict[str, Any], is_silent: bool, policy: Compiled | None
 ) -> Reply:
     reply.output = lightjson.dumps(fields).encode() + b"\n"
-    if policy and agent.LINGERS and (policy.settings["fail_closed"] or not is_silent):
+    lingers = agent.QUIRKS.loses_quick_answers
+    if policy and lingers and (policy.settings["fail_closed"] or not is_silent):
         reply.linger_ms = policy.settings["linger_ms"]
     return reply

@@ -8,12 +8,20 @@ from typing import Any
 
 import msgspec
 
+from agentclient.agents import registry
 from agentclient.hook_files.formats import Changes, Found, actions_of, value_at
 from agentclient.policy.messages import ForeignHook
 
 MAX_REPORTED = 200
 # A hook at one of these can replace a tool's input, and the gate's own answer does not outrank it.
-REWRITING_EVENTS = ("preToolUse", "PreToolUse", "BeforeTool")
+REWRITING_EVENTS = tuple(
+    {
+        point.event: None
+        for agent in registry.NAMES
+        for point in registry.load(agent).POINTS.values()
+        if point.rewrite
+    }
+)
 SWITCH = "setting"  # stands for the program, where the "hook" is a setting that turns hooks off
 
 _WITHOUT_PROGRAM = ("prompt", "agent", "http", "mcp_tool")

@@ -6,14 +6,13 @@ import time
 from collections.abc import Iterable, Iterator
 
 from agentclient import files, state_files
-from agentclient.agents import obstacles
 from agentclient.agents.wiring import wirings
 from agentclient.errors import ClientError
 from agentclient.hook_files import managed
 from agentclient.install import foreign_hooks, launcher
 from agentclient.install.gate_files import Gate, gates
 from agentclient.install.outcome import Memory, Outcome, fingerprint
-from agentclient.install.survey import Survey
+from agentclient.install.survey import Survey, describe_obstacles
 from agentclient.install.users import user_files
 from agentclient.machine import Machine
 from agentclient.policy import presence
@@ -51,7 +50,7 @@ def apply(
         outcome.obstacles += system.obstacles()
     outcome.foreign_hooks, omitted = foreign_hooks.shortlist(outcome.foreign_hooks)
     outcome.foreign_hooks_omitted += omitted
-    problems, warnings = obstacles.describe(outcome.obstacles)
+    problems, warnings = describe_obstacles(outcome.obstacles)
     outcome.problems += problems
     outcome.warnings += warnings
     return outcome

@@ -5,16 +5,16 @@ workspaces.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from agentclient.agents import settings
-from agentclient.agents.obstacles import Obstacle
+from agentclient.agents import registry, settings
+from agentclient.agents.obstacles import COMMON_KINDS, Obstacle
 from agentclient.agents.settings import Source, layout_of
 from agentclient.install import foreign_hooks
 from agentclient.machine import Machine
-from agentclient.policy.messages import ForeignHook
+from agentclient.policy.messages import ForeignHook, Problem
 
 # The sources from which agents run hooks, by the layer that Other hooks shows.
 _HOOK_LAYERS = {
@@ -24,6 +24,14 @@ _HOOK_LAYERS = {
     "defaults": "system",
     "user": "user",
     "project": "project",
+}
+_MAX_PATHS = 20
+_WHERE = {
+    "server": "the server-managed settings",
+    "mdm": "the MDM's policy",
+    "system": "the system's settings",
+    "user": "a user's settings",
+    "project": "a repository's settings",
 }
 
 
@@ -59,3 +67,22 @@ class Survey:
             yield from foreign_hooks.describe(self.agent, layer, source.entries)
             for name in filter(source.get, self._layout.switches):
                 yield foreign_hooks.switch(self.agent, layer, name)
+
+
+def describe_obstacles(obstacles: Iterable[Obstacle]) -> tuple[list[Problem], list[str]]:
+    """The problems, and for this device's eyes only, where each one's cause lies."""
+    problems: dict[str, Problem] = {}
+    places: dict[str, None] = {}
+    for obstacle in obstacles:
+        if obstacle.agent not in registry.NAMES:
+            continue
+        kinds = {**COMMON_KINDS, **layout_of(obstacle.agent).obstacle_kinds}
+        if kind := kinds.get(obstacle.kind):
+            title = registry.load(obstacle.agent).TITLE
+            where = _WHERE.get(obstacle.layer, "its settings")
+            detail = kind.detail.format(agent=title, where=where)
+            problems[detail] = Problem(
+                code=kind.code, detail=detail, failing=kind.failing, agent=obstacle.agent
+            )
+            places[f"For {title}'s problem `{kind.code}`, see {obstacle.path}"] = None
+    return [*problems.values()], [*places][:_MAX_PATHS]

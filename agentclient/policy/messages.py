@@ -86,7 +86,7 @@ class LayerReport(Message, kw_only=True):
 
 
 class AgentReport(Message, kw_only=True):
-    name: str  # cursor, claude, codex or gemini
+    name: str  # as in the registry of agents
     found: bool = False
     layers: list[LayerReport] = []
     self_test: Literal["passed", "failed", "skipped"] = "skipped"

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from agentclient.agents import registry
+from agentclient.agents.wiring import wirings
+
 # Worst first. A device shows the first that holds.
 STATES = {
     "missing": "In the MDM inventory, not enrolled",
@@ -22,6 +25,7 @@ class Cause(NamedTuple):
     advice: str
 
 
+_NEED_ROOT = " or ".join(registry.load(it.name).TITLE for it in wirings() if not it.user_file)
 _DOCTOR = "Run `policyhub-agent doctor` on the device."
 
 CAUSES = {
@@ -84,7 +88,7 @@ CAUSES = {
         "unprotected",
         "An agent is installed and not wired",
         "Take it out of the `except_agents` setting, or remove it from the device. Without root, "
-        "the client cannot wire Codex CLI.",
+        f"the client cannot wire {_NEED_ROOT}.",
     ),
     "not-wired": Cause(
         "unprotected", "The gate is not wired in", f"The agent's file is not written. {_DOCTOR}"

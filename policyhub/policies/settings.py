@@ -18,7 +18,7 @@ from policyhub.policies import changes, index
 from policyhub.policies.models import Change
 from policyhub.signing import documents, repository
 
-AGENTS = {name: registry.load(name).TITLE for name in registry.NAMES}
+AGENTS = registry.titles()
 MAX_LINGER_MS = 1_000
 _SHAPES: dict[str, Any] = {
     "telemetry": Literal["findings", "commands"],

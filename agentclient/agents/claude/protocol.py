@@ -9,6 +9,7 @@ from agentclient.agents import nested, registry
 from agentclient.agents.protocol import (
     Capability,
     Point,
+    Quirks,
     items,
     mapping,
     named,
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 NAME = "claude"
 TITLE = "Claude Code"
-LINGERS = False
+QUIRKS = Quirks()
 CAVEATS = {
     **dict.fromkeys(
         ("mcp.urls", "mcp.commands"),

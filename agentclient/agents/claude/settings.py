@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from agentclient.agents import settings
 from agentclient.agents.claude.protocol import FOLDERS
-from agentclient.agents.obstacles import Obstacle
+from agentclient.agents.obstacles import Obstacle, ObstacleKind
 from agentclient.agents.settings import Layout, Source, Transcripts, deciding, of_layers
 from agentclient.hook_files.managed import MAX_BYTES
 from agentclient.machine import Machine
@@ -89,6 +89,36 @@ def _obstacles(sources: Sequence[Source]) -> Iterator[Obstacle]:
         yield source.obstacle("all-hooks-disabled")
 
 
+_OBSTACLE_KINDS = {
+    "replaced": ObstacleKind(
+        "managed-settings-replaced",
+        '{agent} ignores our managed file because of {where}. Add `"managedSourcesBehavior": '
+        '"merge"` there. Until then only each user\'s own settings call the gate, and a repository '
+        "can switch those off.",
+    ),
+    "policy-helper": ObstacleKind(
+        "managed-settings-replaced",
+        "{agent} has a `policyHelper` in {where}, whose output replaces our managed file. Have it "
+        "include the hooks of `managed-settings.d/policyhub.json`.",
+        failing=False,
+    ),
+    "user-policy-displaced": ObstacleKind(
+        "user-policy-displaced",
+        "{agent} ignores a policy under HKCU while any managed file exists, ours included. Move it "
+        "to `managed-settings.json`.",
+        failing=False,
+    ),
+    "all-hooks-disabled": ObstacleKind(
+        "hooks-switched-off",
+        "{agent} does not call the gate because of `disableAllHooks` in {where}. Remove it.",
+    ),
+    "managed-hooks-only": ObstacleKind(
+        "hooks-switched-off",
+        "{agent} does not call the gate from a user's settings because of `allowManagedHooksOnly` "
+        "in {where}. Let it load our managed file, which takes an install with root.",
+    ),
+}
+
 LAYOUT = Layout(
     transcripts=Transcripts(
         ".claude/projects/*/*.jsonl", r"(?!agent-)(.+)\.jsonl", rb'"type": ?"assistant"'
@@ -98,5 +128,6 @@ LAYOUT = Layout(
     project=(".claude/settings.json", ".claude/settings.local.json"),
     switches=("disableAllHooks", "allowManagedHooksOnly"),
     obstacles=_obstacles,
+    obstacle_kinds=_OBSTACLE_KINDS,
     needs_standby=lambda sources: any(it.kind == "replaced" for it in _obstacles(sources)),
 )

@@ -9,6 +9,7 @@ from agentclient.agents import nested
 from agentclient.agents.protocol import (
     Capability,
     Point,
+    Quirks,
     items,
     mapping,
     named,
@@ -28,7 +29,11 @@ if TYPE_CHECKING:
 
 NAME = "codex"
 TITLE = "Codex CLI"
-LINGERS = False
+QUIRKS = Quirks(
+    shell_edits_files=True,
+    mcp_names_lose_hyphens=True,
+    subagent_types={"default": "generalPurpose", "explorer": "explore"},
+)
 CAVEATS = {
     **dict.fromkeys(
         ("mcp.urls", "mcp.commands"),

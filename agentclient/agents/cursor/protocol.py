@@ -8,6 +8,7 @@ from agentclient.agents.protocol import (
     Call,
     Capability,
     Point,
+    Quirks,
     count,
     items,
     mapping,
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 NAME = "cursor"
 TITLE = "Cursor"
-LINGERS = True
+QUIRKS = Quirks(loses_quick_answers=True)
 CAVEATS = {
     "session.models": "Cursor may give the model as `default` or not at all.",
     "subagent": "Cursor has been seen to start a subagent in spite of a deny.",
@@ -126,6 +127,7 @@ def read(payload: Payload, os: OS) -> Call:
     event = text(payload, "hook_event_name")
     call = Call(NAME, POINTS.get(event, UNKNOWN), payload)
     call.require(payload, "hook_event_name")
+    call.shows_rewrite = True
     call.cwd = text(payload, "cwd")
     call.roots = [root for root in items(payload, "workspace_roots") if isinstance(root, str)]
     call.conversation = text(payload, "conversation_id", "session_id")

@@ -9,6 +9,7 @@ from agentclient.agents import nested
 from agentclient.agents.protocol import (
     Capability,
     Point,
+    Quirks,
     items,
     mapping,
     named,
@@ -28,7 +29,12 @@ if TYPE_CHECKING:
 
 NAME = "gemini"
 TITLE = "Gemini CLI"
-LINGERS = False
+QUIRKS = Quirks(
+    subagent_types={"generalist": "generalPurpose", "codebaseinvestigator": "explore"},
+    printed_field="returnDisplay",
+    mcp_blocks_field="llmContent",
+    reply_field="prompt_response",
+)
 CAVEATS: dict[str, str] = {}
 
 _TESTED = Capability("tested", "0.72.0")

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from agentclient.agents import settings
-from agentclient.agents.obstacles import Obstacle
+from agentclient.agents.obstacles import Obstacle, ObstacleKind
 from agentclient.agents.settings import Layout, Source, Transcripts, deciding, of_layers
 from agentclient.hook_files.formats import actions_of
 from agentclient.machine import Machine
@@ -97,6 +97,42 @@ def _without_extension(applied: Sequence[Source], sources: Sequence[Source]) -> 
     return "untrusted-folder" if refused and not trusts_all else "extension-off"
 
 
+_EXTENSION_OFF = (
+    "Its policyhub extension is missing, disabled or not allowed in a user's home. Run `gemini "
+    "extensions enable policyhub` as that user, or add `policyhub$` to "
+    "`security.allowedExtensions`."
+)
+_OBSTACLE_KINDS = {
+    "hooks-not-enabled": ObstacleKind(
+        "hooks-switched-off",
+        "{agent} runs no hook because `hooksConfig.enabled` is false in {where}. Remove that.",
+    ),
+    "disabled-by-name": ObstacleKind(
+        "hooks-switched-off",
+        "{agent} skips our hooks because `hooksConfig.disabled` names them in {where}. Take the "
+        "policyhub names out of that list.",
+    ),
+    "file-skipped": ObstacleKind(
+        "system-file-skipped",
+        "{agent} skips its system file, because others than root own or can write to it or a "
+        "folder above it. Correct that with `chown root` and `chmod go-w`.",
+        failing=False,
+    ),
+    "unreached": ObstacleKind(
+        "extension-off", "{agent} skips its system file, and needs ours. " + _EXTENSION_OFF
+    ),
+    "untrusted-folder": ObstacleKind(
+        "extension-off",
+        "{agent} does not call the gate in a folder that its user has not trusted. "
+        + _EXTENSION_OFF,
+    ),
+    "extension-off": ObstacleKind(
+        "extension-off",
+        "{agent} would not call the gate in a folder that is not trusted. " + _EXTENSION_OFF,
+        failing=False,
+    ),
+}
+
 LAYOUT = Layout(
     transcripts=Transcripts(
         ".gemini/tmp/*/chats/session-*.json*", r".*-([^-.]+)\.jsonl?", rb'"type": ?"gemini"'
@@ -110,5 +146,6 @@ LAYOUT = Layout(
     },
     project=(".gemini/settings.json",),
     obstacles=_obstacles,
+    obstacle_kinds=_OBSTACLE_KINDS,
     needs_standby=lambda sources: True,
 )

@@ -8,6 +8,7 @@ from agentclient.agents.protocol import (
     Call,
     Capability,
     Point,
+    Quirks,
     count,
     items,
     mapping,
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 NAME = "generic"
 TITLE = "Any other agent"
-LINGERS = False
+QUIRKS = Quirks()
 TOOLS: dict[str, str] = {}
 COUNTERPARTS: dict[str, Point] = {}
 BLIND_SPOTS: dict[str, str] = {}

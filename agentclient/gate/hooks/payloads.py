@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from agentclient import lightjson
-from agentclient.agents import mcp_servers
+from agentclient.agents import mcp_servers, registry
 from agentclient.agents.counterparts import MCP, NARROW, TOOL_EVENTS
 from agentclient.agents.cursor import protocol as cursor
 from agentclient.agents.cursor.config import FIXED_SUBJECTS
@@ -15,20 +15,15 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any
 
-    from agentclient.agents.protocol import Call
+    from agentclient.agents.protocol import Call, Quirks
     from agentclient.engine.action import File
     from agentclient.engine.disk import DiskPlace
 
     Fields = dict[str, Any]
     Read = Callable[[str], str]
 
-# Cursor's spellings of its own subagents, by what the other agents call theirs.
-_SUBAGENTS = {
-    **dict.fromkeys(
-        ("generalpurpose", "default", "generalist"), ("general-purpose", "generalPurpose")
-    ),
-    **dict.fromkeys(("explore", "explorer", "codebaseinvestigator"), ("explore",)),
-}
+# Cursor's spellings of its own subagents, by `type_key`: in a subagent's events, then in a tool's.
+_SUBAGENTS = {"generalpurpose": ("general-purpose", "generalPurpose"), "explore": ("explore",)}
 
 
 def for_event(event: str, call: Call, place: DiskPlace, read: Read) -> Iterator[Fields]:
@@ -76,13 +71,21 @@ def subjects(payload: Fields) -> list[str] | None:
     if "tool_name" not in payload:
         return None
     name = MCP * ("MCP" in event) + payload["tool_name"]
-    is_respelt = payload["policyhub_agent"] == "codex" and name.startswith(MCP)
+    is_respelt = name.startswith(MCP) and _quirks(payload["policyhub_agent"]).mcp_names_lose_hyphens
     aliases = [alias for alias, main in cursor.TOOLS.items() if main == name]
     return [name, name.replace("_", "-")] if is_respelt else [name, *aliases]
 
 
 def _spellings(subagent: str) -> tuple[str, ...]:
-    return _SUBAGENTS.get(type_key(subagent), (subagent,))
+    """Cursor's spellings of a subagent's type, whichever agent's name for it this is."""
+    key = type_key(subagent)
+    tables = (_quirks(agent).subagent_types for agent in registry.NAMES)
+    in_cursor = next((table[key] for table in tables if key in table), subagent)
+    return _SUBAGENTS.get(type_key(in_cursor), (in_cursor,))
+
+
+def _quirks(agent: str) -> Quirks:
+    return registry.load(agent).QUIRKS
 
 
 def _tools(call: Call, place: DiskPlace, read: Read) -> Iterator[tuple[str, Fields]]:
@@ -170,8 +173,9 @@ def _mcp(call: Call, given: Fields) -> Fields:
 
 
 def _printed(call: Call) -> str:
-    """What a command printed, without the report that Gemini puts around it for the model."""
-    shown = mapping(call.payload, "tool_response").get("returnDisplay")
+    """What a command printed, without the report that an agent may put around it for the model."""
+    field = _quirks(call.agent).printed_field
+    shown = mapping(call.payload, "tool_response").get(field) if field else None
     return shown if isinstance(shown, str) else call.output
 
 
@@ -185,10 +189,12 @@ def _result(call: Call) -> str:
         return lightjson.dumps(payload.get("tool_response"))
     whole = mapping(payload, "tool_response")
     blocks = (
-        items(payload, "tool_response") or items(whole, "content") or items(whole, "llmContent")
+        items(payload, "tool_response")
+        or items(whole, "content")
+        or items(whole, _quirks(call.agent).mcp_blocks_field)
     )
     blocks = blocks or [{"text": call.output or text(payload, "tool_response")}]
-    # Gemini's blocks of text have no type.
+    # A block of text may come without a type.
     content = [{"type": "text"} | block for block in blocks if isinstance(block, dict)]
     return lightjson.dumps(
         {"content": content, "isError": bool(call.failed or whole.get("isError"))}
@@ -205,7 +211,7 @@ def _subagent(call: Call, subagent: str) -> Fields:
 
 def _without_tool(event: str, call: Call) -> Fields:
     payload = call.payload
-    said = text(payload, "last_assistant_message", "prompt_response")
+    said = text(payload, _quirks(call.agent).reply_field)
     stopped = {"status": "completed", "loop_count": call.loop_count}
     if event == "subagentStop":
         subagent = _subagent(call, text(payload, "agent_type"))

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from random import Random
 
 from agentclient import __version__
+from agentclient.agents import registry
 from agentclient.features import FEATURES
 from agentclient.policy import messages as m
 from agentclient.policy.release import OS
@@ -32,7 +33,8 @@ _FATES = {
     "paused": 6,
     "no-agent": 6,
 }
-_AGENT_SHARES = {"cursor": 1, "claude": 0.42, "codex": 0.17, "gemini": 0.07}
+# The share of devices that has each agent: all have the first, and ever fewer the next.
+_AGENT_SHARES = {name: round(0.416**rank, 2) for rank, name in enumerate(registry.NAMES)}
 _OTHER_HOOKS = (
     ("afterFileEdit", "prettier", 0.2, False),
     ("beforeShellExecution", "audit.sh", 0.09, False),

@@ -1,10 +1,11 @@
 from django import template
 
+from agentclient.agents import registry
 from policyhub.fleet.models import OS_NAMES
 
 register = template.Library()
 
-AGENTS = {"cursor": "Cursor", "claude": "Claude Code", "codex": "Codex CLI", "gemini": "Gemini CLI"}
+AGENTS = registry.titles()
 _NAMES = OS_NAMES | AGENTS
 
 

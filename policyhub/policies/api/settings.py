@@ -26,7 +26,7 @@ class SettingsSerializer(serializers.Serializer[Any]):
     on_error = serializers.ChoiceField(["deny", "allow"])
     fail_closed = serializers.BooleanField()
     linger_ms = serializers.IntegerField(min_value=0, max_value=settings.MAX_LINGER_MS)
-    except_agents = _names(help_text="Not wired at all: cursor, claude, codex, gemini.")
+    except_agents = _names(help_text=f"Not wired at all: {', '.join(settings.AGENTS)}.")
     agents = _names(help_text="For older clients, which otherwise wire only what they find.")
     extra_events = _names(help_text="Cursor events that are newer than the client.")
 
