@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from agentclient.gate.gate import Gate, Reply
     from agentclient.policy.release import OS
 
+# A worker answers only for the files that it was started from. Once pip has replaced them, even by
+# the same version, it would load the rest of the gate from another release.
+BUILD = __version__, system.stat(__file__).st_mtime_ns
 DEADLINE = 5.0
 MAX_PAYLOAD = 32 * 1024 * 1024
 # Longer than a cold worker takes to start, and short enough that a hung one is a small nuisance.
@@ -167,7 +170,7 @@ class _Relay:
         try:
             line.settimeout(WORKER_PATIENCE)
             line.connect(f"{system.geteuid()}.sock")
-            request = __version__, self._agent, payload, self._started, self._home_hint
+            request = BUILD, self._agent, payload, self._started, self._home_hint
             send(line, request, deadline)
             output, linger_ms, unseen = receive(line, deadline)
             # A folder that is here and not there: the worker lives in another view of the disk.

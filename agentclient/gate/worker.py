@@ -12,7 +12,7 @@ import os
 import select
 import time
 
-from agentclient import __version__, relay
+from agentclient import relay
 from agentclient.gate.gate import Gate, Request
 from agentclient.machine import HOST_OS, Machine
 
@@ -44,8 +44,8 @@ class Worker:
 
     def _answer(self, line: _socket.socket) -> None:
         deadline = time.monotonic() + relay.DEADLINE
-        version, *fields = relay.receive(line, deadline)
-        if version != __version__:
+        build, *fields = relay.receive(line, deadline)
+        if build != relay.BUILD:
             os._exit(0)  # The service starts the next one from the upgraded files.
         reply = self._gate.answer(Request(*fields))
         place = reply.place

@@ -4,20 +4,18 @@ The release's own code, taken from the repository's history, makes the data.
 """
 
 import json
-import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
 
+from tests.support import format_1
 from tests.support.hub import Hub
 from tests.support.laptop import Laptop
 from tests.support.policies import set_text
 from tests.support.processes import BIN, run
-from tests.support.programs import CHECKOUT, need
 
-COMMIT = "4b4c718cbfdd3a5a2e87b4fa98808ebcc508a4f7"
 LISTS = [
     *("sets/", "sets/base/releases/", "sets/base/draft/", "changes/", "rollouts/", "settings/"),
     *("exemptions/", "exemption-requests/", "groups/", "enrollment-tokens/", "people/", "keys/"),
@@ -28,14 +26,7 @@ LISTS = [
 def release(tmp_path_factory):
     """The start of a command line that runs one of the release's modules."""
     folder = tmp_path_factory.mktemp("format-1")
-    archive = subprocess.run(
-        [need("git", "git"), "archive", COMMIT, "agentclient", "policyhub"],
-        cwd=CHECKOUT,
-        capture_output=True,
-    )
-    if archive.returncode:
-        pytest.skip("needs the commit of format 1: run `git fetch --unshallow`")
-    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    format_1.extract(folder, "agentclient", "policyhub")
     python = ["env", f"PYTHONPATH={folder}", sys.executable, "-P"]
     assert str(folder) in run([*python, "-c", "import policyhub; print(policyhub)"]).stdout
     return [*python, "-m"]

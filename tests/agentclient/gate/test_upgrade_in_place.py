@@ -1,0 +1,58 @@
+"""Today's files replace the first release's, as pip does it, under its launcher and its worker.
+
+The old modules are named in text that the first release's own code runs.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+
+from tests.support import format_1
+from tests.support.policy import Desk, policy, rule
+from tests.support.processes import environment, eventually
+from tests.support.programs import CHECKOUT
+
+OLD_SERVICE = """
+import json, sys, threading
+import agentclient.workers as pool
+from agentclient.engine import store
+from agentclient.install import launcher
+from agentclient.ledger import spool
+from agentclient.machine import Machine
+
+machine, stopping = Machine("linux", sys.argv[1]), threading.Event()
+store.save(machine, json.loads(sys.argv[2]))
+spool.prepare(machine)
+launcher.install(machine)
+threading.Thread(target=pool.Workers(machine).run, args=[stopping]).start()
+sys.stdin.read()
+stopping.set()
+"""
+# A relay that cannot decide by itself, and that waits for the worker however busy the machine is.
+PATIENT = "relay.WORKER_PATIENCE = 4\n"
+ONLY_WORKER = PATIENT + "sys.modules['agentclient.gate'] = None\n"
+
+
+def test_an_older_launcher_and_worker_change_no_verdict(tmp_path):
+    (site := tmp_path / "site").mkdir()
+    format_1.extract(site, "agentclient")
+    desk = Desk(tmp_path / "laptop")
+    rules = policy(rule("shell", program="old"), rule("file", id="keys", paths="**/*.pem"))
+
+    def verdict(prelude, event, **own):
+        with open(desk.machine.launcher) as file:
+            launcher = file.read().replace("relay.main(", prelude + "relay.main(")
+        argv = [sys.executable, "-I", "-S", "-c", launcher, "cursor", "gate"]
+        done = subprocess.run(argv, input=desk.payload(event, **own), capture_output=True)
+        return json.loads(done.stdout).get("user_message", "allowed").splitlines()[0]
+
+    argv = [sys.executable, "-c", OLD_SERVICE, desk.machine.root, json.dumps(rules)]
+    with subprocess.Popen(argv, cwd=site, env=environment(PYTHONPATH=site), stdin=subprocess.PIPE):
+        eventually(lambda: [*(tmp_path / "laptop").rglob("*.sock")])
+        # The worker has now loaded what a file takes, and nothing of what a command takes.
+        eventually(lambda: "base/keys" in verdict(ONLY_WORKER, "beforeReadFile", file_path="a.pem"))
+        shutil.rmtree(site / "agentclient")
+        shutil.copytree(CHECKOUT / "agentclient", site / "agentclient")
+        said = [verdict(PATIENT, "beforeShellExecution", command=it) for it in ("ls", "old", "ls")]
+    assert said == ["allowed", "Blocked by policy base/rule.", "allowed"]
