@@ -85,7 +85,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "policyhub.accounts.sign_in.RequireSecondFactor",
-    "policyhub.ui.failures.Refusals",
+    "policyhub.ui.error_responses.RefusalMiddleware",
 ]
 ROOT_URLCONF = "policyhub.urls"
 WSGI_APPLICATION = "policyhub.wsgi.application"
@@ -105,7 +105,7 @@ TEMPLATES = [
     }
 ]
 FORM_RENDERER = "policyhub.ui.forms.Renderer"
-CSRF_FAILURE_VIEW = "policyhub.ui.failures.forged"
+CSRF_FAILURE_VIEW = "policyhub.ui.error_responses.csrf_failure"
 TIME_ZONE = "UTC"
 USE_I18N = False
 

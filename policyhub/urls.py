@@ -16,8 +16,8 @@ urlpatterns = [
     *(route for app in _modules for route in app.urlpatterns),
 ]
 
-handler400 = "policyhub.ui.failures.bad_request"
-handler403 = "policyhub.ui.failures.forbidden"
-handler404 = "policyhub.ui.failures.not_found"
-handler429 = "policyhub.ui.failures.too_many"
-handler500 = "policyhub.ui.failures.server_error"
+handler400 = "policyhub.ui.error_responses.bad_request"
+handler403 = "policyhub.ui.error_responses.forbidden"
+handler404 = "policyhub.ui.error_responses.not_found"
+handler429 = "policyhub.ui.error_responses.too_many"
+handler500 = "policyhub.ui.error_responses.server_error"

@@ -16,7 +16,7 @@ from django.utils import timezone
 from policyhub.accounts.models import AuditEntry, Token, User
 from policyhub.accounts.roles import NEEDED_FOR, Permission
 from policyhub.errors import Conflict, Forbidden
-from policyhub.ui.tickets import Version
+from policyhub.ui.tickets import FormVersion
 
 if TYPE_CHECKING:
     from django.http import HttpRequest
@@ -34,7 +34,7 @@ class Actor:
     user: User | None = None
     token: Token | None = None
     permissions: frozenset[Permission] = frozenset()
-    version: Version | None = None  # when they act through a form
+    version: FormVersion | None = None  # when they act through a form
 
     @classmethod
     def of(cls, request: HttpRequest) -> Actor:
@@ -46,7 +46,7 @@ class Actor:
         return cls.person(user, version) if isinstance(user, User) else cls("nobody")
 
     @classmethod
-    def person(cls, user: User, version: Version | None = None) -> Actor:
+    def person(cls, user: User, version: FormVersion | None = None) -> Actor:
         return cls(user.username, user, None, user.permissions, version)
 
     @classmethod
@@ -68,7 +68,7 @@ class Actor:
             raise Forbidden(f"This needs {', or '.join(NEEDED_FOR[one] for one in any_of)}.")
 
 
-_Unwritten = list[tuple[AuditEntry, Version | None]]
+_Unwritten = list[tuple[AuditEntry, FormVersion | None]]
 _unwritten: ContextVar[_Unwritten | None] = ContextVar("unwritten", default=None)
 
 
@@ -127,7 +127,7 @@ def record(
     return entry
 
 
-def refuse_if_newer(version: Version | None, **about: str) -> None:
+def refuse_if_newer(version: FormVersion | None, **about: str) -> None:
     """Raise if the trail has an entry with these fields that is newer than a form."""
     if version is None:
         return

@@ -25,9 +25,9 @@ def export(file: IO[bytes], since: str, until: str) -> None:
 @click.option("--root-sha256", help="The server's root digest, as in the clients' configuration.")
 def verify(file: IO[bytes], root_sha256: str | None) -> None:
     """Check that FILE is as a server signed it. Needs no server."""
-    from policyhub.exports.evidence import sealing
+    from policyhub.exports.evidence import signed_zip
 
-    manifest, root = sealing.verify(file)
+    manifest, root = signed_zip.verify(file)
     if root_sha256 is not None and root_sha256.strip().lower() != root:
         raise Refused(f"Another server signed this evidence: its root is {root}.")
     click.echo(f"All {len(manifest['files'])} files are as signed, under the root {root}.")

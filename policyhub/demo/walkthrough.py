@@ -18,7 +18,7 @@ FORBIDDEN = "cd infra && terraform apply -auto-approve"
 
 
 def run(folder: Path, url: str) -> str:
-    """Returns the command that stands for `policyhub-agent` on the demo's laptop."""
+    """Take the steps, and return the command that runs `policyhub-agent` on the demo's laptop."""
     from policyhub.authoring import templates
 
     root = folder / "laptop"

@@ -14,7 +14,7 @@ from agentclient.policy.messages import CheckInAnswer, Enrolled, Report, Request
 from agentclient.policy.release import Channel
 from policyhub.accounts import audit
 from policyhub.deviceapi import credentials, wire
-from policyhub.devices import enrollment, reassessment, reporting, timeline
+from policyhub.devices import enrollment, last_report, reassessment, timeline
 from policyhub.errors import Refused
 from policyhub.fleet import duplicates
 from policyhub.fleet.models import Device, Heartbeat, Standing
@@ -146,7 +146,7 @@ def _full_check_in(
     report = wire.storable_report(wire.decode(message.report, Report), signed_state.groups)
     reissued = None
     repeated = 0 < message.counter <= device.heartbeat.counter
-    if repeated or reporting.is_other_hardware(device, report.identity):
+    if repeated or last_report.is_other_hardware(device, report.identity):
         device, secret = enrollment.split_clone(device, report.identity)
         reissued = enrolled_message(device, secret, signed_state)
         # The clone may count on from here or start again.
@@ -154,11 +154,11 @@ def _full_check_in(
 
     identity = _inventory_fields(device)
     if device.standing == Standing.SUPERSEDED:
-        duplicates.revive(device)
-    reporting.store(device, report)
+        duplicates.reactivate(device)
+    last_report.store(device, report)
     last_heard, device.heartbeat.time = device.heartbeat.time, now
-    reassessment.review([device], signed_state, now, fields=reporting.FIELDS)
-    timeline.extend(device, last_heard, now)
+    reassessment.reassess([device], signed_state, now, fields=last_report.FIELDS)
+    timeline.record_check_in(device, last_heard, now)
     moved = reissued or identity != _inventory_fields(device)
 
     name = str(device.pk)
@@ -174,7 +174,7 @@ def _full_check_in(
         counter=message.counter or device.heartbeat.counter,
         fingerprint=fingerprint,
         answer=msgspec.json.encode(cached).decode(),
-        answer_expires=int(min(expires, (device.review_at or now).timestamp())),
+        answer_expires=int(min(expires, (device.reassess_at or now).timestamp())),
     )
     return cached, reissued, device if moved else None
 

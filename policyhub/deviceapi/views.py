@@ -76,7 +76,7 @@ def enroll(request: HttpRequest) -> HttpResponse:
     view = delivery.current()
     with audit.atomic():
         device, credential = enrollment.enroll(message)
-        reassessment.review([device], view, timezone.now())
+        reassessment.reassess([device], view, timezone.now())
     matching.link(device)
     return wire.message_response(checkins.enrolled_message(device, credential, view))
 

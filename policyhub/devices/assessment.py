@@ -1,4 +1,4 @@
-"""From what a device said, and when, to its state. Pure, and needs no Django."""
+"""Deriving a device's state from its last report and the time. Pure, and needs no Django."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Assessment:
     cause: str
     agents: dict[str, str]  # each one's cause
     agent_found: bool
-    review_at: datetime | None  # when time alone may change this
+    reassess_at: datetime | None  # when time alone may change this
 
     @property
     def state(self) -> str:
@@ -40,6 +40,7 @@ class Assessment:
 
 
 def assess(facts: Facts, now: datetime) -> Assessment:
+    """Find each agent's cause, and take the worst as the device's."""
     reported = facts.report.agents if facts.report else []
     counted = presence.counted(reported, now.timestamp()) or [AgentReport(name="cursor")]
     names = {agent.name for agent in counted}
@@ -48,24 +49,24 @@ def assess(facts: Facts, now: datetime) -> Assessment:
     deadlines = [
         facts.heard + STALE_AFTER,
         facts.behind_at,
-        moment(facts.report.paused_until) if facts.report else None,
-        *(_proof_ends(agent, now) for agent in counted),
+        from_unix_time(facts.report.paused_until) if facts.report else None,
+        *(_proof_expiry(agent, now) for agent in counted),
     ]
     return Assessment(
         cause="partly-called" if worst == "not-called" and "called" in causes.values() else worst,
         agents=causes,
         agent_found=presence.present(counted[0], now.timestamp()),
-        review_at=min((when for when in deadlines if when and when > now), default=None),
+        reassess_at=min((when for when in deadlines if when and when > now), default=None),
     )
 
 
-def moment(seconds: int) -> datetime | None:
-    """A time from the protocol, where zero means never."""
+def from_unix_time(seconds: int) -> datetime | None:
+    """Convert a time of the protocol, in which zero means never."""
     return datetime.fromtimestamp(min(seconds, 2**33), UTC) if seconds > 0 else None
 
 
-def _proof_ends(agent: AgentReport, now: datetime) -> datetime | None:
-    called = moment(agent.last_called)
+def _proof_expiry(agent: AgentReport, now: datetime) -> datetime | None:
+    called = from_unix_time(agent.last_called)
     return called + PROOF_LASTS if called and presence.heard(agent, now.timestamp()) else None
 
 
@@ -80,7 +81,7 @@ def _cause(facts: Facts, agent: AgentReport, others: set[str], now: datetime) ->
     if report.uninstalled:
         return "uninstalled"
     wiring = presence.gate_state(agent)
-    paused = moment(report.paused_until)
+    paused = from_unix_time(report.paused_until)
     in_order = {
         "write-failed": wiring == "failed",
         "self-test-failed": agent.self_test == "failed",
@@ -91,7 +92,7 @@ def _cause(facts: Facts, agent: AgentReport, others: set[str], now: datetime) ->
         "no-policy": facts.reached is not None and agent.name not in facts.reached,
         "left-out": wiring == "skipped",
         "not-wired": wiring != "written",
-        "called": _proof_ends(agent, now) is not None,
+        "called": _proof_expiry(agent, now) is not None,
         "untested": agent.self_test == "skipped",
     }
     return next((cause for cause, holds in in_order.items() if holds), "not-called")

@@ -8,11 +8,11 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.http import StreamingHttpResponse
 
 from policyhub.devices.filters import DeviceFilter
-from policyhub.devices.listing import DeviceList, Row
+from policyhub.devices.listing import DeviceList, DeviceRow
 from policyhub.fleet.states import STATES
 from policyhub.ui import spreadsheet
 
-_DEVICE_COLUMNS = [column.name for column in fields(Row)]
+_DEVICE_COLUMNS = [column.name for column in fields(DeviceRow)]
 
 
 def devices_csv(chosen: DeviceFilter, *, bom: bool = False) -> StreamingHttpResponse:
@@ -28,7 +28,10 @@ def devices_json(chosen: DeviceFilter) -> StreamingHttpResponse:
 
 
 def _coverage(chosen: DeviceFilter) -> Iterator[str]:
-    """The summary comes last and counts the very rows above it, so the two always agree."""
+    """Yield the JSON of the devices, and then of their summary.
+
+    The summary comes last and counts the very rows above it, so the two always agree.
+    """
     encode = DjangoJSONEncoder().encode
     summary = dict.fromkeys(STATES, 0)
     yield '{"devices": ['

@@ -1,4 +1,4 @@
-"""Enrollment tokens, and the records that they let machines make."""
+"""Creating and revoking enrollment tokens, and enrolling machines with them."""
 
 import secrets
 from collections.abc import Iterable
@@ -41,7 +41,7 @@ def create_token(
     days: int = DEFAULT_DAYS,
     quota: int | None = None,
 ) -> tuple[EnrollmentToken, str]:
-    """The token and its secret, which cannot be shown again."""
+    """Create a token. Return it and its secret, which cannot be shown again."""
     actor.require(Permission.OPERATE)
     if not 1 <= days <= MAX_DAYS:
         raise Refused(f"An enrollment token lasts from 1 to {MAX_DAYS} days.", field="days")
@@ -65,7 +65,7 @@ def create_token(
 
 @transaction.atomic
 def revoke_token(actor: Actor, token: EnrollmentToken) -> None:
-    """Devices that it has enrolled are not affected."""
+    """Stop a token from enrolling. Devices that it has enrolled are not affected."""
     actor.require(Permission.OPERATE)
     if not token.revoked:
         before = {"state": token.state}
@@ -78,7 +78,7 @@ def revoke_token(actor: Actor, token: EnrollmentToken) -> None:
 
 @audit.atomic()
 def enroll(request: Enrollment) -> tuple[Device, str]:
-    """A new record, and its credential."""
+    """Check the request's token, and return a new device and its credential."""
     tokens = EnrollmentToken.objects.select_for_update(no_key=True)
     token = tokens.filter(digest=heartbeats.digest(request.token)).first()
     if token is None or token.state != "active":
@@ -102,7 +102,7 @@ def enroll(request: Enrollment) -> tuple[Device, str]:
 
 @audit.atomic()
 def split_clone(original: Device, machine: Identity) -> tuple[Device, str]:
-    """A record of its own for a machine that came with another's credential."""
+    """Give a machine that came with another's credential a record and a credential of its own."""
     if original.clones.count() >= MAX_CLONES:
         raise Refused(
             f"This device's state was copied to {MAX_CLONES:,} machines, which is the limit. "
@@ -121,6 +121,7 @@ def split_clone(original: Device, machine: Identity) -> tuple[Device, str]:
 
 
 def identify(device: Device, machine: Identity) -> None:
+    """Copy a machine's names and numbers to its record, without saving it."""
     device.name = machine.hostname or "(no name)"
     device.os, device.os_version = machine.os, machine.os_version
     device.serial, device.hardware_uuid = machine.serial, machine.hardware_uuid
@@ -131,12 +132,15 @@ def identify(device: Device, machine: Identity) -> None:
 def _register(device: Device, machine: Identity, given: list[str], configured: list[str]) -> str:
     identify(device, machine)
     device.save()
-    credential = heartbeats.issue(device)
+    credential = heartbeats.issue_credential(device)
     membership.apply({device.pk: (given, ())})
-    membership.configure(device, configured)
+    membership.set_configured(device, configured)
     return credential
 
 
 def client_config(server: str, secret: str) -> dict[str, str]:
-    """It names no groups: the token gives them, so that the server can also take them away."""
+    """Return the configuration with which a client enrolls.
+
+    It names no groups: the token gives them, so that the server can also take them away.
+    """
     return {"server": server, "token": secret, "root_sha256": delivery.current().root_sha256}

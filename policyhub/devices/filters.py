@@ -12,7 +12,7 @@ from policyhub.fleet.models import (
     OS_NAMES,
     AgentState,
     Device,
-    Devices,
+    DeviceQuerySet,
     ForeignHook,
     Membership,
     Standing,
@@ -74,37 +74,37 @@ class DeviceFilter(filters.FilterSet):
         search = name_or_serial(given["q"]) if "q" in given else Q()
         return Asset.objects.missing().filter(search, **same)
 
-    def filter_queryset(self, queryset: Devices) -> Devices:
-        rows: Devices = super().filter_queryset(queryset)
+    def filter_queryset(self, queryset: DeviceQuerySet) -> DeviceQuerySet:
+        rows: DeviceQuerySet = super().filter_queryset(queryset)
         return rows if "standing" in self.params else rows.counted()
 
-    def search(self, rows: Devices, _: str, text: str) -> Devices:
+    def search(self, rows: DeviceQuerySet, _: str, text: str) -> DeviceQuerySet:
         return rows.filter(name_or_serial(text))
 
-    def by_state(self, rows: Devices, _: str, state: str) -> Devices:
+    def by_state(self, rows: DeviceQuerySet, _: str, state: str) -> DeviceQuerySet:
         return rows if "agent" in self.params else rows.filter(state__in=self.states)
 
-    def by_agent(self, rows: Devices, _: str, agent: str) -> Devices:
+    def by_agent(self, rows: DeviceQuerySet, _: str, agent: str) -> DeviceQuerySet:
         in_state = Q(state__in=self.states) if "state" in self.params else Q()
         return _having(rows, AgentState.objects.filter(in_state, agent=agent))
 
-    def by_group(self, rows: Devices, _: str, name: str) -> Devices:
+    def by_group(self, rows: DeviceQuerySet, _: str, name: str) -> DeviceQuerySet:
         return _having(rows, Membership.objects.filter(group__name=name))
 
-    def by_hook(self, rows: Devices, _: str, digest: str) -> Devices:
+    def by_hook(self, rows: DeviceQuerySet, _: str, digest: str) -> DeviceQuerySet:
         return _having(rows, ForeignHook.objects.filter(digest=digest))
 
-    def by_flag(self, rows: Devices, _: str, flag: str) -> Devices:
+    def by_flag(self, rows: DeviceQuerySet, _: str, flag: str) -> DeviceQuerySet:
         return rows.filter(FLAGS[flag].condition())
 
-    def by_release(self, rows: Devices, _: str, digest: str) -> Devices:
+    def by_release(self, rows: DeviceQuerySet, _: str, digest: str) -> DeviceQuerySet:
         releases = Release.objects.filter(digest=digest)
         set_name = releases.values_list("policy_set__name", flat=True).first()
         held = Cast(KeyTextTransform(set_name or "", "releases"), TextField())
         return rows.alias(digest=held).filter(digest=digest)
 
 
-def _having(rows: Devices, related: QuerySet[Any]) -> Devices:
+def _having(rows: DeviceQuerySet, related: QuerySet[Any]) -> DeviceQuerySet:
     return rows.filter(Exists(related.filter(device=OuterRef("pk"))))
 
 

@@ -1,4 +1,4 @@
-"""What reports need to know of the releases that devices name by digest."""
+"""Looking up the releases that devices name by digest."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -15,8 +15,10 @@ _reached: dict[str, dict[OS, set[str] | None]] = {}
 
 
 @dataclass(frozen=True)
-class Held:
+class DeviceRelease:
     """A release on a device. Only `set` and `digest` are known if this server never made it."""
+
+    schema_name = "Held"
 
     set: str
     digest: str
@@ -42,15 +44,15 @@ def _reach(release: signed.Release) -> dict[OS, set[str] | None]:
     return {os: None if has_rules else plan.agents_reached(release, os) for os in get_args(OS)}
 
 
-def describe(holdings: Iterable[dict[str, str]]) -> list[list[Held]]:
-    """Each map of set names to digests, with who published and who approved each release."""
+def describe(holdings: Iterable[dict[str, str]]) -> list[list[DeviceRelease]]:
+    """Look up each map of set names to digests, with who published and approved each release."""
     holdings = list(holdings)
     rows = Release.objects.filter(digest__in={d for held in holdings for d in held.values()})
     columns = ("digest", "number", "layer", "mode", "published", "published_by", "approved_by")
     known = {row["digest"]: row for row in rows.values(*columns)}
     return [
         [
-            Held(name, **known.get(digest, {"digest": digest}))
+            DeviceRelease(name, **known.get(digest, {"digest": digest}))
             for name, digest in sorted(held.items())
         ]
         for held in holdings

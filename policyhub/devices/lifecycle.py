@@ -15,7 +15,11 @@ ACTIONS = {"retire": Standing.RETIRED, "revoke": Standing.REVOKED, "reinstate": 
 
 
 def change(actor: Actor, device: Device, action: str, reason: str = "") -> Device:
-    """A retired or revoked device is shut out. Only a revoked one still counts in coverage."""
+    """Apply one of ACTIONS to a device, and return the device as it then is.
+
+    The server refuses a retired or revoked device's check-ins. Only a revoked one still counts in
+    coverage.
+    """
     actor.require(Permission.OPERATE)
     device = _change(actor, device, action, reason)
     # Outside the device's transaction, since a change of groups takes the signing lock.
@@ -35,11 +39,11 @@ def _change(actor: Actor, device: Device, action: str, reason: str) -> Device:
         return device
     device.standing, device.duplicate = after, False
     if after == Standing.ACTIVE:
-        duplicates.revive(device)
+        duplicates.reactivate(device)
     now = timezone.now()
-    reassessment.review([device], delivery.current(), now, ["standing", "duplicate"])
-    timeline.note_standing(device, now)
-    heartbeats.forget_answers([device.pk])
+    reassessment.reassess([device], delivery.current(), now, ["standing", "duplicate"])
+    timeline.record_standing(device, now)
+    heartbeats.clear_cached_answers([device.pk])
     audit.record(
         actor,
         f"device.{action}",

@@ -37,7 +37,7 @@ _KEYS: dict[str, tuple[Any, Any]] = {
 
 
 @dataclass
-class Row:
+class DeviceRow:
     """A missing machine has no `id`, and only the MDM has seen it."""
 
     id: int | None
@@ -74,6 +74,7 @@ class DeviceList:
         self._sign = "-" if order.startswith("-") else ""
 
     def count(self) -> int:
+        """Count the rows: exactly in a small fleet, and from the last census in a large one."""
         sides = [side.order_by() for side in self._sides]
         some = [side[: coverage.COUNTED_LIVE + 1].count() for side in sides]
         if max(some) <= coverage.COUNTED_LIVE:
@@ -83,24 +84,24 @@ class DeviceList:
     def __len__(self) -> int:
         return self.count()
 
-    def __getitem__(self, span: slice) -> list[Row]:
+    def __getitem__(self, span: slice) -> list[DeviceRow]:
         # Each side gives no more than the page could need, which its index makes cheap.
         heads = [
-            self._keyed(
+            self._with_sort_key(
                 side.model._default_manager.filter(pk__in=top.values("pk")[: span.stop]), at
             )
             for at, side in enumerate(self._sides)
-            for top in [self._keyed(side, at).order_by(*self._signed("key", "id"))]
+            for top in [self._with_sort_key(side, at).order_by(*self._signed("key", "id"))]
         ]
         return _load([(side, pk) for _, side, pk in self._merged(heads)[span]])
 
-    def __iter__(self) -> Iterator[Row]:
-        sides = [self._keyed(side, at) for at, side in enumerate(self._sides)]
+    def __iter__(self) -> Iterator[DeviceRow]:
+        sides = [self._with_sort_key(side, at) for at, side in enumerate(self._sides)]
         keys = ((side, pk) for _, side, pk in self._merged(sides).iterator(_CHUNK))
         while some := list(islice(keys, _CHUNK)):
             yield from _load(some)
 
-    def _keyed(self, rows: QuerySet[Any], side: int) -> QuerySet[Any]:
+    def _with_sort_key(self, rows: QuerySet[Any], side: int) -> QuerySet[Any]:
         keyed: QuerySet[Any] = rows.annotate(key=self._keys[side], side=Value(side))
         return keyed
 
@@ -112,7 +113,7 @@ class DeviceList:
         return [self._sign + column for column in columns]
 
 
-def row_of(device: Device) -> Row:
+def row_of(device: Device) -> DeviceRow:
     return _load([(0, device.pk)])[0]
 
 
@@ -133,30 +134,31 @@ def _from_census(chosen: DeviceFilter) -> int | None:
     return sum(by_state.get(state, 0) for state in chosen.states)
 
 
-def _load(keys: list[tuple[int, int]]) -> list[Row]:
+def _load(keys: list[tuple[int, int]]) -> list[DeviceRow]:
+    """Read the rows of these keys. A key is a side, 0 for devices and 1 for assets, and an id."""
     device_ids, asset_ids = ([pk for side, pk in keys if side == at] for at in (0, 1))
     # An id that no row has keeps the number of queries the same for every page.
     rows = _device_rows(device_ids or [0]), _missing_rows(asset_ids or [0])
     return [rows[side][pk] for side, pk in keys if pk in rows[side]]
 
 
-def _device_rows(ids: list[int]) -> dict[int, Row]:
+def _device_rows(ids: list[int]) -> dict[int, DeviceRow]:
     columns = (
         *("id", "name", "serial", "state", "cause", "os", "groups", "os_version"),
         *("hardware_uuid", "client_version", "scope", "standing", "enrolled"),
     )
     found = Device.objects.filter(pk__in=ids).values(*columns, last_seen=F("heartbeat__time"))
     raised = flags.of(ids)
-    rows = {row["id"]: Row(**row, flags=raised.get(row["id"], [])) for row in found}
+    rows = {row["id"]: DeviceRow(**row, flags=raised.get(row["id"], [])) for row in found}
     agents = AgentState.objects.filter(device__in=ids).values_list("device", "agent", "state")
     for pk, agent, state in agents:
         rows[pk].agents[agent] = state
     return rows
 
 
-def _missing_rows(ids: list[int]) -> dict[int, Row]:
+def _missing_rows(ids: list[int]) -> dict[int, DeviceRow]:
     return {
-        asset.pk: Row(
+        asset.pk: DeviceRow(
             id=None,
             name=asset.name,
             serial=asset.serial,

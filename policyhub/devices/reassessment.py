@@ -1,4 +1,4 @@
-"""Keeping each device's stored state true: at a changed check-in, and as time passes."""
+"""Assessing devices and storing their states: at a changed check-in, and as time passes."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -17,25 +17,25 @@ from policyhub.fleet.models import AgentState, Device, Standing
 from policyhub.fleet.states import CAUSES
 from policyhub.policies import delivery
 
-FIELDS = ("state", "cause", "state_since", "outdated_since", "review_at", "agent_found")
+FIELDS = ("state", "cause", "state_since", "outdated_since", "reassess_at", "agent_found")
 _CHUNK = 200
-_SCANNED = "reports.reviewing.scanned"
+_SCANNED = "devices.reassessment.scanned"
 
 
-def review(
+def reassess(
     devices: Sequence[Device],
-    view: delivery.SignedState,
+    signed_state: delivery.SignedState,
     now: datetime,
     fields: Collection[str] = (),
 ) -> None:
-    """Assess these devices, whose rows the caller holds, and save that with `fields`."""
+    """Assess these devices, and save their states along with `fields`. The caller locks them."""
     stored: dict[int, dict[str, str]] = defaultdict(dict)
     states = AgentState.objects.filter(device__in=devices).order_by()
     for pk, agent, cause in states.values_list("device", "agent", "cause"):
         stored[pk][agent] = cause
     changed = {}
     for device in devices:
-        found = judge(device, view, now)
+        found = update_state(device, signed_state, now)
         device.save(update_fields=[*FIELDS, *fields])
         if found.agents != stored[device.pk]:
             changed[device] = found
@@ -53,32 +53,38 @@ def agent_states(device: Device, found: Assessment) -> list[AgentState]:
     ]
 
 
-def sweep() -> None:
-    """Catch what changes with no word from the device: silence, a publish, the end of a proof."""
-    view, now = delivery.current(), timezone.now()
-    _notice_outdated(view, now)
-    due = Device.objects.counted().filter(review_at__lte=now)
-    # A device that is locked is checking in, which reviews it anyway.
+def reassess_due() -> None:
+    """Reassess the devices whose state may have changed without a check-in.
+
+    Silence, a new release and the end of a proof all do that.
+    """
+    signed_state, now = delivery.current(), timezone.now()
+    _mark_outdated(signed_state, now)
+    due = Device.objects.counted().filter(reassess_at__lte=now)
+    # A device that is locked is checking in, which reassesses it anyway.
     free = due.select_related("heartbeat").select_for_update(
         no_key=True, skip_locked=True, of=["self"]
     )
     while True:
         with transaction.atomic():
             devices = list(free[:_CHUNK])
-            review(devices, view, now)
+            reassess(devices, signed_state, now)
         if len(devices) < _CHUNK:
             return
 
 
 def _grace() -> timedelta:
+    """How long a device may hold other releases than it should before it is behind."""
     return timedelta(seconds=2 * settings.CHECK_IN_SECONDS)
 
 
-def judge(device: Device, view: delivery.SignedState, now: datetime) -> Assessment:
-    """Set the device's FIELDS, without saving them."""
+def update_state(device: Device, signed_state: delivery.SignedState, now: datetime) -> Assessment:
+    """Assess the device and set its FIELDS, without saving them."""
     revoked = device.standing == Standing.REVOKED
     is_gone = revoked or (device.report is not None and device.report.uninstalled)
-    if is_gone or view.is_current(str(device.pk), device.system, device.groups, device.releases):
+    if is_gone or signed_state.is_current(
+        str(device.pk), device.system, device.groups, device.releases
+    ):
         device.outdated_since = None
     else:
         device.outdated_since = device.outdated_since or now
@@ -93,13 +99,16 @@ def judge(device: Device, view: delivery.SignedState, now: datetime) -> Assessme
     if found.state != device.state:
         device.state_since = now
     device.state, device.cause = found.state, found.cause
-    device.agent_found, device.review_at = found.agent_found, found.review_at
+    device.agent_found, device.reassess_at = found.agent_found, found.reassess_at
     return found
 
 
-def _notice_outdated(view: delivery.SignedState, now: datetime) -> None:
-    """Once after each change, when the devices that are online have had their time to follow."""
-    if now < view.changed + _grace() or cache.get(_SCANNED) == view.changed:
+def _mark_outdated(signed_state: delivery.SignedState, now: datetime) -> None:
+    """Correct each device's `outdated_since`, once after each change of policy.
+
+    It waits until the devices that are online have had time to follow.
+    """
+    if now < signed_state.changed + _grace() or cache.get(_SCANNED) == signed_state.changed:
         return
     rows = Device.objects.active().filter(simulated=False)
     columns = rows.values_list("pk", "os", "groups", "releases", "outdated_since")
@@ -107,9 +116,9 @@ def _notice_outdated(view: delivery.SignedState, now: datetime) -> None:
     wrong = [
         pk
         for pk, os, groups, held, since in columns.iterator(5_000)
-        if view.is_current(str(pk), cast(OS, os), groups, held) != (since is None)
+        if signed_state.is_current(str(pk), cast(OS, os), groups, held) != (since is None)
     ]
     for start in range(0, len(wrong), _CHUNK):
         chunk = Device.objects.filter(pk__in=wrong[start : start + _CHUNK])
-        chunk.update(outdated_since=view.changed, review_at=now)
-    cache.set(_SCANNED, view.changed, timeout=3_600)
+        chunk.update(outdated_since=signed_state.changed, reassess_at=now)
+    cache.set(_SCANNED, signed_state.changed, timeout=3_600)

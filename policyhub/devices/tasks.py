@@ -6,4 +6,4 @@ from policyhub.jobs import periodic
 
 @periodic(min(settings.CHECK_IN_SECONDS, 15), name="policyhub.reports.tasks.review_devices")
 def reassess_devices() -> None:
-    reassessment.sweep()
+    reassessment.reassess_due()

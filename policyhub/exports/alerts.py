@@ -32,18 +32,21 @@ def configure(actor: Actor, *, coverage_below: int, recipients: list[str]) -> Al
     return row
 
 
-def review() -> None:
-    """A condition is announced once when it begins, and once when it ends."""
-    holding = {(c.kind, c.subject): c for c in conditions.holding(preferences().coverage_below)}
+def open_and_resolve() -> None:
+    """Open an alert for each new condition, and resolve those whose condition has ended.
+
+    Each of the two writes one bulletin, from which mail and SIEM records are made.
+    """
+    current = {(c.kind, c.subject): c for c in conditions.current(preferences().coverage_below)}
     with transaction.atomic():
         for alert in Alert.objects.filter(resolved=None):
-            condition = holding.pop((alert.kind, alert.subject), None)
+            condition = current.pop((alert.kind, alert.subject), None)
             if condition is None:
                 Alert.objects.filter(pk=alert.pk).update(resolved=timezone.now())
                 Bulletin.objects.create(alert=alert, state="resolved")
             elif (condition.title, condition.detail) != (alert.title, alert.detail):
                 Alert.objects.filter(pk=alert.pk).update(**condition._asdict())
-        for condition in holding.values():
+        for condition in current.values():
             Bulletin.objects.create(
                 alert=Alert.objects.create(**condition._asdict()), state="firing"
             )
@@ -55,8 +58,8 @@ def addresses() -> list[str]:
 
 
 @transaction.atomic
-def mail_news() -> None:
-    """All in one mail."""
+def mail_bulletins() -> None:
+    """Send the bulletins that have not been mailed, all in one mail."""
     news = list(Bulletin.objects.filter(mailed=False).select_related("alert")[:_IN_ONE_MAIL])
     if news and (to := addresses()):
         subject = f"{news[0]}, and {len(news) - 1} more" if news[1:] else str(news[0])

@@ -32,7 +32,7 @@ class Condition(NamedTuple):
     path: str
 
 
-def holding(coverage_below: int) -> list[Condition]:
+def current(coverage_below: int) -> list[Condition]:
     return [*_coverage(coverage_below), *_devices(), *_rollouts(), *_expiries(), *_integrations()]
 
 
@@ -44,7 +44,7 @@ def _coverage(goal: int) -> Iterator[Condition]:
 
 
 def _devices() -> Iterator[Condition]:
-    yield from _each(
+    yield from _per_device(
         Device.objects.active().filter(state="drifted"),
         "tampering",
         "Hook files keep being changed on {}",
@@ -52,7 +52,7 @@ def _devices() -> Iterator[Condition]:
         list_url("devices", state="drifted"),
     )
     broken = Chain.objects.filter(broken__gt=timezone.now() - BROKEN_FOR)
-    yield from _each(
+    yield from _per_device(
         Device.objects.filter(pk__in=broken.values("device")),
         "chain",
         "The ledger chain is broken on {}",
@@ -61,10 +61,10 @@ def _devices() -> Iterator[Condition]:
     )
 
 
-def _each(
+def _per_device(
     devices: QuerySet[Device], kind: str, title: str, detail: str, listing: str
 ) -> Iterator[Condition]:
-    """An alert a device, until so many would bury the news."""
+    """Yield a condition for each of the first NAMED_DEVICES devices, and one for all the rest."""
     some = list(devices.order_by("pk").only("name")[: NAMED_DEVICES + 1])
     for device in some[:NAMED_DEVICES]:
         yield Condition(

@@ -9,7 +9,7 @@ from policyhub.accounts import audit
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import ADMINISTER
 from policyhub.errors import Conflict, Refused
-from policyhub.exports import outcomes, own_records, receivers
+from policyhub.exports import destination_state, own_records, receivers
 from policyhub.exports.models import Destination
 from policyhub.exports.posting import AllRejected, Undelivered
 from policyhub.exports.streams import STREAMS
@@ -27,21 +27,21 @@ def save(
     enabled: bool = True,
     backfill: bool = False,
 ) -> Destination:
-    """An empty `url` or `secret` keeps the stored one.
+    """Create or change a destination. An empty `url` or `secret` keeps the stored one.
 
-    A stream keeps its place, and a new one starts now. With `backfill`, all start at their oldest
+    A stream keeps its cursor, and a new one starts now. With `backfill`, all start at their oldest
     record.
     """
     actor.require(ADMINISTER)
     starts = {stream: 0 if backfill else STREAMS[stream].newest() for stream in streams}
     with audit.atomic():
         row = Destination.objects.select_for_update().get(pk=pk) if pk else Destination()
-        before = _shown(row) if pk else None
-        url = _address(url or row.url, receivers.kinds()[kind])
+        before = _audited_fields(row) if pk else None
+        url = _checked_url(url or row.url, receivers.kinds()[kind])
         if Destination.objects.filter(name=name).exclude(pk=pk or 0).exists():
             raise Conflict(f"There is already an integration named {name}.", field="name")
         if (row.kind, row.url) != (kind, url):
-            outcomes.forget(row)
+            destination_state.reset(row)
             # A stored secret never follows a changed address, where it could be read.
             row.secret = ""
         row.secret = secret or row.secret
@@ -51,7 +51,7 @@ def save(
         _check_secret(row)
         row.save()
         action = "integration.update" if pk else "integration.create"
-        after = _shown(row) | ({"backfill": True} if backfill else {})
+        after = _audited_fields(row) | ({"backfill": True} if backfill else {})
         record(actor, action, row, before=before, after=after)
     return row
 
@@ -64,7 +64,7 @@ def new_secret(kind: str) -> str:
 @audit.atomic()
 def delete(actor: Actor, destination: Destination) -> None:
     actor.require(ADMINISTER)
-    record(actor, "integration.delete", destination, before=_shown(destination))
+    record(actor, "integration.delete", destination, before=_audited_fields(destination))
     destination.delete()
 
 
@@ -75,22 +75,22 @@ def send_test(actor: Actor, destination: Destination) -> None:
         if receivers.kinds()[destination.kind].send(destination.url, destination.secret, [test]):
             raise AllRejected
     except Undelivered as failure:
-        outcomes.note_failure(destination, failure)
+        destination_state.record_failure(destination, failure)
         raise Refused(f"The test did not arrive. {failure}", code="undelivered") from failure
-    outcomes.note_success(destination)
+    destination_state.record_success(destination)
 
 
 def origin(destination: Destination) -> str:
-    """All that is shown to those who cannot change it: the rest of an address is often a secret."""
+    """The scheme and host of its address. The rest is often a secret, which only admins see."""
     parts = urlsplit(destination.url)
     return f"{parts.scheme}://{parts.netloc}"
 
 
-def _shown(row: Destination) -> dict[str, object]:
+def _audited_fields(row: Destination) -> dict[str, object]:
     return {"kind": row.kind, "origin": origin(row), "streams": row.streams, "enabled": row.enabled}
 
 
-def _address(url: str, receiver: receivers.Receiver) -> str:
+def _checked_url(url: str, receiver: receivers.Receiver) -> str:
     try:
         parts = urlsplit(url)
         is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -101,7 +101,7 @@ def _address(url: str, receiver: receivers.Receiver) -> str:
         raise Refused("Give an address such as https://siem.example.com:8088.", field="url")
     if parts.username or parts.password:
         raise Refused("Put the credential in the secret, not in the address.", field="url")
-    if (number := _number(parts.hostname)) and number.is_link_local:
+    if (number := _ip_address(parts.hostname)) and number.is_link_local:
         raise Refused("A link-local address cannot be a receiver.", field="url")
     return url if parts.path.strip("/") else parts._replace(path=receiver.PATH).geturl()
 
@@ -114,13 +114,13 @@ def _check_secret(row: Destination) -> None:
         )
     if not (row.secret.isascii() and row.secret.isprintable()):
         raise Refused("The secret holds characters that no token has.", field="secret")
-    number = _number(parts.hostname)
+    number = _ip_address(parts.hostname)
     is_local = number.is_loopback if number else parts.hostname == "localhost"
     if row.secret and receiver.SENDS_SECRET and parts.scheme == "http" and not is_local:
         raise Refused("Use https, or the secret would cross the network in the clear.", field="url")
 
 
-def _number(host: str | None) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+def _ip_address(host: str | None) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(host or "")
     except ValueError:

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from policyhub.exports import outcomes, own_records, receivers
+from policyhub.exports import destination_state, own_records, receivers
 from policyhub.exports.models import Destination
 from policyhub.exports.posting import AllRejected, Undelivered
 from policyhub.exports.streams import STREAMS
@@ -37,7 +37,7 @@ def forward_all() -> None:
 
 
 def _forward_streams(destination: Destination) -> None:
-    """A turn with nothing to send says nothing of the receiver, and leaves its state alone."""
+    """Send each of the destination's streams, and record the result if anything was sent."""
     failures, delivered = [], False
     for name in destination.streams:
         try:
@@ -48,13 +48,13 @@ def _forward_streams(destination: Destination) -> None:
                 break
     if failures:
         wait = max(FIRST_RETRY * 2 ** min(destination.failures, 10), failures[0].retry_after)
-        outcomes.note_failure(destination, failures[0], wait=min(wait, LONGEST_WAIT))
+        destination_state.record_failure(destination, failures[0], wait=min(wait, LONGEST_WAIT))
     elif delivered:
-        outcomes.note_success(destination)
+        destination_state.record_success(destination)
 
 
 def _forward(destination: Destination, name: str) -> bool:
-    """Returns whether the receiver kept anything.
+    """Send one stream's new records in batches, and return whether the receiver kept any.
 
     A batch that is refused for its content is halved, until the record at fault stands alone.
     """
@@ -100,15 +100,15 @@ def _send(destination: Destination, records: list[Record]) -> _Batch:
 
 
 def _cursor(destination: Destination, name: str) -> int | None:
-    """Read for each batch. None if an admin has meanwhile paused, changed or removed it."""
-    now = outcomes.unchanged(destination).filter(enabled=True).first()
+    """Read a stream's cursor anew. None if an admin has paused, changed or removed it since."""
+    now = destination_state.unchanged(destination).filter(enabled=True).first()
     return now.cursors.get(name) if now else None
 
 
 @transaction.atomic
 def _advance(destination: Destination, name: str, step: tuple[int, int], batch: _Batch) -> None:
     """Count a batch, and move the cursor past it unless a backfill has moved it meanwhile."""
-    row, (start, end) = outcomes.unchanged(destination), step
+    row, (start, end) = destination_state.unchanged(destination), step
     if now := row.select_for_update().first():
         row.update(
             cursors=now.cursors | ({name: end} if now.cursors.get(name) == start else {}),

@@ -53,7 +53,7 @@ class Destination(models.Model):
 
 
 class AlertSettings(models.Model):
-    """One row."""
+    """When to alert, and whom to mail. There is one row."""
 
     coverage_below = models.PositiveSmallIntegerField(default=90)  # percent; 0 is never
     recipients = models.JSONField(default=list, blank=True)  # beside the admins
@@ -88,7 +88,7 @@ class Alert(models.Model):
 
 
 class Bulletin(models.Model):
-    """News of an alert. One job writes them all, so their ids serve as a cursor."""
+    """The news that an alert fired or resolved. One job writes them, so ids serve as a cursor."""
 
     alert = models.ForeignKey(Alert, models.CASCADE, "bulletins")
     state = models.CharField(max_length=10)

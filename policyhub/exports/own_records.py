@@ -17,7 +17,7 @@ def test(destination: Destination, actor: Actor) -> ocsf.Record:
 
 
 def left_out(destination: Destination, uid: str, status: int) -> ocsf.Record:
-    """Takes the place of a record that was refused. It has nothing of that record but its uid."""
+    """Build the record that stands in for a refused one. It holds only that record's uid."""
     message = f"The record {uid} was refused with HTTP {status}, and is left out"
     return _notice(destination, _OTHER, f"rejected-{uid}", "medium", message)
 

@@ -32,7 +32,9 @@ class AllRejected(Undelivered):
 
 
 def post(url: str, body: bytes, headers: dict[str, str], *, reason_in: str = "") -> bytes:
-    """The start of a successful answer. A redirect is a failure: it could lead anywhere.
+    """Post a body, and return the start of the answer. Anything but a 2xx raises `Undelivered`.
+
+    Redirects are not followed, as they could lead anywhere.
 
     `reason_in` is the JSON field in which this kind of receiver says why it refuses a body.
     """
@@ -73,7 +75,10 @@ def _reason(answer: bytes, field: str, authorization: str) -> str:
 
 
 def json_object(answer: bytes) -> dict[str, Any]:
-    """A proxy's sign-in page also comes with a 200, and acknowledges nothing."""
+    """Parse an answer as a JSON object, or raise `Undelivered`.
+
+    A proxy's sign-in page also comes with a 200, and acknowledges nothing.
+    """
     try:
         return dict(json.loads(answer))
     except (ValueError, TypeError, RecursionError) as error:

@@ -38,10 +38,10 @@ def _events(cursor: int, limit: int) -> Rows:
 
 def _audit(cursor: int, limit: int) -> Rows:
     entries = AuditEntry.objects.filter(id__gt=cursor).order_by("id")[:limit]
-    return [(entry.id, _admin_action(entry)) for entry in entries]
+    return [(entry.id, _audit_record(entry)) for entry in entries]
 
 
-def _admin_action(entry: AuditEntry) -> ocsf.Record:
+def _audit_record(entry: AuditEntry) -> ocsf.Record:
     made = ocsf.record(
         ocsf.ENTITY_MANAGEMENT,
         _ACTIVITIES.get(entry.action.rpartition(".")[2], _UPDATE),
@@ -58,15 +58,18 @@ def _admin_action(entry: AuditEntry) -> ocsf.Record:
 
 
 def _coverage(cursor: int, limit: int) -> Rows:
-    """A day goes out once it is over, since its census changes until then."""
+    """The censuses of the days that are over. Today's still changes."""
     days = Census.objects.filter(
         day__gt=date.fromordinal(cursor or 1), day__lt=timezone.now().date()
     )
     goal = alerts.preferences().coverage_below
-    return [(census.day.toordinal(), _day(census, goal)) for census in days.defer("data")[:limit]]
+    return [
+        (census.day.toordinal(), _census_record(census, goal))
+        for census in days.defer("data")[:limit]
+    ]
 
 
-def _day(census: Census, goal: int) -> ocsf.Record:
+def _census_record(census: Census, goal: int) -> ocsf.Record:
     total, covered = sum(census.states.values()), sum(census.states[state] for state in COVERED)
     passed = 100 * covered >= goal * total
     uid, title = f"coverage-{census.day}", f"{covered:,} of {total:,} devices are covered"
@@ -85,10 +88,10 @@ def _day(census: Census, goal: int) -> ocsf.Record:
 
 def _alerts(cursor: int, limit: int) -> Rows:
     bulletins = Bulletin.objects.filter(id__gt=cursor).select_related("alert")[:limit]
-    return [(bulletin.pk, _news(bulletin)) for bulletin in bulletins]
+    return [(bulletin.pk, _bulletin_record(bulletin)) for bulletin in bulletins]
 
 
-def _news(bulletin: Bulletin) -> ocsf.Record:
+def _bulletin_record(bulletin: Bulletin) -> ocsf.Record:
     alert, is_over = bulletin.alert, bulletin.state == "resolved"
     uid = f"alert-{alert.pk}-{ocsf.milliseconds(alert.opened)}"
     info = {"uid": uid, "title": alert.title, "desc": alert.detail, "types": [alert.kind]}

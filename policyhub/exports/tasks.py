@@ -13,8 +13,8 @@ def forward() -> None:
 
 @periodic(min(settings.CHECK_IN_SECONDS, 60))
 def raise_alerts() -> None:
-    alerts.review()
-    alerts.mail_news()
+    alerts.open_and_resolve()
+    alerts.mail_bulletins()
 
 
 @periodic(3600)

@@ -1,1 +1,1 @@
-"""Devices, groups and enrollment tokens."""
+"""The models of devices, groups and enrollment tokens, and what needs nothing but them."""

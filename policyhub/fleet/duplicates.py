@@ -1,4 +1,4 @@
-"""Records that describe one piece of hardware: a reimaged laptop, or copies of a VM."""
+"""Several records of one piece of hardware: a reimaged laptop, or copies of a VM."""
 
 from datetime import timedelta
 
@@ -7,13 +7,13 @@ from django.db.models import Q
 from django.utils import timezone
 
 from policyhub.fleet import heartbeats
-from policyhub.fleet.models import Device, Devices, Standing
+from policyhub.fleet.models import Device, DeviceQuerySet, Standing
 
-# After this long a silent twin is taken for an earlier life of the one that still speaks.
-SILENCE = timedelta(days=1)
+# After this long a silent duplicate is taken for an earlier enrollment of the one that checks in.
+SUPERSEDED_AFTER = timedelta(days=1)
 
 
-def of(device: Device) -> Devices:
+def of(device: Device) -> DeviceQuerySet:
     """The other records with its serial or, where that is a placeholder, its hardware UUID."""
     if device.serial_key:
         same = Q(serial_key=device.serial_key)
@@ -25,27 +25,28 @@ def of(device: Device) -> Devices:
 
 
 def supersede(device: Device) -> None:
-    """A newly enrolled device replaces its twins, until one of them speaks."""
+    """Mark the older records of a newly enrolled device as superseded, until one checks in."""
     _replace(of(device), device)
 
 
-def revive(device: Device) -> None:
-    """A superseded device has checked in, so there are two of them."""
+def reactivate(device: Device) -> None:
+    """Make a superseded or shut-out device active again, and flag any duplicates of it."""
     device.standing, device.superseded_by = Standing.ACTIVE, None
     device.save(update_fields=["standing", "superseded_by"])
     flag(device)
 
 
 def flag(device: Device) -> None:
+    """Set the `duplicate` flag of the device and of the other active records of its hardware."""
     others = of(device).active()
     others.filter(duplicate=False).update(duplicate=True)
     device.duplicate = others.exists()
     device.save(update_fields=["duplicate"])
 
 
-def settle() -> None:
-    """Supersede twins that have fallen silent, and clear the flag of those left alone."""
-    cutoff = timezone.now() - SILENCE
+def supersede_silent() -> None:
+    """Supersede duplicates that have fallen silent, and clear the flag of those left alone."""
+    cutoff = timezone.now() - SUPERSEDED_AFTER
     seen = set()
     for device in Device.objects.active().filter(duplicate=True).order_by("-heartbeat__time"):
         if (hardware := device.serial_key or device.uuid_key) in seen:
@@ -57,7 +58,7 @@ def settle() -> None:
             flag(device)
 
 
-def _replace(old: Devices, new: Device) -> None:
+def _replace(old: DeviceQuerySet, new: Device) -> None:
     ids = list(old.counted().values_list("pk", flat=True))
     if not ids:
         return
@@ -65,4 +66,4 @@ def _replace(old: Devices, new: Device) -> None:
     records.active().update(standing=Standing.SUPERSEDED, superseded_by=new, duplicate=False)
     # A revoked record must never come back to life, as a superseded one can.
     records.filter(standing=Standing.REVOKED).update(standing=Standing.RETIRED, superseded_by=new)
-    heartbeats.forget_answers(ids)
+    heartbeats.clear_cached_answers(ids)

@@ -25,6 +25,7 @@ def _approved() -> Exists:
 
 
 def flagged() -> Q:
+    """The condition for a hook that can change a tool's input, and is not approved."""
     return Q(event__in=REWRITING_EVENTS) & ~Q(_approved())
 
 
@@ -45,7 +46,7 @@ def grouped(q: str = "", status: str = "", sort: str = "-flagged") -> QuerySet[A
     return rows.order_by(sort, "-voiding", "-devices", "program", "digest")
 
 
-def described(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def with_details(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Rows of `grouped`, with where each hook sits and who approved it."""
     digests = {row["digest"] for row in rows}
     approvals = HookApproval.objects.in_bulk(digests, field_name="digest")

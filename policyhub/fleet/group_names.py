@@ -15,6 +15,7 @@ def is_valid(name: str) -> bool:
 
 
 def require_existing(names: Collection[str], field: str) -> None:
+    """Refuse a name that no group has, as an error of this field."""
     known = list(Group.objects.values_list("name", flat=True)) if names else []
     for name in names:
         if name not in known:

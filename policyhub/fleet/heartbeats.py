@@ -1,4 +1,4 @@
-"""The server's side of a device's credential."""
+"""A device's heartbeat row: its credential, and the cached answer to its check-in."""
 
 import hashlib
 import secrets
@@ -11,15 +11,15 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def issue(device: Device) -> str:
-    """A new device's credential, which cannot be shown again."""
+def issue_credential(device: Device) -> str:
+    """Create a new device's heartbeat, and return its credential, which is not stored."""
     secret = "phd_" + secrets.token_urlsafe(32)
     Heartbeat.objects.create(device=device, credential=digest(secret), time=device.enrolled)
     return secret
 
 
-def forget_answers(device_ids: Iterable[int]) -> None:
-    """Have these devices' next check-ins worked out afresh.
+def clear_cached_answers(device_ids: Iterable[int]) -> None:
+    """Drop the cached answers of these devices, so that their next check-ins are computed anew.
 
     Call it in the transaction that changes anything which one device's answer depends on.
     """

@@ -28,7 +28,7 @@ class Group(models.Model):
 
 
 class EnrollmentToken(models.Model):
-    """Lets machines enroll, and nothing else. Only the digest of its secret is kept."""
+    """A token that lets machines enroll. Only the digest of its secret is stored."""
 
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
@@ -57,6 +57,8 @@ class EnrollmentToken(models.Model):
 
 
 class Standing(models.TextChoices):
+    """Whether a record is in use, and counts in coverage. Operators and enrollments set it."""
+
     ACTIVE = "active"
     # Shut out, but still a machine of the company's, so it counts as not covered.
     REVOKED = "revoked"
@@ -69,13 +71,13 @@ COUNTED = (Standing.ACTIVE, Standing.REVOKED)
 SHUT_OUT = (Standing.REVOKED, Standing.RETIRED)
 
 
-class Devices(models.QuerySet["Device"]):
-    def counted(self) -> "Devices":
-        """Those that coverage counts."""
+class DeviceQuerySet(models.QuerySet["Device"]):
+    def counted(self) -> "DeviceQuerySet":
+        """The devices that coverage counts."""
         return self.filter(standing__in=COUNTED)
 
-    def active(self) -> "Devices":
-        """Those that policy reaches."""
+    def active(self) -> "DeviceQuerySet":
+        """The devices that are given policy."""
         return self.filter(standing=Standing.ACTIVE)
 
 
@@ -90,7 +92,7 @@ class Device(models.Model):
     # As `identity` compares them: empty for placeholders.
     serial_key = models.CharField(max_length=200, blank=True, db_index=True)
     uuid_key = models.CharField(max_length=32, blank=True, db_index=True)
-    # Sorted: its memberships' names and all that its configuration names. `groups` keeps it.
+    # Its memberships' names and those in its configuration, sorted. `groups.membership` sets it.
     groups = models.JSONField(default=list, blank=True)
 
     enrolled = models.DateTimeField(default=timezone.now)
@@ -122,9 +124,9 @@ class Device(models.Model):
     # Since when it has held other releases than it should.
     outdated_since = models.DateTimeField(null=True, blank=True)
     # When time alone may change its state.
-    review_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    reassess_at = models.DateTimeField(null=True, blank=True, db_index=True, db_column="review_at")
 
-    objects: ClassVar[Devices] = Devices.as_manager()  # type: ignore[assignment]
+    objects: ClassVar[DeviceQuerySet] = DeviceQuerySet.as_manager()  # type: ignore[assignment]
 
     class Meta:
         indexes = [
@@ -159,11 +161,12 @@ class Device(models.Model):
 
     @property
     def why(self) -> Cause:
+        """The title of its state's cause, and the advice for it."""
         return CAUSES[self.cause]
 
 
 class Heartbeat(models.Model):
-    """All that an unchanged check-in reads and writes.
+    """A device's credential and last check-in: all that an unchanged check-in reads and writes.
 
     The row is narrow, and nothing that a check-in changes is indexed, so PostgreSQL can update it
     in place.

@@ -1,4 +1,4 @@
-"""The words of coverage: a device's states, and the causes behind them. Needs no Django."""
+"""A device's coverage states, and the causes behind them. Needs no Django."""
 
 from typing import NamedTuple
 

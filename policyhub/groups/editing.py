@@ -30,7 +30,7 @@ def create(actor: Actor, name: str, description: str = "") -> Group:
 
 @transaction.atomic
 def describe(actor: Actor, group: Group, description: str) -> None:
-    """There is no renaming, since signed policy names groups."""
+    """Change a group's description. It cannot be renamed, since signed policy names groups."""
     actor.require(Permission.OPERATE)
     before, group.description = group.description, description
     group.save(update_fields=["description"])
@@ -38,7 +38,7 @@ def describe(actor: Actor, group: Group, description: str) -> None:
 
 
 def delete(actor: Actor, group: Group) -> None:
-    """Only a group that no policy names, so that deleting one can never loosen anything."""
+    """Delete a group, unless something names it. Deleting one thus never loosens policy."""
     actor.require(Permission.OPERATE)
     with repository.locked():
         if use := next(_uses(group.name), None):
@@ -50,6 +50,7 @@ def delete(actor: Actor, group: Group) -> None:
 
 
 def _uses(group: str) -> Iterator[str]:
+    """Yield a description of each thing that names the group."""
     for one in (delivery.current().index, index.build()):
         for name, live in one["sets"].items():
             selectors = [p["devices"] for p in (live["stable"], live["candidate"]) if p]

@@ -32,7 +32,7 @@ def move(
     return proposals.propose(actor, dict.fromkeys(ids, (add, remove)))
 
 
-def named(text: str) -> list[int]:
+def ids_by_name_or_serial(text: str) -> list[int]:
     """The ids of the devices with these names or serials. Each must name at least one."""
     words = list(dict.fromkeys(filter(None, map(str.strip, re.split(r"[\n,;\t]", text)))))
     if len(words) > MAX_NAMED:

@@ -1,7 +1,7 @@
-"""Groups and who is in them.
+"""Storing which devices are in which groups.
 
-Nothing here asks whether a change loosens a device's policy. People's changes of membership go
-through `policyhub.groups.proposals`, which does, and which writes the audit row.
+Nothing here asks whether a change loosens a device's policy. People's changes go through
+`proposals`, which does, and which writes the audit entry.
 """
 
 from collections import defaultdict
@@ -26,7 +26,7 @@ MAX_NAMED_BY_FLEET = 1_000
 
 
 def ensure(names: Iterable[str]) -> dict[str, Group]:
-    """The groups of these names, which are made where they are new."""
+    """Return the groups of these names, and create those that are new."""
     wanted = set(names)
     for name in wanted:
         if not group_names.is_valid(name):
@@ -60,7 +60,7 @@ def apply(changes: Mapping[int, tuple[Collection[str], Collection[str]]]) -> Non
     for start in range(0, len(ordered), _CHUNK):
         chunk = Device.objects.filter(pk__in=ordered[start : start + _CHUNK]).order_by("pk")
         ids = list(chunk.select_for_update(no_key=True).values_list("pk", flat=True))
-        fixed = configured(ids)
+        from_config = configured(ids)
         held = Membership.objects.filter(device__in=ids, configured=False)
         rows = held.values_list("pk", "device", "group__name")
         held.filter(pk__in=[pk for pk, of, name in rows if name in changes[of][1]]).delete()
@@ -68,13 +68,13 @@ def apply(changes: Mapping[int, tuple[Collection[str], Collection[str]]]) -> Non
             [Membership(device_id=pk, group=known[name]) for pk in ids for name in changes[pk][0]],
             ignore_conflicts=True,
         )
-        _copy_to_devices(ids, fixed)
+        _copy_to_devices(ids, from_config)
 
 
-def configure(device: Device, names: Iterable[str]) -> None:
-    """Follow the client's configuration. The caller holds the device's row."""
+def set_configured(device: Device, names: Iterable[str]) -> None:
+    """Set the groups that the client's configuration names. The caller locks the device."""
     names = set(filter(group_names.is_valid, names))
-    _make_for(device, names)
+    _create_named_by(device, names)
     wanted = Group.objects.in_bulk(names, field_name="name")
     device.memberships.filter(configured=True).delete()
     Membership.objects.bulk_create(
@@ -83,15 +83,16 @@ def configure(device: Device, names: Iterable[str]) -> None:
     device.groups = _copy_to_devices([device.pk], {device.pk: names})[device.pk]
 
 
-def lacking(device: Device, configured_names: Iterable[str]) -> list[str]:
-    """The groups of its configuration that do not list it, since it could not make them."""
+def not_listed_in(device: Device, configured_names: Iterable[str]) -> list[str]:
+    """The groups of a device's configuration that do not list it, as it could not create them."""
     names = list(filter(group_names.is_valid, configured_names))
     rows = device.memberships.filter(configured=True, group__name__in=names)
     listed = set(rows.values_list("group__name", flat=True))
     return [name for name in names if name not in listed]
 
 
-def _make_for(device: Device, names: set[str]) -> None:
+def _create_named_by(device: Device, names: set[str]) -> None:
+    """Create the new groups that a device's configuration names, as far as the limits allow."""
     new = sorted(names - set(Group.objects.filter(name__in=names).values_list("name", flat=True)))
     if not new:
         return
@@ -107,16 +108,16 @@ def _make_for(device: Device, names: set[str]) -> None:
             audit.record(actor, "group.create", group, after={"named_by": device.name})
 
 
-def _copy_to_devices(ids: list[int], fixed: Mapping[int, set[str]]) -> dict[int, list[str]]:
+def _copy_to_devices(ids: list[int], from_config: Mapping[int, set[str]]) -> dict[int, list[str]]:
     """Set each device's `groups` to those that the server gives it and its configured ones."""
     names = _names(Membership.objects.filter(device__in=ids, configured=False))
-    alike = defaultdict(list)
+    by_groups = defaultdict(list)
     for pk in ids:
-        names[pk] |= fixed[pk]
-        alike[tuple(sorted(names[pk]))].append(pk)
-    for shared, members in alike.items():
-        Device.objects.filter(pk__in=members).update(groups=shared, review_at=timezone.now())
-    heartbeats.forget_answers(ids)
+        names[pk] |= from_config[pk]
+        by_groups[tuple(sorted(names[pk]))].append(pk)
+    for shared, members in by_groups.items():
+        Device.objects.filter(pk__in=members).update(groups=shared, reassess_at=timezone.now())
+    heartbeats.clear_cached_answers(ids)
     return {pk: sorted(names[pk]) for pk in ids}
 
 

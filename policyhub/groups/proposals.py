@@ -1,4 +1,4 @@
-"""Group changes. One that loosens a device's policy is reviewed like any other loosening."""
+"""Changing devices' groups, with a review for each change that loosens a device's policy."""
 
 import json
 from collections.abc import Collection, Iterator, Mapping
@@ -31,7 +31,7 @@ def propose(actor: Actor, moves: Moves) -> Change | None:
         move_now(actor, {pk: move for pk, move in moves.items() if pk not in loosened})
         if not loosened:
             return None
-        listed = _listed({pk: moves[pk] for pk in loosened})
+        listed = _grouped_moves({pk: moves[pk] for pk in loosened})
         change = Change(
             kind=Change.Kind.GROUPS,
             subject=f"groups:{documents.digest(json.dumps(listed))}",
@@ -42,15 +42,16 @@ def propose(actor: Actor, moves: Moves) -> Change | None:
 
 
 def apply(actor: Actor, change: Change) -> None:
+    """Make the moves of an approved change."""
     moves = change.details["moves"]
     move_now(actor, {pk: (move["add"], move["remove"]) for move in moves for pk in move["devices"]})
 
 
 def loosening(moves: Moves) -> dict[int, set[str]]:
-    """How each device would be held to less, or would send more, if it would."""
+    """Return the devices whose policy these moves would loosen, each with how, in words."""
     # What is signed and what is about to be both count, as do both channels.
     indexes = (delivery.current().index, index.build())
-    judged: dict[object, set[str]] = {}
+    effects_by_case: dict[object, set[str]] = {}
     found = {}
     ids = iter(moves)
     while chunk := list(islice(ids, _CHUNK)):
@@ -58,10 +59,12 @@ def loosening(moves: Moves) -> dict[int, set[str]]:
         for pk, os, held in Device.objects.filter(pk__in=chunk).values_list("pk", "os", "groups"):
             add, remove = moves[pk]
             case = os, frozenset(held), frozenset({*held} - {*remove} | {*add} | fixed[pk])
-            if case not in judged:
-                judged[case] = {effect for one in indexes for effect in _effects(one, *case)}
-            if judged[case]:
-                found[pk] = judged[case]
+            if case not in effects_by_case:
+                effects_by_case[case] = {
+                    effect for one in indexes for effect in _effects(one, *case)
+                }
+            if effects_by_case[case]:
+                found[pk] = effects_by_case[case]
     return found
 
 
@@ -86,17 +89,19 @@ def _effects(
 
 
 def move_now(actor: Actor, moves: Moves) -> None:
+    """Make and audit these moves with no review. The caller knows that they need none."""
     if not moves:
         return
     membership.apply(moves)
-    for move in _listed(moves):
+    for move in _grouped_moves(moves):
         devices = move["devices"]
         after = move | {"devices": devices[:_AUDITED_DEVICES], "count": len(devices)}
         one = Device.objects.filter(pk=devices[0]).first() if len(devices) == 1 else None
         record(actor, "device.groups", one or f"{len(devices):,} devices", after=after)
 
 
-def _listed(moves: Moves) -> list[dict[str, Any]]:
+def _grouped_moves(moves: Moves) -> list[dict[str, Any]]:
+    """Return one entry for each distinct move, with the ids of the devices that make it."""
     alike: dict[tuple[tuple[str, ...], tuple[str, ...]], list[int]] = {}
     for pk, (add, remove) in sorted(moves.items()):
         alike.setdefault((tuple(sorted(add)), tuple(sorted(remove))), []).append(pk)

@@ -17,7 +17,8 @@ from policyhub.ui.forms import flash, refusal_into
 from policyhub.ui.paging import page_of
 
 
-def report_move(request: HttpRequest, change: Change | None) -> None:
+def announce_move(request: HttpRequest, change: Change | None) -> None:
+    """Tell the person whether their change of groups is saved, or waits for a review."""
     if change is not None and change.state == Change.State.REVIEW:
         messages.warning(request, "This loosens a device's policy, so it waits under Reviews.")
     else:
@@ -57,8 +58,8 @@ def group(request: HttpRequest, pk: int) -> HttpResponse:
     if moving.is_valid():
         with refusal_into(moving):
             add, remove = ([found.name], []) if action == "add" else ([], [found.name])
-            ids = members.named(moving.cleaned_data["devices"])
-            report_move(request, members.move(actor, ids, add, remove))
+            ids = members.ids_by_name_or_serial(moving.cleaned_data["devices"])
+            announce_move(request, members.move(actor, ids, add, remove))
             return redirect("group", pk)
     if about.is_valid():
         with flash(request, "Saved."):

@@ -95,7 +95,7 @@ class UnlistedDeviceSerializer(serializers.ModelSerializer[Device]):
         fields = ["id", "name", "serial", "os", "state", "enrolled"]
 
 
-class Import(APIView):
+class ImportInventory(APIView):
     """Import an MDM's export, in place of that source's last one."""
 
     permission_classes = [needs(OPERATE)]
@@ -106,7 +106,7 @@ class Import(APIView):
         chosen = validated(InventoryImportSerializer, request, echoes=InventorySourceSerializer)
         file, source, only_preview = chosen.pop("file"), chosen.pop("name"), chosen.pop("preview")
         tables.check_size(file.size)
-        export = importing.Export.open(file.read(), source, **chosen)
+        export = importing.InventoryFile.open(file.read(), source, **chosen)
         listing = export.read()
         if only_preview:
             outcome = importing.preview(export, listing)

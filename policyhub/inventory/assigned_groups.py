@@ -11,8 +11,8 @@ from policyhub.inventory.models import Asset, Grant
 _BATCH = 500
 
 
-def follow(actor: Actor, devices: Collection[int] | None = None) -> bool:
-    """Bring devices' groups in line with their assets. Says whether a part awaits review.
+def sync(actor: Actor, devices: Collection[int] | None = None) -> bool:
+    """Give devices the groups of their assets, and return whether any of that awaits review.
 
     A grant is noted when it is proposed, so that one which a reviewer refused is not asked for
     again. A group that the device had by other means is never noted, and so never taken away.
@@ -20,7 +20,7 @@ def follow(actor: Actor, devices: Collection[int] | None = None) -> bool:
     assets, grants = Asset.objects.exclude(group=""), Grant.objects.all()
     if devices is not None:
         assets, grants = assets.filter(device__in=devices), grants.filter(device__in=devices)
-    group_spelling.follow_new_groups(assets)
+    group_spelling.respell_for_new_groups(assets)
     enrolled = assets.exclude(device=None).values_list("device", "group", "device__groups")
     wanted = {(device, group): group in held for device, group, held in enrolled}
     given = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from policyhub.errors import Refused
-from policyhub.inventory.tables import MAX_COLUMNS, Row, readings
+from policyhub.inventory.tables import MAX_COLUMNS, FileRow, readings
 
 FIELDS = {
     "name": "Host name",
@@ -38,19 +38,19 @@ _TITLE_ROWS = 50
 
 
 @dataclass(frozen=True)
-class Table:
+class FileTable:
     headers: list[str]
-    rows: Iterator[Row]
+    rows: Iterator[FileRow]
 
 
 def key(header: str) -> str:
     return re.sub(r"[\W_]+", "", header).casefold()
 
 
-def find_table(data: bytes, chosen: Mapping[str, str]) -> Table:
+def find_table(data: bytes, chosen: Mapping[str, str]) -> FileTable:
     """The rows under the best header of any reading: the best known, then the widest."""
     wanted = _KNOWN_KEYS | {key(header) for header in chosen.values() if header}
-    best: tuple[tuple[int, int], Table] | None = None
+    best: tuple[tuple[int, int], FileTable] | None = None
     failure = None
     for reading in readings(data):
         head, failed = _peek(row for row in reading if any(map(str.strip, row.cells)))
@@ -59,15 +59,15 @@ def find_table(data: bytes, chosen: Mapping[str, str]) -> Table:
             headers = [cell.strip() for cell in row.cells[:MAX_COLUMNS]]
             score = (len(wanted.intersection(map(key, headers))), sum(map(bool, headers)))
             if best is None or score > best[0]:
-                best = score, Table(headers, _resume(head[position + 1 :], failed, reading))
+                best = score, FileTable(headers, _resume(head[position + 1 :], failed, reading))
     if best is None:
         raise failure or Refused("The file is empty. Export the devices again.")
     return best[1]
 
 
-def _peek(rows: Iterator[Row]) -> tuple[list[Row], Refused | None]:
-    """The first rows. An error matters only if this turns out to be the right reading."""
-    head: list[Row] = []
+def _peek(rows: Iterator[FileRow]) -> tuple[list[FileRow], Refused | None]:
+    """Return the first rows, and any error, which matters only if this reading is chosen."""
+    head: list[FileRow] = []
     try:
         head.extend(itertools.islice(rows, _TITLE_ROWS))
     except Refused as error:
@@ -75,7 +75,9 @@ def _peek(rows: Iterator[Row]) -> tuple[list[Row], Refused | None]:
     return head, None
 
 
-def _resume(head: list[Row], failed: Refused | None, rest: Iterator[Row]) -> Iterator[Row]:
+def _resume(
+    head: list[FileRow], failed: Refused | None, rest: Iterator[FileRow]
+) -> Iterator[FileRow]:
     yield from head
     if failed:
         raise failed
@@ -83,6 +85,7 @@ def _resume(head: list[Row], failed: Refused | None, rest: Iterator[Row]) -> Ite
 
 
 def guess(headers: list[str]) -> dict[str, str]:
+    """Return the header that each field most likely has, or an empty string."""
     by_key = {key(header): header for header in reversed(headers)}
     return {
         field: next((by_key[name] for name in _KNOWN.get(field, ()) if name in by_key), "")
@@ -91,6 +94,7 @@ def guess(headers: list[str]) -> dict[str, str]:
 
 
 def positions(headers: list[str], columns: Mapping[str, str]) -> dict[str, int]:
+    """Return the index of each chosen column, or refuse a choice that does not fit the file."""
     keys = [key(header) for header in headers]
     present = ", ".join(filter(None, headers))[:400]
     for field, header in columns.items():

@@ -18,7 +18,10 @@ _NEVER = ("", "never", "n/a", "none", "null", "-")
 
 
 def day_part(text: str) -> str:
-    """Without the time, a column has few distinct values, and each is parsed once."""
+    """Remove the time of day from a cell.
+
+    Without the time, a column has few distinct values, and each is parsed once.
+    """
     return _TIME.sub(" ", text).strip()
 
 
@@ -37,7 +40,7 @@ def read_days(spellings: Mapping[str, int], order: str) -> dict[str, date | None
 
 
 def _order_of(spellings: Mapping[str, int]) -> str:
-    """A column has one order, so one day past the 12th settles it."""
+    """Find whether the day or the month comes first. One day past the 12th settles it."""
     seen: dict[str, str] = {}
     for text, line in spellings.items():
         if (found := _YEAR_LAST.match(text)) and int(found[1]) != int(found[3]):

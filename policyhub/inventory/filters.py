@@ -57,7 +57,7 @@ def assets() -> QuerySet[Asset]:
 
 
 def unlisted() -> QuerySet[Device]:
-    """Enrolled, and in no MDM's list."""
+    """The devices that are enrolled, and in no MDM's list."""
     return Device.objects.counted().filter(assets=None).defer("report_json").order_by("name", "pk")
 
 

@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 
 from policyhub.inventory import columns, dates
-from policyhub.inventory.importing import Export
+from policyhub.inventory.importing import InventoryFile
 
 
 class UploadForm(forms.Form):
@@ -20,7 +20,7 @@ class UploadForm(forms.Form):
     )
 
 
-def starting_values(export: Export) -> dict[str, str]:
+def starting_values(export: InventoryFile) -> dict[str, str]:
     """The source's remembered choices and the guesses, as the fields of a `MappingForm`."""
     headers, last = export.table.headers, export.choices
     by_key = {columns.key(header): header for header in headers if header}
@@ -32,7 +32,9 @@ def starting_values(export: Export) -> dict[str, str]:
     }
 
 
-def carried_over(sent: Mapping[str, str], before: Export, now: Export) -> dict[str, str]:
+def carried_over(
+    sent: Mapping[str, str], before: InventoryFile, now: InventoryFile
+) -> dict[str, str]:
     """A form whose source was renamed: the fields left as they were take the new source's."""
     old, new = starting_values(before), starting_values(now)
     untouched = (name for name in old if sent.get(name, "").splitlines() == old[name].splitlines())
@@ -58,7 +60,7 @@ class MappingForm(forms.Form):
 
     opened_for = forms.CharField(max_length=100, required=False, widget=forms.HiddenInput)
 
-    def __init__(self, export: Export, data: Mapping[str, str]) -> None:
+    def __init__(self, export: InventoryFile, data: Mapping[str, str]) -> None:
         super().__init__({**data, "opened_for": export.source})
         headers = [header for header in export.table.headers if header]
         remembered = starting_values(export)

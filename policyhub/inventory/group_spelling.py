@@ -1,4 +1,4 @@
-"""An MDM's "Payments" is the policy's "payments"."""
+"""Spelling an MDM's groups as the server does: its "Payments" is the policy's "payments"."""
 
 from collections.abc import Iterable
 
@@ -18,7 +18,7 @@ def spellings(names: Iterable[str], listed: Iterable[str] = ()) -> dict[str, str
     return {it: it if it in stored else known.setdefault(it.casefold(), it) for it in names}
 
 
-def follow_new_groups(assets: QuerySet[Asset]) -> None:
+def respell_for_new_groups(assets: QuerySet[Asset]) -> None:
     """Respell the assets whose group has been made, in another case, since they were imported."""
     waiting = assets.exclude(group__in=Group.objects.values("name"))
     if names := sorted(waiting.values_list("group", flat=True).distinct()):

@@ -15,31 +15,34 @@ from policyhub.fleet.identity import serial_key, uuid_key
 from policyhub.inventory import assigned_groups, columns, filters, group_spelling, matching, reading
 from policyhub.inventory.joining import host_key
 from policyhub.inventory.models import Asset, Source
-from policyhub.inventory.reading import Choices, Entry, Listing
+from policyhub.inventory.reading import Choices, ListedMachine, Listing
 
 MAX_GROUPS = 1_000
 
 
 @dataclass
-class Export:
+class InventoryFile:
     """A file whose header has been found, with the choices that apply to it."""
 
     source: str
     vendor: str
-    table: columns.Table
+    table: columns.FileTable
     choices: Choices
     replaces: int | None
 
     @classmethod
-    def open(cls, data: bytes, source: str = "", **chosen: Any) -> "Export":
-        """`chosen` holds fields of `Choices`. The rest are those of the source's last import."""
+    def open(cls, data: bytes, source: str = "", **chosen: Any) -> "InventoryFile":
+        """Find the header of a file, and work out its source and choices.
+
+        `chosen` holds fields of `Choices`. The rest are those of the source's last import.
+        """
         given = chosen.pop("columns", {})
-        table = columns.find_table(data, _last(source)[0].get("columns", {}) | given)
+        table = columns.find_table(data, _last_import(source)[0].get("columns", {}) | given)
         vendor = columns.vendor(table.headers)
         name = source.strip().casefold() or vendor
         if not group_names.is_valid(name):
             raise Refused("A source's name has 1 to 100 characters on one line.", field="source")
-        last, replaces = _last(name)
+        last, replaces = _last_import(name)
         # Only corrections are kept, so a later export may drop a column that was merely guessed.
         guessed, kept = columns.guess(table.headers), last.get("columns", {})
         mapping = {
@@ -57,7 +60,7 @@ class Export:
 
 
 @dataclass
-class Outcome:
+class ImportOutcome:
     source: str
     vendor: str
     headers: list[str]
@@ -66,15 +69,15 @@ class Outcome:
     skipped: dict[str, int]
     notes: list[str]
     replaces: int | None
-    sample: list[Entry]
+    sample: list[ListedMachine]
     # The rest is known only once it is imported.
     imported: bool = False
     remainders: dict[str, int] = field(default_factory=dict)
     groups_await_review: bool = False
 
 
-def preview(export: Export, listing: Listing) -> Outcome:
-    return Outcome(
+def preview(export: InventoryFile, listing: Listing) -> ImportOutcome:
+    return ImportOutcome(
         source=export.source,
         vendor=export.vendor,
         headers=export.table.headers,
@@ -88,7 +91,7 @@ def preview(export: Export, listing: Listing) -> Outcome:
 
 
 @transaction.atomic
-def replace(actor: Actor, export: Export, listing: Listing, filename: str) -> Outcome:
+def replace(actor: Actor, export: InventoryFile, listing: Listing, filename: str) -> ImportOutcome:
     """Make this the source's list, in place of its last."""
     actor.require(Permission.OPERATE)
     outcome = preview(export, listing)
@@ -102,8 +105,8 @@ def replace(actor: Actor, export: Export, listing: Listing, filename: str) -> Ou
     source.save()
     source.assets.all().delete()
     matching.add([_asset(source, entry) for entry in listing.entries])
-    outcome.groups_await_review = assigned_groups.follow(actor)
-    outcome.imported, outcome.remainders = True, remainders()
+    outcome.groups_await_review = assigned_groups.sync(actor)
+    outcome.imported, outcome.remainders = True, match_counts()
     audit.record(actor, "inventory.import", source, before=before, after=_described(source))
     return outcome
 
@@ -114,11 +117,12 @@ def remove(actor: Actor, source: Source) -> None:
     matching.lock()
     Source.objects.filter(pk=source.pk).delete()
     matching.add([])
-    assigned_groups.follow(actor)
+    assigned_groups.sync(actor)
     audit.record(actor, "inventory.remove", source, before=_described(source))
 
 
-def remainders() -> dict[str, int]:
+def match_counts() -> dict[str, int]:
+    """Count the listed machines by how they match devices, and the devices that are unlisted."""
     machines = Asset.objects.filter(duplicate=False)
     return {
         "listed": machines.count(),
@@ -129,12 +133,12 @@ def remainders() -> dict[str, int]:
     }
 
 
-def _last(name: str) -> tuple[dict[str, Any], int | None]:
+def _last_import(name: str) -> tuple[dict[str, Any], int | None]:
     source = Source.objects.filter(name=name.strip().casefold()).first()
     return (source.choices, source.in_scope) if source else ({}, None)
 
 
-def _respell_groups(entries: list[Entry], source: str) -> None:
+def _respell_groups(entries: list[ListedMachine], source: str) -> None:
     others = Asset.objects.exclude(source__name=source).values_list("group", flat=True).distinct()
     spellings = group_spelling.spellings((entry.group for entry in entries), sorted(others))
     for entry in entries:
@@ -147,7 +151,7 @@ def _respell_groups(entries: list[Entry], source: str) -> None:
         )
 
 
-def _asset(source: Source, entry: Entry) -> Asset:
+def _asset(source: Source, entry: ListedMachine) -> Asset:
     return Asset(
         source=source,
         name=entry.name,

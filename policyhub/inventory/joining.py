@@ -11,21 +11,21 @@ _DEFAULT_HOST = re.compile(
 )
 
 
-class Keys(NamedTuple):
+class MatchKeys(NamedTuple):
     id: int
     serial: str
     uuid: str
     host: str
 
 
-class Link(NamedTuple):
+class AssetLink(NamedTuple):
     device: int | None
     match: str
     duplicate: bool
 
 
 def host_key(name: str) -> str:
-    """Without case or domain, and empty for a name that machines have out of the box."""
+    """The form in which host names are compared: no case or domain, and empty for a default."""
     name = name.strip().casefold()
     short = name if re.fullmatch(r"[\d.]+", name) else name.partition(".")[0]
     # macOS makes "Sams-MacBook" of the computer name "Sam's MacBook".
@@ -33,7 +33,7 @@ def host_key(name: str) -> str:
     return "" if _DEFAULT_HOST.fullmatch(short) else short[:255]
 
 
-def join(assets: Sequence[Keys], devices: Iterable[Keys]) -> dict[int, Link]:
+def join(assets: Sequence[MatchKeys], devices: Iterable[MatchKeys]) -> dict[int, AssetLink]:
     """Each asset's link, by its id. Of devices that share a key, the last is taken."""
     devices = list(devices)
     machines = _machines(assets)
@@ -59,22 +59,22 @@ def join(assets: Sequence[Keys], devices: Iterable[Keys]) -> dict[int, Link]:
     links = {}
     for asset_id, machine in machines.items():
         device_id, match = found.get(machine, (None, ""))
-        links[asset_id] = Link(device_id, match, duplicate=machine != asset_id)
+        links[asset_id] = AssetLink(device_id, match, duplicate=machine != asset_id)
     return links
 
 
-def _machines(assets: Sequence[Keys]) -> dict[int, int]:
+def _machines(assets: Sequence[MatchKeys]) -> dict[int, int]:
     """For each asset, the first one that is the same machine."""
     by_serial: dict[str, int] = {}
-    by_uuid: dict[str, Keys] = {}
+    by_uuid: dict[str, MatchKeys] = {}
     machines: dict[int, int] = {}
     # A row with both keys goes first, since it ties together rows that have one each.
     for asset in sorted(assets, key=lambda it: not (it.serial and it.uuid)):
-        twin = by_uuid.get(asset.uuid)
+        same_uuid = by_uuid.get(asset.uuid)
         if asset.serial in by_serial:
             machines[asset.id] = by_serial[asset.serial]
-        elif twin and not (twin.serial and asset.serial):
-            machines[asset.id] = machines[twin.id]
+        elif same_uuid and not (same_uuid.serial and asset.serial):
+            machines[asset.id] = machines[same_uuid.id]
         else:
             machines[asset.id] = asset.id
         if asset.serial:

@@ -34,8 +34,8 @@ class Source(models.Model):
         return timezone.now() - self.imported_at > OLD_AFTER
 
 
-class Assets(models.QuerySet["Asset"]):
-    def missing(self) -> "Assets":
+class AssetQuerySet(models.QuerySet["Asset"]):
+    def missing(self) -> "AssetQuerySet":
         """The machines that have not enrolled, each once."""
         return self.filter(device=None, duplicate=False)
 
@@ -64,7 +64,7 @@ class Asset(models.Model):
     # Another source lists the same machine, and that row is the one that counts.
     duplicate = models.BooleanField(default=False)
 
-    objects: ClassVar[Assets] = Assets.as_manager()  # type: ignore[assignment]
+    objects: ClassVar[AssetQuerySet] = AssetQuerySet.as_manager()  # type: ignore[assignment]
 
     class Meta:
         indexes = [

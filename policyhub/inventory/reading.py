@@ -1,4 +1,4 @@
-"""From an export's bytes to the machines that are in scope. Needs no database."""
+"""Reading the machines that are in scope from an export's rows. Needs no database."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from datetime import date
 
 from policyhub.errors import Refused
 from policyhub.fleet.identity import serial_key, uuid_key
-from policyhub.inventory import columns, dates, tables, values
+from policyhub.inventory import cell_values, columns, dates, tables
 
 SKIPPED = {
     "phone": "phones and tablets",
@@ -35,7 +35,7 @@ class Choices:
 
 
 @dataclass(slots=True)
-class Entry:
+class ListedMachine:
     name: str
     serial: str
     uuid: str
@@ -49,13 +49,13 @@ class Entry:
 @dataclass
 class Listing:
     columns: dict[str, str]
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ListedMachine] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
 
 
-def read(table: columns.Table, choices: Choices) -> Listing:
-    reader = _Reader(table.headers, choices)
+def read(table: columns.FileTable, choices: Choices) -> Listing:
+    reader = _ListingReader(table.headers, choices)
     for count, row in enumerate(table.rows, start=1):
         if count > tables.MAX_ROWS:
             raise tables.too_many_rows()
@@ -63,7 +63,7 @@ def read(table: columns.Table, choices: Choices) -> Listing:
     return reader.finish()
 
 
-class _Reader:
+class _ListingReader:
     def __init__(self, headers: list[str], choices: Choices) -> None:
         mapping = columns.guess(headers) | dict(choices.columns)
         self.at = columns.positions(headers, mapping)
@@ -77,7 +77,7 @@ class _Reader:
         if self.scope and "scope" not in self.at:
             raise Refused("Choose the column that holds the values in scope.", field="scope")
 
-    def add(self, row: tables.Row) -> None:
+    def add(self, row: tables.FileRow) -> None:
         if any(map(str.strip, row.cells[len(self.headers) :])):
             raise Refused(
                 f"Line {row.line} has more cells than the header has columns. Put quotation marks "
@@ -92,14 +92,14 @@ class _Reader:
         else:
             self.listing.entries.append(self._entry(row.line, cells))
 
-    def _reason_to_skip(self, row: tables.Row, cells: dict[str, str]) -> str:
+    def _reason_to_skip(self, row: tables.FileRow, cells: dict[str, str]) -> str:
         if not self._names_a_device(row, cells):
             self._note(row.line, "Skipped, as no device is named")
             return "no_device"
-        if values.system(cells.get("os", "")) is None:
+        if cell_values.system(cells.get("os", "")) is None:
             return "phone"
         for name in cells.keys() & {"managed", "removed"}:
-            retired = values.is_retired(name, cells[name])
+            retired = cell_values.is_retired(name, cells[name])
             if retired:
                 return "retired"
             if retired is None:
@@ -112,30 +112,30 @@ class _Reader:
                 return "out_of_scope"
         return ""
 
-    def _names_a_device(self, row: tables.Row, cells: dict[str, str]) -> bool:
-        """Not so a sum, a remark under the table, or the header again on a later page."""
+    def _names_a_device(self, row: tables.FileRow, cells: dict[str, str]) -> bool:
+        """Whether the row is a device, and not a total, a remark or a repeated header."""
         filled = [cell.strip() for cell in row.cells if cell.strip()]
         name = cells.get("name", "")
         return not (
-            _is_sum(filled, cells.get("serial", ""), row.line)
+            _is_total_row(filled, cells.get("serial", ""), row.line)
             or (len(filled) == 1 and len(self.headers) > 2 and not _HOST.fullmatch(filled[0]))
             or cells == self.listing.columns
             or not (name or serial_key(cells.get("serial", "")) or uuid_key(cells.get("uuid", "")))
         )
 
-    def _entry(self, line: int, cells: dict[str, str]) -> Entry:
+    def _entry(self, line: int, cells: dict[str, str]) -> ListedMachine:
         text = {name: cells.get(name, "") for name in _LENGTHS}
         for name, limit in _LENGTHS.items():
             if len(text[name]) > limit:
                 header = self.listing.columns[name]
                 raise Refused(f"Line {line}: {header!r} is over the limit of {limit} characters.")
-        if values.is_rounded(text["serial"]):
+        if cell_values.is_rounded(text["serial"]):
             self._note(line, "Serial number ignored, as a spreadsheet has rounded it")
             text["serial"] = ""
         seen = dates.day_part(cells.get("last_seen", "")[:100])
         self.spellings.setdefault(seen, line)
-        system = values.system(cells.get("os", "")) or ""
-        return Entry(**text, os=system, seen=seen, last_seen=None)
+        system = cell_values.system(cells.get("os", "")) or ""
+        return ListedMachine(**text, os=system, seen=seen, last_seen=None)
 
     def _note(self, line: int, what: str) -> None:
         self.oddities.setdefault(what, []).append(line)
@@ -169,7 +169,7 @@ class _Reader:
         return f"The file lists no computer{f' (skipped: {skipped})' if skipped else ''}."
 
 
-def _is_sum(filled: list[str], serial: str, line: int) -> bool:
+def _is_total_row(filled: list[str], serial: str, line: int) -> bool:
     """Whether the row holds only a word such as "Total", and counts. A name may start so too."""
     label, *others = filled
     if not _FOOTER.match(label):
@@ -182,9 +182,12 @@ def _is_sum(filled: list[str], serial: str, line: int) -> bool:
     return not is_serial and all(map(_COUNT.fullmatch, others))
 
 
-def _distinct(entries: list[Entry]) -> list[Entry]:
-    """An MDM keeps the old record of a reimaged laptop. The one seen last stands for it."""
-    kept: dict[tuple[str, str] | int, Entry] = {}
+def _distinct(entries: list[ListedMachine]) -> list[ListedMachine]:
+    """Keep one entry for each machine.
+
+    An MDM keeps the old record of a reimaged laptop. The one seen last stands for it.
+    """
+    kept: dict[tuple[str, str] | int, ListedMachine] = {}
     for position, entry in enumerate(entries):
         serial = serial_key(entry.serial)
         key = (serial, "" if serial else uuid_key(entry.uuid))

@@ -26,12 +26,12 @@ _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Parse
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class FileRow:
     line: int
     cells: list[str]
 
 
-def readings(data: bytes) -> Iterator[Iterator[Row]]:
+def readings(data: bytes) -> Iterator[Iterator[FileRow]]:
     """Each way to read the file: one for each sheet, or for each separator.
 
     The caller takes the one in which it knows the header, which is surer than counting commas.
@@ -80,7 +80,7 @@ def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
         entry
         for entry in archive.infolist()
         if (path := PurePosixPath(entry.filename)).suffix.lower() in (".csv", ".tsv", ".txt")
-        # Finder adds a hidden twin of each file that it compresses.
+        # Finder adds a hidden companion of each file that it compresses.
         and not path.name.startswith(".")
     ]
     if len(tables) != 1:
@@ -95,7 +95,7 @@ def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     return tables[0]
 
 
-def _separated(data: bytes) -> Iterator[Iterator[Row]]:
+def _separated(data: bytes) -> Iterator[Iterator[FileRow]]:
     decoded = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise Refused("This is no text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
@@ -103,7 +103,7 @@ def _separated(data: bytes) -> Iterator[Iterator[Row]]:
         yield _csv_rows(text, separator)
 
 
-def _csv_rows(text: str, separator: str) -> Iterator[Row]:
+def _csv_rows(text: str, separator: str) -> Iterator[FileRow]:
     # Without `strict`, a quote that never closes would swallow every later device.
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
@@ -111,7 +111,7 @@ def _csv_rows(text: str, separator: str) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            yield Row(line, cells)
+            yield FileRow(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
         raise Refused(
@@ -119,7 +119,7 @@ def _csv_rows(text: str, separator: str) -> Iterator[Row]:
         ) from error
 
 
-def _sheets(data: bytes) -> Iterator[Iterator[Row]]:
+def _sheets(data: bytes) -> Iterator[Iterator[FileRow]]:
     workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     for sheet in workbook.worksheets:
         if sheet.sheet_state == "visible":
@@ -128,11 +128,13 @@ def _sheets(data: bytes) -> Iterator[Iterator[Row]]:
             yield _sheet_rows(sheet.iter_rows(values_only=True))
 
 
-def _sheet_rows(rows: Iterator[tuple[object, ...]]) -> Iterator[Row]:
+def _sheet_rows(rows: Iterator[tuple[object, ...]]) -> Iterator[FileRow]:
     try:
         for line, values in enumerate(rows, start=1):
             if line > _SHEET_ROWS:
                 raise too_many_rows()
-            yield Row(line, ["" if value is None else str(value) for value in values[:MAX_COLUMNS]])
+            yield FileRow(
+                line, ["" if value is None else str(value) for value in values[:MAX_COLUMNS]]
+            )
     except (*_DAMAGED, IndexError, ValueError) as error:
         raise _damaged(error) from error

@@ -10,7 +10,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("inventory/sources/<int:pk>/remove/", views.remove, name="inventory-remove"),
 ]
 api_urlpatterns: list[URLPattern | URLResolver] = [
-    path("inventory/import/", api.Import.as_view()),
+    path("inventory/import/", api.ImportInventory.as_view()),
     path("inventory/sources/", api.Sources.as_view()),
     path("inventory/sources/<int:pk>/", api.OneSource.as_view()),
     path("inventory/assets/", api.Assets.as_view()),

@@ -49,7 +49,7 @@ def _list(
         return csv_response("inventory.csv", list(columns), cells, bom=True)
     context = {
         "page": page_of(request, rows),
-        "counts": importing.remainders(),
+        "counts": importing.match_counts(),
         "sources": [(one, reading.describe_skipped(one.skipped)) for one in Source.objects.all()],
         "shown": filters.SHOWN,
         "systems": OS_NAMES,
@@ -66,7 +66,7 @@ def upload(request: HttpRequest) -> HttpResponse:
             tables.check_size(file.size)
             content = file.read()
             source = form.cleaned_data["source"]
-            importing.Export.open(content, source)
+            importing.InventoryFile.open(content, source)
             owner = Actor.of(request).user
             assert owner is not None
             kept = Upload.objects.create(owner=owner, filename=file.name[:255], content=content)
@@ -97,7 +97,9 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     }
     if form.is_valid():
         with refusal_into(form):
-            export = importing.Export.open(content, form.cleaned_data["source"], **form.chosen())
+            export = importing.InventoryFile.open(
+                content, form.cleaned_data["source"], **form.chosen()
+            )
             listing = export.read()
             if "import" in request.POST and not recalled:
                 outcome = importing.replace(actor, export, listing, file.filename)
@@ -112,9 +114,9 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
 def _mapping_form(request: HttpRequest, content: bytes) -> tuple[MappingForm, bool]:
     """The form, and whether a newly named source has brought choices that were not seen yet."""
 
-    def opened(source: str) -> importing.Export:
+    def opened(source: str) -> importing.InventoryFile:
         # The form itself refuses a bad name, with the rest of what was typed.
-        return importing.Export.open(
+        return importing.InventoryFile.open(
             content, source if group_names.is_valid(source.strip().casefold()) else ""
         )
 
@@ -128,7 +130,7 @@ def _mapping_form(request: HttpRequest, content: bytes) -> tuple[MappingForm, bo
     return MappingForm(now, data), data != sent
 
 
-def _announce(request: HttpRequest, outcome: importing.Outcome) -> None:
+def _announce(request: HttpRequest, outcome: importing.ImportOutcome) -> None:
     messages.success(request, f"Imported {outcome.source}: {outcome.in_scope:,} in scope.")
     if outcome.groups_await_review:
         messages.info(request, "Group changes that loosen a device's policy await review.")

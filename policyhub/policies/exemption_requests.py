@@ -77,7 +77,7 @@ def _accept(request: Request) -> None:
         raise Conflict(f"You already have {MAX_WAITING} requests that await an answer.")
     if waiting.count() > MAX_WAITING_ON_DEVICE:
         raise Conflict(f"{MAX_WAITING_ON_DEVICE} requests from this device await an answer.")
-    heartbeats.forget_answers([device.pk])
+    heartbeats.clear_cached_answers([device.pk])
     record(Actor.system(f"device {device.pk}"), "request.create", request)
     # The reason and the command stay in the console: mail goes through other people's servers.
     notify_approvers(
@@ -91,7 +91,7 @@ def _decide(actor: Actor, request: Request, state: Request.State, note: str) -> 
     request.state, request.note = state, note
     request.decided, request.decided_by = timezone.now(), actor.name
     request.save()
-    heartbeats.forget_answers([request.device_id])
+    heartbeats.clear_cached_answers([request.device_id])
     action = "request.grant" if request.exemption else "request.refuse"
     record(
         actor, action, request, before={"state": "waiting"}, after={"state": state, "note": note}

@@ -100,7 +100,7 @@ def _grant_covered_requests(actor: Actor, device_id: int) -> None:
             request.decided, request.decided_by = timezone.now(), actor.name
             request.save()
             request.exemptions.set(lifted[rule] for rule in rules)
-    heartbeats.forget_answers([device_id])
+    heartbeats.clear_cached_answers([device_id])
 
 
 def may_revoke(actor: Actor, exemption: Exemption) -> bool:
@@ -120,7 +120,7 @@ def revoke(actor: Actor, exemption: Exemption) -> Exemption:
         exemption.revoked, exemption.revoked_by = timezone.now(), actor.name
         exemption.save()
         index.publish()
-        heartbeats.forget_answers([exemption.device_id] if exemption.device_id else [])
+        heartbeats.clear_cached_answers([exemption.device_id] if exemption.device_id else [])
         before, after = {"state": "active"}, {"state": "revoked"}
         record(actor, "exemption.revoke", exemption, before=before, after=after)
         exemption.refresh_from_db()

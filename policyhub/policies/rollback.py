@@ -15,7 +15,7 @@ from policyhub.signing import repository
 
 
 def earlier_releases(policy_set: PolicySet) -> list[Release]:
-    """Those that everyone was once offered, and that came before the stable one. Newest first."""
+    """The releases before the stable one that everyone was once offered, newest first."""
     if policy_set.stable is None:
         return []
     for_everyone = Q(channel="stable") | Q(release__rollout__state=Rollout.State.COMPLETED)
@@ -25,7 +25,7 @@ def earlier_releases(policy_set: PolicySet) -> list[Release]:
 
 
 def fallback(policy_set: PolicySet) -> Release | None:
-    """Where one click goes: past any release that has itself been rolled back."""
+    """The release that a rollback goes to by default, skipping any that was itself rolled back."""
     if policy_set.rollout:
         return policy_set.stable
     rollbacks = policy_set.changes.filter(kind=Change.Kind.ROLLBACK)
@@ -36,7 +36,7 @@ def fallback(policy_set: PolicySet) -> Release | None:
 def roll_back(
     actor: Actor, policy_set: PolicySet, number: int | None = None, *, undo: int | None = None
 ) -> Change:
-    """Needs no second person, since it can only name what was live before.
+    """Make an earlier release the stable one. It was live before, so this needs no review.
 
     `undo` is the release that the caller means to be rid of, so that two clicks go back once.
     """

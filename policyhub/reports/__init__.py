@@ -1,1 +1,1 @@
-"""Coverage, findings and the overview page."""
+"""Coverage, findings and events, with their pages, API and downloads."""

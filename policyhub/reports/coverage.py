@@ -25,6 +25,8 @@ DIMENSIONS = {"group": "Group", "os": "System", "agent": "Agent", "version": "Cl
 class Summary(msgspec.Struct, kw_only=True):
     """The population is every enrolled device, and every machine of the inventory that is not."""
 
+    schema_name = "CoverageSummary"
+
     format: int = 1
     taken: datetime
     states: dict[str, int]
@@ -52,7 +54,7 @@ class Summary(msgspec.Struct, kw_only=True):
 
 
 def summary() -> Summary:
-    """Exact for a small fleet, and about a minute old at most for a large one."""
+    """Return the counts: exact for a small fleet, and from the last census for a large one."""
     beyond = slice(COUNTED_LIVE, COUNTED_LIVE + 1)
     if Device.objects.all()[beyond].exists() or Asset.objects.all()[beyond].exists():
         recent = Census.objects.filter(taken__gt=timezone.now() - _CENSUS_TOO_OLD)
@@ -62,6 +64,7 @@ def summary() -> Summary:
 
 
 def count() -> Summary:
+    """Count every device and missing machine now."""
     states, causes = dict.fromkeys(STATES, 0), Counter[str]()
     by: dict[str, dict[str, Counter[str]]] = {name: defaultdict(Counter) for name in DIMENSIONS}
 
@@ -97,6 +100,7 @@ def count() -> Summary:
 
 
 def take_census() -> None:
+    """Count the fleet, and store that as today's census."""
     counted = count()
     Census.objects.update_or_create(day=counted.taken.date(), defaults=census_fields(counted))
 

@@ -32,11 +32,13 @@ EVENT_FORMATS: dict[str, Callable[[EventFilter], StreamingHttpResponse]] = {
 }
 
 
-def _rows(chosen: EventFilter, default_order: str = events.OLDEST_FIRST) -> Iterator[events.Row]:
+def _rows(
+    chosen: EventFilter, default_order: str = events.OLDEST_FIRST
+) -> Iterator[events.EventRow]:
     return map(events.row, events.stream(chosen.qs, chosen.params.get("sort", default_order)))
 
 
-def _cells(row: events.Row) -> dict[str, object]:
+def _cells(row: events.EventRow) -> dict[str, object]:
     others = [f"{rule}: {outcome}" for rule, outcome in row.others.items()]
     is_unknown = row.kind == Kind.FINDING and row.other_matches is None
     return vars(row) | {"other_matches": "unknown" if is_unknown else others}

@@ -1,4 +1,4 @@
-"""Finding single events, and the form in which they leave the server."""
+"""Sorting and streaming events, and the form in which they leave the server."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
@@ -18,12 +18,14 @@ _CHUNK = 2_000
 
 
 @dataclass
-class Row:
+class EventRow:
     """`user` is a pseudonym. `subject` is the redacted command or path, at the commands level.
 
     A finding is one action, named for its strictest rule. `other_matches` is null where the rest
     were not reported. `first_id` is set if it replaces an earlier finding of the same action.
     """
+
+    schema_name = "Event"
 
     id: int
     time: datetime
@@ -60,11 +62,11 @@ class Row:
         }
 
     def plain(self) -> dict[str, Any]:
-        """As JSON has it."""
+        """Return the fields as values that JSON can hold."""
         return vars(self) | {"other_matches": msgspec.to_builtins(self.other_matches)}
 
 
-COLUMNS = [column.name for column in fields(Row)]
+COLUMNS = [column.name for column in fields(EventRow)]
 
 
 def first_day(days: int) -> date:
@@ -89,7 +91,7 @@ def stream(events: QuerySet[Event], order: str) -> Iterator[Event]:
 
 
 def _by_time(events: QuerySet[Event], *, rising: bool) -> Iterator[Event]:
-    """A short query at a time, so that no transaction stays open."""
+    """Yield events by time, a short query at a time, so that no transaction stays open."""
     ahead, behind = ("gte", "lte") if rising else ("lte", "gte")
     some = list(events[:_CHUNK])
     while some:
@@ -100,8 +102,8 @@ def _by_time(events: QuerySet[Event], *, rising: bool) -> Iterator[Event]:
         some = list(rest[:_CHUNK]) if len(some) == _CHUNK else []
 
 
-def row(event: Event) -> Row:
-    """Of an event that `matching` found."""
+def row(event: Event) -> EventRow:
+    """Make the row of an event that has `device_name`, as those of `ordered` do."""
     is_finding = event.kind == Kind.FINDING
     own: dict[str, Any] = vars(event) | {
         "device": vars(event)["device_name"],
@@ -110,4 +112,4 @@ def row(event: Event) -> Row:
         "subject": event.detail if is_finding else "",
         "detail": "" if is_finding else event.detail,
     }
-    return Row(*(own[name] for name in COLUMNS))
+    return EventRow(*(own[name] for name in COLUMNS))

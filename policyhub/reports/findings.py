@@ -22,8 +22,10 @@ _RULES_OFFERED = 200
 
 
 @dataclass(frozen=True)
-class Line:
+class FindingLine:
     """The findings of one day, rule, group or agent."""
+
+    schema_name = "Line"
 
     name: str
     total: int
@@ -34,12 +36,14 @@ class Line:
 class Totals:
     """`by_rule` counts a finding under each rule that matched, and the rest count it once."""
 
+    schema_name = "FindingTotals"
+
     actions: int
     outcomes: dict[str, int]
-    by_day: list[Line]
-    by_rule: list[Line]
-    by_group: list[Line]
-    by_agent: list[Line]
+    by_day: list[FindingLine]
+    by_rule: list[FindingLine]
+    by_group: list[FindingLine]
+    by_agent: list[FindingLine]
     partial_findings: int  # as in `RuleUse`
 
 
@@ -61,7 +65,9 @@ class RuleUse:
 
 
 @dataclass(frozen=True)
-class Failure:
+class HookFailure:
+    schema_name = "Failure"
+
     hook: str
     outcome: str
     count: int
@@ -82,33 +88,34 @@ class Latency:
 
 
 def tallies(measure: Measure, days: int) -> QuerySet[Tally]:
-    return _kept(measure).filter(day__gte=events.first_day(days))
+    return _nonzero(measure).filter(day__gte=events.first_day(days))
 
 
-def _kept(*measures: Measure) -> QuerySet[Tally]:
+def _nonzero(*measures: Measure) -> QuerySet[Tally]:
     # A finding that was replaced can leave a total of nothing.
     return Tally.objects.filter(measure__in=measures, count__gt=0)
 
 
 def _matches(days: int) -> QuerySet[Tally]:
-    return _kept(*EVERY_MATCH).filter(day__gte=events.first_day(days))
+    return _nonzero(*EVERY_MATCH).filter(day__gte=events.first_day(days))
 
 
-def partial(days: int | None = None) -> int:
+def count_partial(days: int | None = None) -> int:
     """How many findings may not list every rule that matched: in these days, or of all kept."""
-    rows = tallies(Measure.PARTIAL, days) if days else _kept(Measure.PARTIAL)
+    rows = tallies(Measure.PARTIAL, days) if days else _nonzero(Measure.PARTIAL)
     return rows.aggregate(n=Sum("count"))["n"] or 0
 
 
 def sums(rows: QuerySet[Tally], by: str, then: str = "outcome") -> dict[Any, Counter[str]]:
+    """Add up the rows' counts by one column, and within that by another."""
     found: dict[Any, Counter[str]] = defaultdict(Counter)
     for outer, inner, count in rows.values_list(by, then).annotate(n=Sum("count")):
         found[outer][inner] += count
     return found
 
 
-def named(rows: QuerySet[Tally], column: str) -> QuerySet[Any]:
-    """Each with `name`: its `column` if that is among the MAX_NAMES most frequent, else OTHERS.
+def with_capped_names(rows: QuerySet[Tally], column: str) -> QuerySet[Any]:
+    """Give each row `name`: its `column` if that is among the MAX_NAMES commonest, else OTHERS.
 
     Devices choose these texts, so there may be any number. None displaces a built-in agent.
     """
@@ -125,7 +132,7 @@ def _most_frequent(rows: QuerySet[Tally], column: str, limit: int) -> list[str]:
 
 def fired_rules() -> list[str]:
     """The ids of the rules that have most findings, in order of the alphabet."""
-    return sorted(_most_frequent(_kept(*EVERY_MATCH), "key", _RULES_OFFERED))
+    return sorted(_most_frequent(_nonzero(*EVERY_MATCH), "key", _RULES_OFFERED))
 
 
 def totals(days: int) -> Totals:
@@ -139,7 +146,7 @@ def totals(days: int) -> Totals:
         by_rule=_ranked(sums(_matches(days), "key")),
         by_group=_ranked(sums(tallies(Measure.GROUP, days), "key")),
         by_agent=_ranked(sums(rules, "agent")),
-        partial_findings=partial(days),
+        partial_findings=count_partial(days),
     )
 
 
@@ -151,8 +158,8 @@ def monitored(outcomes: dict[str, int]) -> int:
 def rule_use(days: int, q: str = "", show: str = "", sort: str = "-total") -> list[RuleUse]:
     """Every live rule, and every other rule or hook that fired or was exempted."""
     fired, exempted = sums(_matches(days), "key"), sums(tallies(Measure.EXEMPTED, days), "key")
-    last = dict(_kept(*EVERY_MATCH).values_list("key").annotate(last=Max("day")))
-    live, unsure = live_rules(), partial(days)
+    last = dict(_nonzero(*EVERY_MATCH).values_list("key").annotate(last=Max("day")))
+    live, partial = live_rules(), count_partial(days)
     rules = {rule for rule, (_, action) in live.items() if action != HOOK}
     uses = [
         RuleUse(
@@ -162,7 +169,7 @@ def rule_use(days: int, q: str = "", show: str = "", sort: str = "-total") -> li
             dict(fired[rule]),
             last.get(rule),
             exempted[rule].total(),
-            unsure,
+            partial,
         )
         for rule in sorted(rules | fired.keys() | exempted.keys())
         if q.lower() in rule.lower()
@@ -176,18 +183,20 @@ def rule_use(days: int, q: str = "", show: str = "", sort: str = "-total") -> li
     return sorted(uses, key=lambda use: getattr(use, column) or nothing, reverse=column != sort)
 
 
-def failures(days: int) -> list[Failure]:
-    return [Failure(*row) for row in failure_rows(days)]
+def failures(days: int) -> list[HookFailure]:
+    return [HookFailure(*row) for row in failure_rows(days)]
 
 
 def failure_rows(days: int) -> QuerySet[Any, Any]:
-    """The fields of each `Failure`, most frequent first. A page reads only its own."""
+    """The fields of each `HookFailure`, most frequent first, as a query that can be paged."""
     rows = tallies(Measure.HOOK_FAILURE, days).values_list("key", "outcome")
     return rows.annotate(n=Sum("count"), last=Max("day")).order_by("-n", "key", "outcome")
 
 
 def latencies(days: int) -> list[Latency]:
-    rows = named(tallies(Measure.LATENCY, days) | tallies(Measure.ERRORS, days), "agent")
+    rows = with_capped_names(
+        tallies(Measure.LATENCY, days) | tallies(Measure.ERRORS, days), "agent"
+    )
     calls = sums(rows.filter(measure=Measure.LATENCY), "name", "key")
     errors = sums(rows.filter(measure=Measure.ERRORS), "name")
     found = []
@@ -204,7 +213,7 @@ def others_last(name: str) -> tuple[bool, str]:
 
 
 def _in_buckets(calls: Counter[str]) -> dict[str, int]:
-    """In rising order. Earlier versions stored whatever bounds a device sent."""
+    """Sort calls into today's buckets, in rising order. Earlier versions stored any bound."""
     buckets = Counter[str]()
     for bound, count in calls.items():
         buckets[bucket(bound)] += count
@@ -219,10 +228,10 @@ def percentile(buckets: dict[str, int], share: float) -> float | None:
     return None if bound == "inf" else float(bound)
 
 
-def _line(name: str, outcomes: Counter[str]) -> Line:
-    return Line(name, outcomes.total(), dict(outcomes))
+def _line(name: str, outcomes: Counter[str]) -> FindingLine:
+    return FindingLine(name, outcomes.total(), dict(outcomes))
 
 
-def _ranked(found: dict[str, Counter[str]]) -> list[Line]:
+def _ranked(found: dict[str, Counter[str]]) -> list[FindingLine]:
     lines = [_line(name, outcomes) for name, outcomes in found.items()]
     return sorted(lines, key=lambda line: (-line.total, line.name))

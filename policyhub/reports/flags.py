@@ -13,7 +13,7 @@ from policyhub.inventory.models import Asset
 from policyhub.policies import delivery
 
 
-class Flag(NamedTuple):
+class DeviceFlag(NamedTuple):
     label: str
     meaning: str
     condition: Callable[[], Q]
@@ -32,48 +32,50 @@ def _has(related: QuerySet[Any]) -> Q:
 
 
 FLAGS = {
-    "no-agent": Flag(
+    "no-agent": DeviceFlag(
         "no agent found",
         "No coding agent was found or heard. They are wired anyway.",
         lambda: Q(agent_found=False),
     ),
-    "exempt": Flag("exemptions", "An exemption names the device or one of its groups.", _exempt),
-    "wsl": Flag(
+    "exempt": DeviceFlag(
+        "exemptions", "An exemption names the device or one of its groups.", _exempt
+    ),
+    "wsl": DeviceFlag(
         "WSL without the client",
         "Agents inside that distribution are not covered.",
         lambda: Q(uncovered_wsl=True),
     ),
-    "removable": Flag(
+    "removable": DeviceFlag(
         "removable by the user",
         "Enrolled in the user or plugin scope, which needs no administrator to undo.",
         lambda: ~Q(scope="system"),
     ),
-    "paused": Flag(
+    "paused": DeviceFlag(
         "paused",
         "An administrator of the device has stopped enforcement for a while.",
         lambda: Q(paused_until__gt=timezone.now()),
     ),
-    "duplicate": Flag(
+    "duplicate": DeviceFlag(
         "live duplicate",
         "Another device that checks in has the same serial number.",
         lambda: Q(duplicate=True),
     ),
-    "unapproved-hook": Flag(
+    "unapproved-hook": DeviceFlag(
         "unapproved hook",
         "Someone else's hook could change a tool's input after the gate has passed it.",
         lambda: _has(ForeignHook.objects.filter(foreign_hooks.flagged())),
     ),
-    "hooks-cut": Flag(
+    "hooks-cut": DeviceFlag(
         "hooks not all listed",
         "It has too many hooks of other people to report them all.",
         lambda: Q(hooks_cut=True),
     ),
-    "unlisted": Flag(
+    "unlisted": DeviceFlag(
         "not in the inventory",
         "Enrolled, and in no MDM export.",
         lambda: Q(Exists(Asset.objects.all())) & ~_has(Asset.objects.all()),
     ),
-    "simulated": Flag(
+    "simulated": DeviceFlag(
         "simulated", "Made up by the demo. No such machine exists.", lambda: Q(simulated=True)
     ),
 }

@@ -5,7 +5,7 @@ from typing import Any
 
 from agentclient import __version__
 from agentclient.policy.messages import Match
-from policyhub.reports.events import Row
+from policyhub.reports.events import EventRow
 from policyhub.telemetry.models import Kind
 
 Record = dict[str, Any]
@@ -47,7 +47,7 @@ _UNMAPPED = (
 def record(
     class_uid: int, activity: int, uid: str, time: datetime, severity: str, message: str, **own: Any
 ) -> Record:
-    """`uid` is the same each time a record is sent, so that a receiver can drop repeats."""
+    """Build a record. `uid` is the same each time it is sent, so a receiver can drop repeats."""
     product = {"name": "policyhub", "vendor_name": "policyhub", "version": __version__}
     return {
         "class_uid": class_uid,
@@ -65,7 +65,7 @@ def milliseconds(time: datetime) -> int:
     return int(time.timestamp() * 1000)
 
 
-def of_event(event: Row) -> Record:
+def of_event(event: EventRow) -> Record:
     title, severity = _OTHERS.get(event.kind) or (f"{event.rule}: {event.outcome}", event.severity)
     info: Record = {"uid": _uid(event, event.first_id), "title": title, "types": [event.kind]}
     if event.rule:
@@ -95,16 +95,16 @@ def of_event(event: Row) -> Record:
     return made
 
 
-def _uid(event: Row, first_id: int | None = None) -> str:
+def _uid(event: EventRow, first_id: int | None = None) -> str:
     # With the time, since a restored database hands out its ids a second time.
     return f"event-{first_id or event.id}-{milliseconds(event.received)}"
 
 
-def _analytic(match: Row | Match) -> Record:
+def _analytic(match: EventRow | Match) -> Record:
     return {"type_id": 1, "name": match.rule, "version": match.release}
 
 
-def _disposition(event: Row) -> int:
+def _disposition(event: EventRow) -> int:
     if event.kind == Kind.EXEMPTED:
         return _PERMITTED
     return _DISPOSITIONS.get(event.verdict, _DETECTED) if event.enforced else _DETECTED

@@ -1,7 +1,7 @@
-"""From a pseudonym back to an account name.
+"""Finding the account name behind a pseudonym.
 
-The server never learns account names, so it can only test candidates: those that the inventory
-and the host name suggest, and any that the person asking supplies.
+The server never learns account names, so it can only test candidates: those that the inventory and
+the host name suggest, and any that the person asking supplies.
 """
 
 import re

@@ -16,7 +16,9 @@ _SUMS = {
 
 
 @dataclass(frozen=True)
-class Nudges:
+class NudgeCounts:
+    schema_name = "Nudges"
+
     name: str
     total: int
     changed: int
@@ -24,7 +26,7 @@ class Nudges:
 
     @property
     def answered(self) -> int:
-        """Those after which the agent made another move."""
+        """The number of nudges after which the agent took another step."""
         return self.changed + self.repeated
 
 
@@ -32,24 +34,28 @@ class Nudges:
 class Effect:
     """`drift` counts turns by verdict."""
 
-    overall: Nudges
-    by_signal: list[Nudges]
-    by_agent: list[Nudges]
+    schema_name = "SupervisionEffect"
+
+    overall: NudgeCounts
+    by_signal: list[NudgeCounts]
+    by_agent: list[NudgeCounts]
     drift: dict[str, int]
 
 
 def effect(days: int) -> Effect:
     rows = findings.tallies(Measure.SIGNAL, days)
     nudges = rows.exclude(key=DRIFT)
-    verdicts = findings.named(rows.filter(key=DRIFT), "outcome").values_list("name")
+    verdicts = findings.with_capped_names(rows.filter(key=DRIFT), "outcome").values_list("name")
     return Effect(
-        overall=Nudges("", **nudges.aggregate(**_SUMS)),
+        overall=NudgeCounts("", **nudges.aggregate(**_SUMS)),
         by_signal=_by(nudges, "key"),
         by_agent=_by(nudges, "agent"),
         drift=dict(verdicts.annotate(n=Sum("count")).order_by("-n", "name")),
     )
 
 
-def _by(nudges: QuerySet[Tally], column: str) -> list[Nudges]:
-    lines = findings.named(nudges, column).values("name").annotate(**_SUMS)
-    return sorted((Nudges(**line) for line in lines), key=lambda x: findings.others_last(x.name))
+def _by(nudges: QuerySet[Tally], column: str) -> list[NudgeCounts]:
+    lines = findings.with_capped_names(nudges, column).values("name").annotate(**_SUMS)
+    return sorted(
+        (NudgeCounts(**line) for line in lines), key=lambda x: findings.others_last(x.name)
+    )

@@ -5,5 +5,5 @@ from policyhub.reports import coverage
 
 @periodic(coverage.CENSUS_SECONDS)
 def take_census() -> None:
-    duplicates.settle()
+    duplicates.supersede_silent()
     coverage.take_census()

@@ -14,7 +14,7 @@ urlpatterns = [
     path("findings/events/resolved/<slug:key>/", events.resolved, name="event-resolved"),
     path("findings/rules/", findings.rules, name="rule-use"),
     path("findings/health/", findings.health, name="hook-health"),
-    path("findings/supervision/", findings.nudges, name="supervision"),
+    path("findings/supervision/", findings.supervision_effect, name="supervision"),
 ]
 
 _router = SimpleRouter()

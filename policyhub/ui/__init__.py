@@ -1,1 +1,1 @@
-"""The console's page frame, styles and charts."""
+"""What all pages and API routes share: frame, forms, filters, paging, charts and errors."""

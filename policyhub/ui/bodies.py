@@ -12,14 +12,17 @@ from policyhub.errors import Refused
 
 
 def validated(
-    shape: type[Serializer[Any]],
+    declared: type[Serializer[Any]],
     request: Request,
     *,
     echoes: type[Serializer[Any]] | None = None,
     lenient: bool = False,
 ) -> dict[str, Any]:
-    """The request's body. `lenient` is for a request that can grant or loosen nothing."""
-    serializer = shape(data=request.data)
+    """Return the request's validated body, and refuse any unknown field in it.
+
+    `lenient` ignores unknown fields, and is for a request that can grant or loosen nothing.
+    """
+    serializer = declared(data=request.data)
     if not lenient:
         refuse_unknown_fields(serializer, request, echoes)
     serializer.is_valid(raise_exception=True)
@@ -51,15 +54,18 @@ def refuse_unknown_fields(
 
 
 def _unknown(
-    shape: object, data: object, path: str, echoed: Collection[str] = ()
+    declared: object, data: object, path: str, echoed: Collection[str] = ()
 ) -> Iterator[tuple[str, list[str]]]:
-    """The path of each field that a shape lacks, with the names that it has at that place."""
-    if isinstance(shape, Serializer) and isinstance(data, Mapping):
+    """Yield the path of each field that the serializer lacks, with the names that it has there."""
+    if isinstance(declared, Serializer) and isinstance(data, Mapping):
         for name in data:
-            if name in shape.fields:
-                yield from _unknown(shape.fields[name], data[name], f"{path}{name}.")
+            if name in declared.fields:
+                yield from _unknown(declared.fields[name], data[name], f"{path}{name}.")
             elif name not in echoed:
-                yield f"{path}{name}", [key for key, it in shape.fields.items() if not it.read_only]
-    elif (child := getattr(shape, "child", None)) and isinstance(data, list | dict):
+                yield (
+                    f"{path}{name}",
+                    [key for key, it in declared.fields.items() if not it.read_only],
+                )
+    elif (child := getattr(declared, "child", None)) and isinstance(data, list | dict):
         for key, item in data.items() if isinstance(data, dict) else enumerate(data):
             yield from _unknown(child, item, f"{path}{key}.")

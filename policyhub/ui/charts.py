@@ -40,7 +40,9 @@ def share_bar(shares: Sequence[Share], *, legend: bool = True) -> SafeString:
         if share.value:
             width = 100 * share.value / total
             tone = share.tone or tone_of(share.name)
-            parts.append({"share": share, "tone": tone, "x": _n(left), "width": _n(width)})
+            parts.append(
+                {"share": share, "tone": tone, "x": _coordinate(left), "width": _coordinate(width)}
+            )
             left += width
     return render_to_string("ui/parts/share_bar.html", {"parts": parts, "legend": legend})
 
@@ -61,7 +63,15 @@ def columns(
             if height := _HEIGHT * (one.values[at] or 0) / top:
                 floor -= height
                 x = slot * at + (slot - width) / 2
-                bars.append((one.tone, _n(x), _n(floor), _n(width), _n(height)))
+                bars.append(
+                    (
+                        one.tone,
+                        _coordinate(x),
+                        _coordinate(floor),
+                        _coordinate(width),
+                        _coordinate(height),
+                    )
+                )
     return _figure(title, labels, series, top, "", urls, {"bars": bars})
 
 
@@ -82,7 +92,10 @@ def lines(
     for one in series:
         for known, run in groupby(enumerate(one.values), lambda point: point[1] is not None):
             if known:
-                xy = [(_n(slot * (at + 0.5)), _n(_HEIGHT * (1 - (v or 0) / top))) for at, v in run]
+                xy = [
+                    (_coordinate(slot * (at + 0.5)), _coordinate(_HEIGHT * (1 - (v or 0) / top)))
+                    for at, v in run
+                ]
                 # The closing "h0" draws a lone point as a dot.
                 line = "M" + "L".join(f"{x} {y}" for x, y in xy) + "h0"
                 area = f"{line}V{_HEIGHT}H{xy[0][0]}Z" if one is series[0] else ""
@@ -105,16 +118,22 @@ def _figure(
     points = [
         {
             "label": name,
-            "x": _n(slot * at),
-            "middle": _n(100 * (at + 0.5) / len(names)),
+            "x": _coordinate(slot * at),
+            "middle": _coordinate(100 * (at + 0.5) / len(names)),
             "ticked": at % every == every // 2,
             "url": urls[at] if urls else "",
-            "values": [(one.name, _shown(one.values[at], unit)) for one in series],
+            "values": [(one.name, _value_text(one.values[at], unit)) for one in series],
         }
         for at, name in enumerate(names)
     ]
-    scale = [_shown(top * step / _STEPS, unit) for step in range(_STEPS, -1, -1)]
-    context = {"title": title, "series": series, "points": points, "scale": scale, "slot": _n(slot)}
+    scale = [_value_text(top * step / _STEPS, unit) for step in range(_STEPS, -1, -1)]
+    context = {
+        "title": title,
+        "series": series,
+        "points": points,
+        "scale": scale,
+        "slot": _coordinate(slot),
+    }
     return render_to_string("ui/parts/chart.html", context | {"bars": [], "paths": []} | marks)
 
 
@@ -132,9 +151,9 @@ def _round_up(highest: float) -> float:
     return _STEPS * next(n * power for n in (1, 2, 3, 4, 5, 6, 8, 10) if n * power >= step)
 
 
-def _shown(value: float | None, unit: str) -> str:
+def _value_text(value: float | None, unit: str) -> str:
     return "unknown" if value is None else f"{value:,.1f}".removesuffix(".0") + unit
 
 
-def _n(value: float) -> str:
+def _coordinate(value: float) -> str:
     return f"{value:.2f}".rstrip("0").rstrip(".")

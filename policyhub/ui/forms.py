@@ -76,7 +76,7 @@ def _opened_on(text: str) -> dict[str, Any]:
 
 @contextmanager
 def refusal_into(form: BaseForm) -> Iterator[None]:
-    """A refusal becomes an error of the validated form, so that what was typed is kept."""
+    """Turn a refusal into an error of the validated form, so that what was typed is kept."""
     try:
         yield
     except Forbidden:
@@ -87,7 +87,7 @@ def refusal_into(form: BaseForm) -> Iterator[None]:
 
 @contextmanager
 def flash(request: HttpRequest, success: str = "") -> Iterator[None]:
-    """For a button's POST: the outcome shows on the next page."""
+    """Show a refusal, or else `success`, as a message on the next page."""
     try:
         yield
     except Forbidden:

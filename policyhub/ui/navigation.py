@@ -53,7 +53,7 @@ _BELONGS_TO = {"/new-set/": "sets", "/bundle/": "sets"}
 
 
 @dataclass(frozen=True)
-class Link:
+class PageLink:
     url: str
     label: str
     current: bool
@@ -63,7 +63,7 @@ class Link:
 class Section:
     label: str
     icon: str
-    pages: list[Link]
+    pages: list[PageLink]
 
     @property
     def current(self) -> bool:
@@ -83,7 +83,10 @@ _notice_sources: list[NoticeSource] = []
 
 
 def notice_source(source: NoticeSource) -> NoticeSource:
-    """Register from an AppConfig's `ready`. It runs for every page, so keep it to one query."""
+    """Register a function that yields notices, from an AppConfig's `ready`.
+
+    It runs for every page, so keep it to one query.
+    """
     _notice_sources.append(source)
     return source
 
@@ -99,7 +102,9 @@ def sections(path: str) -> list[Section]:
     current = owners[max(above, key=len)] if above else None
     return [
         Section(
-            label, icon, [Link(urls[name], text, name == current) for name, text in pages.items()]
+            label,
+            icon,
+            [PageLink(urls[name], text, name == current) for name, text in pages.items()],
         )
         for label, icon, pages in SECTIONS
     ]

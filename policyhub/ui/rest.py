@@ -54,7 +54,7 @@ def describe_refusals(result: dict[str, Any], **_: Any) -> dict[str, Any]:
 
 
 def answer_exception(error: Exception, context: dict[str, Any]) -> Response | None:
-    """Every refusal is {"code", "detail"}, with "fields" where single fields are at fault."""
+    """Answer an error with {"code", "detail"}, and "fields" where single fields are at fault."""
     if isinstance(error, Refused):
         set_rollback()
         fields = {"fields": {error.field: [error.detail]}} if error.field else {}
@@ -87,7 +87,7 @@ def _sentences(detail: object, prefix: str = "") -> Iterator[str]:
 
 
 class AnyAccepted(DefaultContentNegotiation):
-    """`format` chooses what an export is, whatever the Accept header says."""
+    """Ignores the Accept header, for an export whose `format` parameter decides."""
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
         return renderers[0], renderers[0].media_type

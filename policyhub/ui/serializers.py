@@ -1,4 +1,8 @@
-"""Serializers made from the reports' own dataclasses."""
+"""Serializers made from dataclasses and msgspec structs.
+
+The REST framework derives serializers only from models. These types are not models, and serializers
+written by hand could drift from them.
+"""
 
 import dataclasses
 import types
@@ -20,11 +24,16 @@ _SCALARS: dict[object, type[serializers.Field[Any, Any, Any, Any]]] = {
 
 
 @cache
-def shape(kind: type, name: str = "") -> type[serializers.Serializer[Any]]:
-    """The serializer of a dataclass or a message, so that its schema cannot drift from it."""
+def serializer_for(kind: type) -> type[serializers.Serializer[Any]]:
+    """Return the serializer of a dataclass or a struct.
+
+    The OpenAPI document shows the type's docstring, and names it by its `schema_name` if it has
+    one.
+    """
     fields = {field: _field(hint) for field, hint in typing.get_type_hints(kind).items()}
     members = fields | {"__doc__": kind.__doc__ if "(" not in (kind.__doc__ or "") else None}
-    return type(f"{name or kind.__name__}Serializer", (serializers.Serializer,), members)
+    name = getattr(kind, "schema_name", kind.__name__)
+    return type(f"{name}Serializer", (serializers.Serializer,), members)
 
 
 def _field(hint: Any, **options: Any) -> serializers.Field[Any, Any, Any, Any]:
@@ -38,7 +47,7 @@ def _field(hint: Any, **options: Any) -> serializers.Field[Any, Any, Any, Any]:
     if origin is dict:
         return serializers.DictField(child=_field(parts[1]), **options)
     if dataclasses.is_dataclass(hint) or issubclass(hint, msgspec.Struct):
-        return shape(hint)(**options)
+        return serializer_for(hint)(**options)
     if hint is str:
         return serializers.CharField(allow_blank=True, **options)
     return _SCALARS[hint](**options)

@@ -9,25 +9,26 @@ from django.urls import reverse
 
 from policyhub.errors import Refused
 
-_KEPT_SECONDS = 300
+_LIFETIME_SECONDS = 300
 
 
 def redirect(request: HttpRequest, route: str, **shown: Any) -> HttpResponseRedirect:
     """Go to a page that takes a `key`, and gets `shown` from `take`."""
     key = secrets.token_hex(8)
-    cache.set(_name(request, key, route), shown, _KEPT_SECONDS)
+    cache.set(_cache_key(request, key, route), shown, _LIFETIME_SECONDS)
     return HttpResponseRedirect(reverse(route, args=[key]))
 
 
 def take(request: HttpRequest, key: str) -> dict[str, Any]:
+    """Return what `redirect` stored, and forget it."""
     shown = peek(request, key)
-    cache.delete(_name(request, key))
+    cache.delete(_cache_key(request, key))
     return shown
 
 
 def peek(request: HttpRequest, key: str) -> dict[str, Any]:
-    """For a download, which a second click or a browser's retry may ask for again."""
-    shown: dict[str, Any] | None = cache.get(_name(request, key))
+    """Return what `redirect` stored, and keep it: a download may be asked for a second time."""
+    shown: dict[str, Any] | None = cache.get(_cache_key(request, key))
     if shown is None:
         raise Refused(
             "The server shows this only once, and has forgotten it. If you did not keep it, open "
@@ -38,6 +39,6 @@ def peek(request: HttpRequest, key: str) -> dict[str, Any]:
     return shown
 
 
-def _name(request: HttpRequest, key: str, route: str = "") -> str:
+def _cache_key(request: HttpRequest, key: str, route: str = "") -> str:
     assert request.resolver_match is not None
     return f"once:{request.user.pk}:{route or request.resolver_match.view_name}:{key}"

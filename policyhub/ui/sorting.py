@@ -6,13 +6,16 @@ from typing import TypeVar
 from django.db.models import F, Model, QuerySet
 from django.http import HttpRequest
 
-Row = TypeVar("Row", bound=Model)
+M = TypeVar("M", bound=Model)
 
 
 def sorted_by(
-    request: HttpRequest, rows: QuerySet[Row], columns: Mapping[str, str], default: str
-) -> QuerySet[Row]:
-    """`columns` maps the names that `{% sort_header %}` uses to fields. A "-" reverses."""
+    request: HttpRequest, rows: QuerySet[M], columns: Mapping[str, str], default: str
+) -> QuerySet[M]:
+    """Order rows by `?sort=`, in which a leading "-" reverses.
+
+    `columns` maps the names that `{% sort_header %}` uses to fields.
+    """
     chosen = request.GET.get("sort", "")
     if chosen.removeprefix("-") not in columns:
         chosen = default

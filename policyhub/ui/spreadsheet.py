@@ -45,7 +45,10 @@ def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterat
 def csv_response(
     filename: str, header: Sequence[str], rows: Iterable[Iterable[object]], *, bom: bool = False
 ) -> StreamingHttpResponse:
-    """Excel reads UTF-8 only after a BOM, and scripts trip on one: pages set it, the API not."""
+    """Stream rows as a CSV download.
+
+    Excel reads UTF-8 only after a BOM, and scripts trip on one: pages set it, the API not.
+    """
     lines = chain(["\ufeff"] if bom else [], csv_lines(header, rows))
     return download(filename, "text/csv; charset=utf-8", lines)
 

@@ -1,4 +1,7 @@
-"""The hidden fields of every form that changes something. `accounts.submissions` acts on them."""
+"""The ticket in every form that changes something: who opened the form, and when.
+
+`accounts.submissions` uses it to act on a form only once, and to refuse one that is out of date.
+"""
 
 import secrets
 from dataclasses import dataclass, field
@@ -13,7 +16,7 @@ FIELD, CSRF_FIELD = "ticket", "csrfmiddlewaretoken"
 
 
 @dataclass
-class Version:
+class FormVersion:
     """What a form was opened on: everything up to one entry of the audit trail."""
 
     entry: int
@@ -33,11 +36,11 @@ def prepare(request: HttpRequest, version: int) -> None:
 
 def act_on(request: HttpRequest, ticket: Ticket) -> None:
     """Have this request's changes refused where they meet one that is newer than the ticket."""
-    vars(request)["form_version"] = Version(ticket.version)
+    vars(request)["form_version"] = FormVersion(ticket.version)
 
 
 def renew(request: HttpRequest) -> None:
-    """For a form that has itself allowed for all that changed before this request."""
+    """Treat the form as opened just now. It must itself have allowed for all earlier changes."""
     act_on(request, vars(request)["ticket"])
 
 

@@ -14,7 +14,7 @@ _SECRET = ("password", "secret")
 
 
 @dataclass(frozen=True)
-class Unsent:
+class UnsavedForm:
     address: str
     fields: list[tuple[str, str]]
     had_files: bool
@@ -30,8 +30,11 @@ class Unsent:
         ]
 
 
-def of(request: HttpRequest) -> Unsent | None:
-    """Only a form with a ticket: another site must not get its own offered for sending."""
+def of(request: HttpRequest) -> UnsavedForm | None:
+    """Return the form that the request sent, if it has a ticket of this server.
+
+    Without that check, another site could have its own form offered for sending.
+    """
     try:
         if tickets.sent(request) is None:
             return None
@@ -39,4 +42,4 @@ def of(request: HttpRequest) -> Unsent | None:
         return None
     given = dict(request.POST.lists()) | {tickets.CSRF_FIELD: [get_token(request)]}
     fields = [(name, value) for name, values in given.items() for value in values]
-    return Unsent(request.get_full_path(), fields, bool(request.FILES))
+    return UnsavedForm(request.get_full_path(), fields, bool(request.FILES))

@@ -28,7 +28,7 @@ problem = m.Problem(code="x", detail=text, failing=True)
 device = Speaker(text, serial=text, groups=[text])
 device.sync(problems=[problem], foreign_hooks=[hook], client_version=text)
 device.send(finding(rule=text))
-alerts.review()
+alerts.open_and_resolve()
 """
 
 

@@ -81,7 +81,7 @@ def fill_the_fleet():
     laptop.pull()
     laptop.check_in(foreign_hooks=[hook])
     laptop.send(finding(rule="base/no-rm", reference="r1"))
-    alerts.review()
+    alerts.open_and_resolve()
     return laptop
 
 

@@ -26,7 +26,7 @@ def make_device(name=None, *, os="linux", groups=(), serial=None, hardware_uuid=
         hardware_uuid=hardware_uuid,
     )
     device, _ = enrollment.enroll(Enrollment(token=token, identity=machine, client_version="1.0"))
-    Device.objects.filter(pk=device.pk).update(**{"review_at": None, **fields})
+    Device.objects.filter(pk=device.pk).update(**{"reassess_at": None, **fields})
     return Device.objects.get(pk=device.pk)
 
 

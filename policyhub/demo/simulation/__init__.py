@@ -28,7 +28,7 @@ def load(count: int = 400) -> None:
 
 
 def _add_exemption() -> None:
-    """For one of the simulated teams, so that there are uses to show."""
+    """Exempt one of the simulated teams from a rule, so that there are uses to show."""
     if rules := exemptions.live_ids():
         membership.ensure([_EXEMPT_TEAM])
         until = timezone.now() + timedelta(days=14)

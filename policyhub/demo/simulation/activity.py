@@ -52,15 +52,15 @@ def add_events(devices: list[Device], random: Random, now: datetime) -> None:
                     received=when,
                     agent=random.choice(device.report.agents).name,
                     group_lines=Event.lines_of(device.groups),
-                    **_happening(device, rules, random),
+                    **_event_fields(device, rules, random),
                 )
             )
-    events += _uses(busy, random, now)
+    events += _exemption_uses(busy, random, now)
     stream.append(sorted(events, key=lambda event: event.time))
     tallies.add(tallies.of_events(events) + _counts(events))
 
 
-def _happening(device: Device, rules: list[Match], random: Random) -> dict[str, Any]:
+def _event_fields(device: Device, rules: list[Match], random: Random) -> dict[str, Any]:
     roll = random.random()
     if device.state == "drifted" and roll < 0.6:
         return {"kind": Kind.TAMPER, "rule": "system", "detail": "changed"}
@@ -85,7 +85,7 @@ def _happening(device: Device, rules: list[Match], random: Random) -> dict[str, 
     }
 
 
-def _uses(devices: list[Device], random: Random, now: datetime) -> list[Event]:
+def _exemption_uses(devices: list[Device], random: Random, now: datetime) -> list[Event]:
     return [
         Event(
             device=device,
@@ -114,7 +114,7 @@ def _counts(events: list[Event]) -> Counter[tallies.TallyKey]:
 
 
 def add_past_censuses(random: Random) -> None:
-    """A rollout that slows as it nears today's coverage."""
+    """Add a month of daily coverage that rises, ever more slowly, to today's."""
     today = coverage.count()
     past = []
     for back in range(1, DAYS):

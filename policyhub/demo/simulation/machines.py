@@ -9,7 +9,7 @@ from agentclient.agents import registry
 from agentclient.features import FEATURES
 from agentclient.policy import messages as m
 from agentclient.policy.release import OS
-from policyhub.devices import reassessment, reporting
+from policyhub.devices import last_report, reassessment
 from policyhub.fleet import heartbeats
 from policyhub.fleet.models import AgentState, Device, ForeignHook, Heartbeat, Membership, Period
 from policyhub.groups import membership
@@ -21,7 +21,7 @@ SOURCE = "Simulated inventory"
 _TEAMS = {"platform": 30, "payments": 22, "web": 20, "data": 13, "mobile": 10, "contractors": 5}
 _SYSTEMS: dict[OS, int] = {"macos": 58, "windows": 24, "linux": 18}
 _OS_VERSIONS = {"macos": "15.6", "windows": "11", "linux": "Ubuntu 24.04"}
-_FATES = {
+_SCENARIOS = {
     "well": 770,
     "idle": 72,
     "missing": 62,
@@ -45,22 +45,24 @@ _OTHER_HOOKS = (
 
 
 def add(numbers: Iterable[int], random: Random, now: datetime) -> list[Device]:
-    """A machine in the inventory for each number. Those that have enrolled are returned."""
+    """Add a machine to the inventory for each number, enroll most, and return those."""
     source, _ = Source.objects.get_or_create(
         name=SOURCE, defaults={"vendor": "jamf", "imported_by": "[demo]"}
     )
-    fates = {f"{n:04}": random.choices([*_FATES], [*_FATES.values()])[0] for n in numbers}
-    assets = [_asset(source, number, random, now) for number in fates]
-    pairs = [pair for pair in zip(assets, fates.values(), strict=True) if pair[1] != "missing"]
+    scenarios = {
+        f"{n:04}": random.choices([*_SCENARIOS], [*_SCENARIOS.values()])[0] for n in numbers
+    }
+    assets = [_asset(source, number, random, now) for number in scenarios]
+    pairs = [pair for pair in zip(assets, scenarios.values(), strict=True) if pair[1] != "missing"]
     devices = Device.objects.bulk_create(
         Device(simulated=True, groups=[asset.group], pseudonym_key=random.randbytes(32).hex())
         for asset, _ in pairs
     )
-    view = delivery.current()
-    for device, (asset, fate) in zip(devices, pairs, strict=True):
+    signed_state = delivery.current()
+    for device, (asset, scenario) in zip(devices, pairs, strict=True):
         asset.device, asset.match = device, "serial"
-        _live(device, asset, fate, view, random, now)
-    _save(devices, view, now)
+        _make_up_report(device, asset, scenario, signed_state, random, now)
+    _save(devices, signed_state, now)
     Asset.objects.bulk_create(assets)
     source.in_scope += len(assets)
     source.save()
@@ -83,19 +85,19 @@ def _asset(source: Source, number: str, random: Random, now: datetime) -> Asset:
     )
 
 
-def _live(
+def _make_up_report(
     device: Device,
     asset: Asset,
-    fate: str,
-    view: delivery.SignedState,
+    scenario: str,
+    signed_state: delivery.SignedState,
     random: Random,
     now: datetime,
 ) -> None:
-    silence = random.uniform(8, 25) * 24 if fate == "silent" else random.expovariate(0.4)
+    silence = random.uniform(8, 25) * 24 if scenario == "silent" else random.expovariate(0.4)
     heard = now - timedelta(hours=min(silence, 600))
     device.os, device.enrolled = asset.os, now - timedelta(days=random.uniform(26, 60))
     device.heartbeat = Heartbeat(time=heard, credential=random.randbytes(32).hex())
-    due = view.releases(str(device.pk), device.system, device.groups)
+    due = signed_state.releases(str(device.pk), device.system, device.groups)
     refusal = "The release's hash does not match the signed index."
     is_current = random.random() < 0.86
     report = m.Report(
@@ -111,28 +113,28 @@ def _live(
         releases=[
             m.HeldRelease(name=name, number=pointer["number"], digest=pointer["digest"])
             for name, pointer in due.items()
-            if fate != "behind"
+            if scenario != "behind"
         ],
-        index=view.index_digest if fate != "behind" else "",
+        index=signed_state.index_digest if scenario != "behind" else "",
         problems=[m.Problem(code="release-refused", detail=refusal, failing=True)]
-        * (fate == "refused"),
+        * (scenario == "refused"),
         foreign_hooks=_other_hooks(random),
-        paused_until=int(now.timestamp()) + 4 * 3600 if fate == "paused" else 0,
-        pause_reason="Simulated: a broken build" if fate == "paused" else "",
+        paused_until=int(now.timestamp()) + 4 * 3600 if scenario == "paused" else 0,
+        pause_reason="Simulated: a broken build" if scenario == "paused" else "",
         uncovered_wsl=["Ubuntu"] if asset.os == "windows" and random.random() < 0.15 else [],
     )
-    report.agents = _agents(fate, report.scope, heard, random)
-    reporting.copy_fields(device, report)
+    report.agents = _agents(scenario, report.scope, heard, random)
+    last_report.copy_fields(device, report)
     device.outdated_since = now - timedelta(hours=1)
 
 
-def _agents(fate: str, scope: m.Scope, heard: datetime, random: Random) -> list[m.AgentReport]:
+def _agents(scenario: str, scope: m.Scope, heard: datetime, random: Random) -> list[m.AgentReport]:
     def agent(name: str) -> m.AgentReport:
-        locked = fate == "locked" and name == "cursor"
-        used = fate not in ("idle", "no-agent")
+        locked = scenario == "locked" and name == "cursor"
+        used = scenario not in ("idle", "no-agent")
         return m.AgentReport(
             name=name,
-            found=fate != "no-agent",
+            found=scenario != "no-agent",
             layers=[
                 m.LayerReport(layer=scope, state="failed", detail="Permission denied")
                 if locked
@@ -140,7 +142,7 @@ def _agents(fate: str, scope: m.Scope, heard: datetime, random: Random) -> list[
             ],
             self_test="skipped" if locked else "passed",
             last_called=int(heard.timestamp() - random.uniform(0, 3 * 86_400)) * used,
-            repairs=random.randint(4, 40) if fate == "fought" and name == "cursor" else 0,
+            repairs=random.randint(4, 40) if scenario == "fought" and name == "cursor" else 0,
         )
 
     return [agent(name) for name, share in _AGENT_SHARES.items() if random.random() < share]
@@ -161,14 +163,16 @@ def _other_hooks(random: Random) -> list[m.ForeignHook]:
     ]
 
 
-def _save(devices: list[Device], view: delivery.SignedState, now: datetime) -> None:
+def _save(devices: list[Device], signed_state: delivery.SignedState, now: datetime) -> None:
     teams = membership.ensure(_TEAMS)
     states = []
     for device in devices:
-        states += reassessment.agent_states(device, reassessment.judge(device, view, now))
+        states += reassessment.agent_states(
+            device, reassessment.update_state(device, signed_state, now)
+        )
         # They stand still, since nothing will ever check in for them.
-        device.review_at, device.state_since = None, device.heartbeat.time - timedelta(hours=9)
-    fields = [*reporting.FIELDS, *reassessment.FIELDS, "enrolled"]
+        device.reassess_at, device.state_since = None, device.heartbeat.time - timedelta(hours=9)
+    fields = [*last_report.FIELDS, *reassessment.FIELDS, "enrolled"]
     Device.objects.bulk_create(
         devices, update_conflicts=True, unique_fields=["id"], update_fields=fields
     )
@@ -176,7 +180,7 @@ def _save(devices: list[Device], view: delivery.SignedState, now: datetime) -> N
     AgentState.objects.bulk_create(states)
     Membership.objects.bulk_create(Membership(device=d, group=teams[d.groups[0]]) for d in devices)
     ForeignHook.objects.bulk_create(
-        hook for d in devices if d.report for hook in reporting.foreign_hooks(d, d.report)
+        hook for d in devices if d.report for hook in last_report.foreign_hooks(d, d.report)
     )
     Period.objects.bulk_create(
         Period(device=d, start=d.enrolled, releases=d.releases, state=d.state, cause=d.cause)

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 
 from policyhub.accounts.permissions import VIEW, needs
 from policyhub.devices import downloads
-from policyhub.devices.api.devices import DeviceRow
+from policyhub.devices.api.devices import DeviceRowSerializer
 from policyhub.devices.filters import DeviceExportFilter
 from policyhub.ui.rest import AnyAccepted
 
@@ -15,7 +15,7 @@ _Coverage = inline_serializer(
     "Coverage",
     {
         "summary": serializers.DictField(child=serializers.IntegerField()),
-        "devices": DeviceRow(many=True),
+        "devices": DeviceRowSerializer(many=True),
     },
 )
 

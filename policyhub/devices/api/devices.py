@@ -18,22 +18,22 @@ from policyhub.groups.api import MovedSerializer
 from policyhub.policies import delivery
 from policyhub.reports import pseudonyms
 from policyhub.ui.bodies import validated
-from policyhub.ui.serializers import shape
+from policyhub.ui.serializers import serializer_for
 
-DeviceRow = shape(listing.Row, "DeviceRow")
+DeviceRowSerializer = serializer_for(listing.DeviceRow)
 
 
-class DeviceSerializer(DeviceRow):  # type: ignore[valid-type,misc]
+class DeviceSerializer(DeviceRowSerializer):  # type: ignore[valid-type,misc]
     reason = serializers.CharField()
     advice = serializers.CharField()
     state_since = serializers.DateTimeField()
     superseded_by = serializers.IntegerField(allow_null=True)
     cloned_from = serializers.IntegerField(allow_null=True)
-    releases = shape(held_releases.Held)(many=True)
+    releases = serializer_for(held_releases.DeviceRelease)(many=True)
     offered = serializers.DictField(
         child=serializers.IntegerField(), help_text="The release that a check-in gives, by set."
     )
-    report = shape(Report)(allow_null=True, help_text="As the device last sent it.")
+    report = serializer_for(Report)(allow_null=True, help_text="As the device last sent it.")
 
 
 class ReasonSerializer(serializers.Serializer[Any]):
@@ -65,7 +65,7 @@ class ResolvedSerializer(serializers.Serializer[Any]):
     account = serializers.CharField(allow_null=True)
 
 
-_STANDING = extend_schema(request=ReasonSerializer, responses=DeviceSerializer)
+_CHANGES_STANDING = extend_schema(request=ReasonSerializer, responses=DeviceSerializer)
 
 
 class Devices(viewsets.GenericViewSet[Device]):
@@ -75,19 +75,21 @@ class Devices(viewsets.GenericViewSet[Device]):
     filter_backends = ()
     lookup_value_regex = "[0-9]{1,18}"
 
-    @extend_schema(parameters=[DeviceFilter.openapi()], responses=DeviceRow(many=True))
+    @extend_schema(parameters=[DeviceFilter.openapi()], responses=DeviceRowSerializer(many=True))
     def list(self, request: Request) -> Response:
         """Enrolled devices, and the inventory's machines that are missing."""
         rows: Any = listing.DeviceList(DeviceFilter.read(request.query_params))
-        return self.get_paginated_response(DeviceRow(self.paginate_queryset(rows), many=True).data)
+        return self.get_paginated_response(
+            DeviceRowSerializer(self.paginate_queryset(rows), many=True).data
+        )
 
     def retrieve(self, request: Request, pk: str) -> Response:
         """A device, why it has its state, and its last report."""
-        return _in_full(self.get_object())
+        return _detail_response(self.get_object())
 
     @extend_schema(
         parameters=[TimelineFilter.openapi()],
-        responses=shape(history.Entry, "TimelineEntry")(many=True),
+        responses=serializer_for(history.TimelineEntry)(many=True),
     )
     @action(detail=True, pagination_class=None)
     def timeline(self, request: Request, pk: str) -> Response:
@@ -95,21 +97,21 @@ class Devices(viewsets.GenericViewSet[Device]):
         entries = history.of(
             self.get_object(), TimelineFilter.read(request.query_params).params.get("day")
         )
-        return Response(shape(history.Entry, "TimelineEntry")(entries, many=True).data)
+        return Response(serializer_for(history.TimelineEntry)(entries, many=True).data)
 
-    @_STANDING
+    @_CHANGES_STANDING
     @action(detail=True, methods=["post"])
     def retire(self, request: Request, pk: str) -> Response:
         """Shut it out, and stop counting it. An inventory that lists it counts it as missing."""
         return self._change(request, "retire")
 
-    @_STANDING
+    @_CHANGES_STANDING
     @action(detail=True, methods=["post"])
     def revoke(self, request: Request, pk: str) -> Response:
         """Shut it out. It keeps its last policy, and counts as unprotected."""
         return self._change(request, "revoke")
 
-    @_STANDING
+    @_CHANGES_STANDING
     @action(detail=True, methods=["post"])
     def reinstate(self, request: Request, pk: str) -> Response:
         """Undo a retirement or a revocation."""
@@ -134,10 +136,12 @@ class Devices(viewsets.GenericViewSet[Device]):
 
     def _change(self, request: Request, what: str) -> Response:
         reason = validated(ReasonSerializer, request, lenient=what == "revoke")["reason"]
-        return _in_full(lifecycle.change(Actor.of(request), self.get_object(), what, reason))
+        return _detail_response(
+            lifecycle.change(Actor.of(request), self.get_object(), what, reason)
+        )
 
 
-def _in_full(device: Device) -> Response:
+def _detail_response(device: Device) -> Response:
     more = {
         "reason": device.why.title,
         "advice": device.why.advice,

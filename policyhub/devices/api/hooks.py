@@ -45,7 +45,7 @@ class ForeignHooks(viewsets.GenericViewSet[ForeignHook]):
         page: Any = self.paginate_queryset(
             foreign_hooks.grouped(**HookFilter.read(request.query_params).params)
         )
-        rows = ForeignHookGroupSerializer(foreign_hooks.described(page), many=True)
+        rows = ForeignHookGroupSerializer(foreign_hooks.with_details(page), many=True)
         return self.get_paginated_response(rows.data)
 
 

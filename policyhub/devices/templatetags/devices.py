@@ -2,11 +2,11 @@ from typing import Any
 
 from django import template
 
-from policyhub.devices.assessment import moment
+from policyhub.devices.assessment import from_unix_time
 from policyhub.reports.flags import FLAGS
 
 register = template.Library()
-register.filter("unix_time", moment)
+register.filter("unix_time", from_unix_time)
 
 _FLAG_TONES = {"simulated": "accent", "no-agent": "muted", "unlisted": "muted", "exempt": "info"}
 

@@ -17,7 +17,7 @@ from policyhub.fleet.models import OS_NAMES, Device, Group, HookApproval, Standi
 from policyhub.fleet.states import CAUSES, STATES
 from policyhub.fleet.templatetags.fleet import display_name
 from policyhub.groups import members, membership
-from policyhub.groups.views import report_move
+from policyhub.groups.views import announce_move
 from policyhub.policies import delivery
 from policyhub.reports import coverage, events, flags
 from policyhub.reports.filters import EventFilter
@@ -51,7 +51,7 @@ def devices(request: HttpRequest) -> HttpResponseBase:
     )
 
 
-def _frame(pk: int) -> tuple[Device, dict[str, object]]:
+def _device_and_context(pk: int) -> tuple[Device, dict[str, object]]:
     related = Device.objects.select_related("heartbeat", "token", "superseded_by", "cloned_from")
     found = get_object_or_404(related, pk=pk)
     return found, {"device": found, "flags": flags.of([pk])[pk]}
@@ -59,9 +59,9 @@ def _frame(pk: int) -> tuple[Device, dict[str, object]]:
 
 @requires(VIEW)
 def device(request: HttpRequest, pk: int) -> HttpResponse:
-    found, context = _frame(pk)
-    view, report = delivery.current(), found.report
-    due = view.offered_to(found)
+    found, context = _device_and_context(pk)
+    signed_state, report = delivery.current(), found.report
+    due = signed_state.offered_to(found)
     held = {one.set: one for one in held_releases.describe([found.releases])[0]}
     causes = {agent.agent: CAUSES[agent.cause] for agent in found.agents.all()}
     fixed = membership.configured([pk])[pk]
@@ -72,7 +72,7 @@ def device(request: HttpRequest, pk: int) -> HttpResponse:
         "policy": [(name, held.get(name), due.get(name)) for name in sorted({*held, *due})],
         "agents": [(agent, causes.get(agent.name)) for agent in (report.agents if report else [])],
         "groups": [(name, name in fixed) for name in found.groups],
-        "lacking": membership.lacking(found, report.groups if report else []),
+        "lacking": membership.not_listed_in(found, report.groups if report else []),
         "other_groups": Group.objects.exclude(name__in=found.groups),
         "exemptions": delivery.exemptions_of(found),
         "hooks": found.foreign_hooks.annotate(
@@ -82,7 +82,7 @@ def device(request: HttpRequest, pk: int) -> HttpResponse:
         "recent": [events.row(event) for event in recent[:_RECENT]],
         "repairs": found.events.filter(kind="tamper", time__gte=week).count(),
         "broken": found.chains.exclude(broken=None).order_by("-broken").first(),
-        "twins": duplicates.of(found).order_by("-id")[:_RECENT],
+        "duplicates": duplicates.of(found).order_by("-id")[:_RECENT],
         "clones": found.clones.order_by("-id")[:_RECENT],
         "assets": found.assets.select_related("source"),
     }
@@ -91,7 +91,7 @@ def device(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(VIEW)
 def timeline(request: HttpRequest, pk: int) -> HttpResponse:
-    found, context = _frame(pk)
+    found, context = _device_and_context(pk)
     day = TimelineFilter.read(request.GET).params.get("day")
     context |= {"day": day, "page": page_of(request, history.of(found, day))}
     return render(request, "devices/timeline.html", context)
@@ -116,5 +116,5 @@ def change_groups(request: HttpRequest, pk: int) -> HttpResponse:
     )
     if add or remove:
         with flash(request):
-            report_move(request, members.move(Actor.of(request), [pk], add, remove))
+            announce_move(request, members.move(Actor.of(request), [pk], add, remove))
     return redirect(found)

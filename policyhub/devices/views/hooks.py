@@ -31,7 +31,7 @@ def hooks(request: HttpRequest) -> HttpResponseBase:
     page = page_of(request, grouped)
     context = {
         "page": page,
-        "hooks": foreign_hooks.described(list(page)),
+        "hooks": foreign_hooks.with_details(list(page)),
         "cut": Device.objects.counted().filter(hooks_cut=True).count(),
     }
     menus = [Menu("status", "Any status", foreign_hooks.STATUSES)]

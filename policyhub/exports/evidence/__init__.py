@@ -1,1 +1,1 @@
-"""A signed record of a period, for an auditor. `sealing` needs no Django."""
+"""A signed record of a period, for an auditor. `signed_zip` needs no Django."""

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from policyhub.accounts import audit
 from policyhub.errors import Refused
-from policyhub.exports.evidence import sealing, snapshot, tables
+from policyhub.exports.evidence import signed_zip, snapshot, tables
 from policyhub.policies.models import Release
 from policyhub.signing import repository
 from policyhub.ui import spreadsheet
@@ -21,7 +21,7 @@ from policyhub.ui.links import public_url
 
 
 def download(actor: audit.Actor, since: date, until: date) -> FileResponse:
-    """The audit trail notes each export, with the digest of its zip."""
+    """Return the signed zip of a period, and record its digest in the audit trail."""
     span = _span(since, until)
     name = f"evidence-{span.since}-{span.until}.zip"
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
@@ -36,7 +36,7 @@ def download(actor: audit.Actor, since: date, until: date) -> FileResponse:
 
 def _write(file: IO[bytes], actor: audit.Actor, span: tables.Span) -> None:
     trail, now = audit.verify(), timezone.now()
-    with snapshot.taken(now.date()) as fleet:
+    with snapshot.take(now.date()) as fleet:
         facts = {
             "server": public_url(),
             "since": str(span.since),
@@ -46,7 +46,7 @@ def _write(file: IO[bytes], actor: audit.Actor, span: tables.Span) -> None:
             "audit_trail": {"intact": trail.intact, "entries": trail.entries, "head": trail.head},
             "simulated_devices": fleet.simulated,
         }
-        sealing.seal(file, facts, _members(span, fleet, facts), repository.attest)
+        signed_zip.write(file, facts, _members(span, fleet, facts), repository.attest)
 
 
 def _span(since: date, until: date) -> tables.Span:
@@ -60,9 +60,9 @@ def _span(since: date, until: date) -> tables.Span:
 
 
 def _members(
-    span: tables.Span, fleet: snapshot.Headcount, facts: dict[str, Any]
+    span: tables.Span, fleet: snapshot.FleetSnapshot, facts: dict[str, Any]
 ) -> Iterator[tuple[str, Iterable[str]]]:
-    readable, long = tables.readable(span, fleet), tables.long(span, fleet)
+    readable, long = tables.short_tables(span, fleet), tables.long_tables(span, fleet)
     page = {"fleet": fleet, "readable": readable, "long": long}
     page_facts = facts | {"root": repository.root_sha256()}
     yield "report.html", [render_to_string("exports/evidence_report.html", page_facts | page)]

@@ -1,4 +1,4 @@
-"""The population, read once, so that every figure of the evidence counts the same rows."""
+"""The list of devices, read once, so that every figure of the evidence counts the same rows."""
 
 import json
 import tempfile
@@ -18,7 +18,7 @@ COLUMNS = ("id", "name", "serial", "os", "groups", "state", "cause", "last_seen"
 
 
 @dataclass(frozen=True)
-class Headcount:
+class FleetSnapshot:
     day: date
     states: dict[str, int]
     simulated: int
@@ -31,8 +31,8 @@ class Headcount:
 
 
 @contextmanager
-def taken(day: date) -> Iterator[Headcount]:
-    """The rows wait in a file, since a large fleet's would fill the memory."""
+def take(day: date) -> Iterator[FleetSnapshot]:
+    """Read and count the devices. The rows wait in a file, as they could fill the memory."""
     states, flags = dict.fromkeys(STATES, 0), Counter[str]()
     with tempfile.TemporaryFile("w+") as file:
         for row in DeviceList(DeviceFilter.read({})):
@@ -42,4 +42,4 @@ def taken(day: date) -> Iterator[Headcount]:
             print(json.dumps(values, default=spreadsheet.cell), file=file)
         file.seek(0)
         has_inventory = states["missing"] > 0 or Source.objects.exists()
-        yield Headcount(day, states, flags["simulated"], has_inventory, map(json.loads, file))
+        yield FleetSnapshot(day, states, flags["simulated"], has_inventory, map(json.loads, file))

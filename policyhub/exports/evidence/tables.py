@@ -44,7 +44,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Table:
+class EvidenceTable:
     name: str
     title: str
     meaning: str
@@ -67,17 +67,18 @@ def _text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def readable(span: Span, fleet: snapshot.Headcount) -> list[Table]:
-    """Short enough to be in the report too."""
+def short_tables(span: Span, fleet: snapshot.FleetSnapshot) -> list[EvidenceTable]:
+    """The tables that are short enough to be printed in the report too."""
     rest = (_releases, _approvals, _exemptions, _key_changes)
     return [_coverage(span, fleet), *(table(span) for table in rest)]
 
 
-def long(span: Span, fleet: snapshot.Headcount) -> list[Table]:
+def long_tables(span: Span, fleet: snapshot.FleetSnapshot) -> list[EvidenceTable]:
+    """The tables that are given only as CSV files."""
     return [_population(fleet), _device_history(span), _audit_trail(span)]
 
 
-def _coverage(span: Span, fleet: snapshot.Headcount) -> Table:
+def _coverage(span: Span, fleet: snapshot.FleetSnapshot) -> EvidenceTable:
     censuses = Census.objects.filter(day__range=(span.since, span.until))
     known = dict(censuses.values_list("day", "states")) | {fleet.day: fleet.states}
     order = list(reversed(STATES))
@@ -88,10 +89,10 @@ def _coverage(span: Span, fleet: snapshot.Headcount) -> Table:
         for day in span.days()
     ]
     meaning = "Devices by state at each day's last count. Unknown is a day with no count."
-    return Table("coverage", "Daily coverage", meaning, ["day", "devices", *order], rows)
+    return EvidenceTable("coverage", "Daily coverage", meaning, ["day", "devices", *order], rows)
 
 
-def _releases(span: Span) -> Table:
+def _releases(span: Span) -> EvidenceTable:
     periods = list(span.in_force().select_related("release__policy_set").order_by("start", "id"))
     now = {
         one.status.digest: (one.status.label or "not offered", one.offered, one.held)
@@ -120,10 +121,10 @@ def _releases(span: Span) -> Table:
         "devices of its rollout. No approver means that approvals were off. A release's last row "
         "has its status and devices at the time of the export."
     )
-    return Table("releases", "Releases", meaning, header, rows)
+    return EvidenceTable("releases", "Releases", meaning, header, rows)
 
 
-def _approvals(span: Span) -> Table:
+def _approvals(span: Span) -> EvidenceTable:
     within = (span.start, span.end)
     changes = Change.objects.filter(
         Q(proposed__range=within) | Q(closed__range=within) | Q(signed__range=within)
@@ -143,10 +144,10 @@ def _approvals(span: Span) -> Table:
         "Proposed, decided or signed in the period. The state “signing” is approved and not yet "
         "signed. “live” says that it took effect, and not that it still holds."
     )
-    return Table("approvals", "Changes and approvals", meaning, columns, rows)
+    return EvidenceTable("approvals", "Changes and approvals", meaning, columns, rows)
 
 
-def _exemptions(span: Span) -> Table:
+def _exemptions(span: Span) -> EvidenceTable:
     signed = Exemption.objects.filter(signed__lte=span.end, signed__lt=F("expires"))
     within = signed.filter(expires__gte=span.start).exclude(dropped__lt=span.start)
     columns = [
@@ -172,26 +173,28 @@ def _exemptions(span: Span) -> Table:
         "Uses are those reported in the period. Not all are known for a verbatim hook, for an "
         "older client, or for days whose events are no longer kept."
     )
-    return Table("exemptions", "Exemptions", meaning, header, rows)
+    return EvidenceTable("exemptions", "Exemptions", meaning, header, rows)
 
 
-def _key_changes(span: Span) -> Table:
+def _key_changes(span: Span) -> EvidenceTable:
     changes = KeyChange.objects.filter(time__range=(span.start, span.end)).order_by("version")
     rows = [
         [c.version, c.time, c.actor, ", ".join(sorted(c.roles)) or "renewal only"] for c in changes
     ]
     header = ["root_version", "time", "by", "roles_with_new_keys"]
-    return Table("key-changes", "Key changes", "Each new root of trust.", header, rows)
+    return EvidenceTable("key-changes", "Key changes", "Each new root of trust.", header, rows)
 
 
-def _population(fleet: snapshot.Headcount) -> Table:
+def _population(fleet: snapshot.FleetSnapshot) -> EvidenceTable:
     meaning = "Every enrolled device and every missing machine, at the time of the export."
-    return Table("population", "Population", meaning, snapshot.COLUMNS, fleet.rows)
+    return EvidenceTable("population", "Population", meaning, snapshot.COLUMNS, fleet.rows)
 
 
-def _device_history(span: Span) -> Table:
+def _device_history(span: Span) -> EvidenceTable:
     def rows() -> Iterator[Sequence[object]]:
-        periods: QuerySet[Any] = timeline.with_last(DevicePeriod.objects.all(), timezone.now())
+        periods: QuerySet[Any] = timeline.with_last_known(
+            DevicePeriod.objects.all(), timezone.now()
+        )
         within = periods.filter(start__lte=span.end, last__gte=span.start).order_by(
             "device", "start"
         )
@@ -204,11 +207,11 @@ def _device_history(span: Span) -> Table:
         "Each device's state and releases over time. What lies between two rows is unknown, and so "
         "are its releases while it is revoked or retired."
     )
-    return Table("device-history", "Device history", meaning, header, rows())
+    return EvidenceTable("device-history", "Device history", meaning, header, rows())
 
 
-def _audit_trail(span: Span) -> Table:
+def _audit_trail(span: Span) -> EvidenceTable:
     entries = AuditEntry.objects.filter(time__range=(span.start, span.end)).order_by("id")
     columns = ["id", "time", "actor", "via", "action", "target", "previous", "hash"]
     rows = entries.values_list(*columns).iterator()
-    return Table("audit-trail", "Audit trail", "Every admin action.", columns, rows)
+    return EvidenceTable("audit-trail", "Audit trail", "Every admin action.", columns, rows)

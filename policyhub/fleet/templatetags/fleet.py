@@ -11,5 +11,5 @@ _NAMES = OS_NAMES | AGENTS
 
 @register.filter
 def display_name(name: str) -> str:
-    """What people call a system or an agent."""
+    """The name that people know a system or an agent by."""
     return _NAMES.get(name, name)

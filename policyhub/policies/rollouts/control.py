@@ -1,4 +1,4 @@
-"""Giving a release to the fleet step by step."""
+"""Starting, advancing and halting a rollout."""
 
 from collections.abc import Collection
 
@@ -16,6 +16,7 @@ from policyhub.signing import repository
 
 
 def check(stage: Stage) -> None:
+    """Refuse a stage that reaches nobody, or has a wrong percentage or an unknown group."""
     if not 0 <= stage.percent <= 100:
         raise Refused("The percentage must be from 0 to 100.", field="percent")
     if not stage.percent and not stage.groups:
@@ -24,9 +25,10 @@ def check(stage: Stage) -> None:
 
 
 def start(release: Release, stage: Stage) -> Stage:
-    """Whom it goes to. Under the lock, and the caller publishes the index.
+    """Offer a release to a stage, and return the stage that it really gets.
 
-    The index has room for one candidate, so a new one takes over the devices of the last.
+    The index has room for one candidate, so a new one takes over the devices of the last. The
+    caller holds the signing lock, and publishes the index.
     """
     policy_set = release.policy_set
     if (last := policy_set.rollout) and not last.withdrawn:
@@ -99,7 +101,7 @@ def set_stage(
 
 
 def halt(actor: Actor, rollout: Rollout, reason: str) -> Rollout:
-    """Devices return to stable at their next check-in. The index is untouched: no key is needed."""
+    """Send devices back to stable at their next check-in. This needs no signature."""
     actor.require(AUTHOR)
     with repository.locked():
         rollout = in_progress(rollout)
@@ -118,15 +120,17 @@ def halt(actor: Actor, rollout: Rollout, reason: str) -> Rollout:
 
 
 def end_open(policy_set: PolicySet, state: Rollout.State) -> None:
+    """End the set's open rollout, if it has one, in this state."""
     policy_set.rollouts.filter(ended=None).update(state=state, ended=timezone.now())
 
 
 def withdraw(rollouts: QuerySet[Rollout]) -> None:
+    """Stop offering these rollouts' releases."""
     rollouts.filter(withdrawn=False).update(withdrawn=True, changed=timezone.now())
 
 
 def all_in_progress() -> QuerySet[Rollout]:
-    """Those that are open, or are replaced and still offered until the signature."""
+    """The rollouts that are open, or are replaced and still offered until the next signature."""
     sets = delivery.current().sets.values()
     offered = [one.digest for status in sets for one in status.releases if one.is_offered]
     replaced = Q(state=Rollout.State.REPLACED, release__digest__in=offered)
@@ -134,10 +138,12 @@ def all_in_progress() -> QuerySet[Rollout]:
 
 
 def in_progress(rollout: Rollout) -> Rollout:
+    """Read the rollout anew, and refuse it unless it is in progress."""
     return all_in_progress().filter(pk=rollout.pk).first() or still_open(rollout)
 
 
 def still_open(rollout: Rollout) -> Rollout:
+    """Read the rollout anew, and refuse it if it has ended."""
     rollout = Rollout.objects.get(pk=rollout.pk)
     if rollout.ended:
         raise Conflict(f"The rollout of {rollout} is over: it was {rollout.state}.")

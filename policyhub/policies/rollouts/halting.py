@@ -9,26 +9,27 @@ from policyhub.policies.rollouts import control, health
 from policyhub.signing import repository
 
 # One device, broken or lying, cannot halt a rollout.
-LEAST_DEVICES = 3
-LEAST_SHARE = 0.05
-FAR_MORE = 3
+MIN_DEVICES = 3
+MIN_SHARE = 0.05
+TIMES_STABLE = 3
 # A new rule is there to block now and then.
-LEAST_BLOCKS = 3
+MIN_BLOCKS = 3
 
 
 def reason(measured: health.Health) -> str:
     """Why the rollout must halt. Empty if it need not."""
     candidate, stable = measured.candidate, measured.stable
-    bar = max(LEAST_BLOCKS, round(FAR_MORE * stable.blocks_per_device))
+    block_limit = max(MIN_BLOCKS, round(TIMES_STABLE * stable.blocks_per_device))
     troubles = {
         "had errors": [len(side.errors) for side in (candidate, stable)],
-        f"were blocked {bar:,} times or more": [
-            sum(count >= bar for count in side.blocks.values()) for side in (candidate, stable)
+        f"were blocked {block_limit:,} times or more": [
+            sum(count >= block_limit for count in side.blocks.values())
+            for side in (candidate, stable)
         ],
     }
     for what, (ours, theirs) in troubles.items():
-        least_share = max(LEAST_SHARE, FAR_MORE * theirs / max(stable.reached, 1))
-        if ours >= LEAST_DEVICES and ours / candidate.reached >= least_share:
+        min_share = max(MIN_SHARE, TIMES_STABLE * theirs / max(stable.reached, 1))
+        if ours >= MIN_DEVICES and ours / candidate.reached >= min_share:
             return (
                 f"{ours:,} of {candidate.reached:,} devices on the candidate {what}, against "
                 f"{theirs:,} of the {stable.reached:,} others."
@@ -37,6 +38,7 @@ def reason(measured: health.Health) -> str:
 
 
 def watch() -> None:
+    """Halt each rollout whose candidate does much worse than the stable release."""
     for rollout in control.all_in_progress().filter(withdrawn=False):
         if why := reason(health.of(rollout)):
             _halt(rollout, why)

@@ -1,4 +1,4 @@
-"""The devices that are offered a candidate, beside the others."""
+"""Comparing errors and blocks on the devices that get a candidate with those on the rest."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -19,7 +19,7 @@ WINDOW = timedelta(hours=24)
 
 @dataclass
 class Side:
-    """Devices by id. The stable side of a new set has no release."""
+    """The ids of the devices on the candidate, or on stable. A new set has no stable release."""
 
     release: Release | None
     devices: set[int] = field(default_factory=set)
@@ -29,7 +29,7 @@ class Side:
 
     @property
     def reached(self) -> int:
-        """Those that could have had trouble. A device that refused the release does not hold it."""
+        """Count the devices that could have had trouble, with those that refused the release."""
         exposed = self.adopted if self.release else self.devices
         return len(exposed | self.errors | self.blocks.keys())
 
@@ -50,7 +50,7 @@ class Health:
 
 
 def of(rollout: Rollout) -> Health:
-    """For a halted rollout, errors and blocks are those that led to the halt."""
+    """Measure both sides. For a halted rollout, errors and blocks are those before the halt."""
     halted = rollout.halted if rollout.state == Rollout.State.HALTED else None
     until = halted or timezone.now()
     since = max(rollout.watched_since, until - WINDOW)

@@ -1,1 +1,1 @@
-"""The REST API about the fleet."""
+"""The REST API for reports and events."""

@@ -9,14 +9,14 @@ from policyhub.accounts.permissions import VIEW, needs
 from policyhub.reports import event_counts, events
 from policyhub.reports.filters import EventFilter
 from policyhub.telemetry.models import Event
-from policyhub.ui.serializers import shape
+from policyhub.ui.serializers import serializer_for
 
-EventRow = shape(events.Row, "Event")
+EventSerializer = serializer_for(events.EventRow)
 
 
 class Events(viewsets.GenericViewSet[Event]):
     permission_classes = [needs(VIEW)]
-    serializer_class = EventRow
+    serializer_class = EventSerializer
     filter_backends = ()
 
     @extend_schema(parameters=[EventFilter.openapi()])
@@ -24,4 +24,6 @@ class Events(viewsets.GenericViewSet[Event]):
         """Findings, or events of another kind, newest first."""
         rows: Any = event_counts.long_list(EventFilter.read(request.query_params))
         page = self.paginate_queryset(rows)
-        return self.get_paginated_response(EventRow(map(events.row, page or []), many=True).data)
+        return self.get_paginated_response(
+            EventSerializer(map(events.row, page or []), many=True).data
+        )

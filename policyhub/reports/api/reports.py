@@ -13,11 +13,11 @@ from policyhub.accounts.permissions import VIEW, needs
 from policyhub.reports import coverage, downloads, findings, supervision
 from policyhub.reports.filters import DaysFilter, EventExportFilter, RuleFilter
 from policyhub.ui.rest import AnyAccepted
-from policyhub.ui.serializers import shape
+from policyhub.ui.serializers import serializer_for
 
-_Summary = shape(coverage.Summary, "CoverageSummary")
-_Totals = shape(findings.Totals, "FindingTotals")
-_Effect = shape(supervision.Effect, "SupervisionEffect")
+_Summary = serializer_for(coverage.Summary)
+_Totals = serializer_for(findings.Totals)
+_Effect = serializer_for(supervision.Effect)
 
 
 class CoverageDaySerializer(serializers.Serializer[Any]):
@@ -62,32 +62,38 @@ class Reports(viewsets.ViewSet):
         """Findings by day, rule, group and agent. A `would-` outcome was not enforced."""
         return Response(_Totals(findings.totals(_days(request))).data)
 
-    @extend_schema(parameters=[RuleFilter.openapi()], responses=shape(findings.RuleUse)(many=True))
+    @extend_schema(
+        parameters=[RuleFilter.openapi()], responses=serializer_for(findings.RuleUse)(many=True)
+    )
     @action(detail=False)
     def rules(self, request: Request) -> Response:
         """How often each rule fired, with the live rules that never did."""
         params = RuleFilter.read(request.query_params).params
         return _rows(findings.RuleUse, findings.rule_use(**params))
 
-    @extend_schema(parameters=[DaysFilter.openapi()], responses=shape(findings.Failure)(many=True))
+    @extend_schema(
+        parameters=[DaysFilter.openapi()], responses=serializer_for(findings.HookFailure)(many=True)
+    )
     @action(detail=False, url_path="hook-failures")
     def failures(self, request: Request) -> Response:
         """Script and run hooks that failed."""
-        return _rows(findings.Failure, findings.failures(_days(request)))
+        return _rows(findings.HookFailure, findings.failures(_days(request)))
 
-    @extend_schema(parameters=[DaysFilter.openapi()], responses=shape(findings.Latency)(many=True))
+    @extend_schema(
+        parameters=[DaysFilter.openapi()], responses=serializer_for(findings.Latency)(many=True)
+    )
     @action(detail=False)
     def latency(self, request: Request) -> Response:
         """How long the gate took for each agent, and how often it could not judge."""
         return _rows(findings.Latency, findings.latencies(_days(request)))
 
     @extend_schema(parameters=[DaysFilter.openapi()], responses=_Effect)
-    @action(detail=False, url_path="supervision")
-    def nudges(self, request: Request) -> Response:
+    @action(detail=False, url_path="supervision", url_name="nudges")
+    def supervision_effect(self, request: Request) -> Response:
         """How often an agent changed course after supervision told it something."""
         return Response(_Effect(supervision.effect(_days(request))).data)
 
-    @extend_schema(responses=shape(capabilities.HookPoint)(many=True))
+    @extend_schema(responses=serializer_for(capabilities.HookPoint)(many=True))
     @action(detail=False)
     def agents(self, request: Request) -> Response:
         """What each agent's hook points can do, with the evidence."""
@@ -95,4 +101,4 @@ class Reports(viewsets.ViewSet):
 
 
 def _rows(kind: type, rows: list[Any]) -> Response:
-    return Response(shape(kind)(rows, many=True).data)
+    return Response(serializer_for(kind)(rows, many=True).data)

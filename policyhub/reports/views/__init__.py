@@ -1,1 +1,1 @@
-"""The console's pages about the fleet."""
+"""The overview, and the pages of findings and agents."""

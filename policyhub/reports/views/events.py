@@ -49,7 +49,7 @@ def event_list(request: HttpRequest) -> HttpResponseBase:
     return render(request, "reports/events.html", context)
 
 
-def _with_first(row: events.Row, rule: str | None) -> events.Row:
+def _with_first(row: events.EventRow, rule: str | None) -> events.EventRow:
     """Move this rule to the front of the other matches, of which a list shows only a few."""
     if row.other_matches:
         row.other_matches.sort(key=lambda match: match.rule != rule)

@@ -21,17 +21,17 @@ _TONES = dict(
 )
 
 
-def _window(request: HttpRequest) -> tuple[int, dict[str, object]]:
+def _days_and_context(request: HttpRequest) -> tuple[int, dict[str, object]]:
     days = DaysFilter.read(request.GET).params["days"]
     offered = sorted({n for n in (1, 7, 30, 90) if n <= settings.RETENTION_DAYS} | {days})
     return days, {"days": days, "windows": offered, "others": findings.OTHERS}
 
 
-def _lines(lines: list[findings.Line], by: str, days: int) -> dict[str, object]:
-    def url(line: findings.Line, outcome: str = "") -> str:
+def _bar_table(lines: list[findings.FindingLine], by: str, days: int) -> dict[str, object]:
+    def url(line: findings.FindingLine, outcome: str = "") -> str:
         return list_url("events", days=days, outcome=outcome, **{by: line.name})
 
-    def shares(line: findings.Line) -> list[charts.Share]:
+    def shares(line: findings.FindingLine) -> list[charts.Share]:
         rest = charts.Share("", lines[0].total - line.total, tone="track")
         counts = [(outcome, line.outcomes.get(outcome, 0)) for outcome in OUTCOMES]
         return [*(charts.Share(o, n, url(line, o), _TONES[o]) for o, n in counts), rest]
@@ -45,7 +45,7 @@ def _lines(lines: list[findings.Line], by: str, days: int) -> dict[str, object]:
 
 @requires(VIEW)
 def summary(request: HttpRequest) -> HttpResponse:
-    days, context = _window(request)
+    days, context = _days_and_context(request)
     totals = findings.totals(days)
     series = [
         charts.Series(
@@ -66,16 +66,16 @@ def summary(request: HttpRequest) -> HttpResponse:
             series,
             urls=[list_url("events", since=day.name, until=day.name) for day in totals.by_day],
         ),
-        "by_rule": _lines(totals.by_rule, "rule", days),
-        "by_group": _lines(totals.by_group, "group", days),
-        "by_agent": _lines(totals.by_agent, "agent", days),
+        "by_rule": _bar_table(totals.by_rule, "rule", days),
+        "by_group": _bar_table(totals.by_group, "group", days),
+        "by_agent": _bar_table(totals.by_agent, "agent", days),
     }
     return render(request, "reports/findings.html", context)
 
 
 @requires(VIEW)
 def rules(request: HttpRequest) -> HttpResponseBase:
-    days, context = _window(request)
+    days, context = _days_and_context(request)
     chosen = RuleFilter.read(request.GET)
     uses = findings.rule_use(**chosen.params)
     if request.GET.get("format") == "csv":
@@ -97,13 +97,13 @@ def rules(request: HttpRequest) -> HttpResponseBase:
         return spreadsheet.csv_response("rules.csv", header, rows, bom=True)
     menus = [Menu("show", "All rules", findings.RULE_VIEWS)]
     context |= filter_bar(request, chosen, menus, "-total") | {"page": page_of(request, uses)}
-    context |= {"partial": findings.partial(days), "ever_partial": findings.partial()}
+    context |= {"partial": findings.count_partial(days), "ever_partial": findings.count_partial()}
     return render(request, "reports/rules.html", context)
 
 
 @requires(VIEW)
 def health(request: HttpRequest) -> HttpResponse:
-    days, context = _window(request)
+    days, context = _days_and_context(request)
     latencies = findings.latencies(days)
     bounds = sorted({bound for one in latencies for bound in one.buckets}, key=float)
     context |= {
@@ -122,8 +122,8 @@ def health(request: HttpRequest) -> HttpResponse:
 
 
 @requires(VIEW)
-def nudges(request: HttpRequest) -> HttpResponse:
-    days, context = _window(request)
+def supervision_effect(request: HttpRequest) -> HttpResponse:
+    days, context = _days_and_context(request)
     return render(
         request, "reports/supervision.html", context | {"effect": supervision.effect(days)}
     )

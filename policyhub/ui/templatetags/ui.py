@@ -57,7 +57,7 @@ def copyable(text: str) -> Any:
 
 @register.simple_tag(takes_context=True)
 def ticket(context: RequestContext) -> str:
-    """In place of `csrf_token`, in every form that changes something."""
+    """Print the CSRF token and the ticket. Every form that changes something needs them."""
     return tickets.fields(context.request)
 
 
@@ -73,7 +73,7 @@ def empty(content: str, title: str, symbol: str = "list") -> str:
 
 @register.simple_block_tag(takes_context=True)
 def title_text(context: RequestContext, content: str) -> str:
-    """A block renders once, and a page's title is needed twice: `page_title` repeats it."""
+    """Print a page's title as plain text, and keep it for `page_title`: a block renders once."""
     vars(context)["title"] = content
     # The content is escaped already, and stays so without its tags.
     return SafeString(strip_tags(content).strip())
@@ -116,7 +116,7 @@ def ticks(text: str) -> str:
 
 @register.filter
 def get(mapping: Mapping[str, object], key: str) -> object:
-    """An entry that may be absent. Any other missing name fails the tests."""
+    """Look up a key that may be absent. Any other missing name fails the tests."""
     return mapping.get(key, "")
 
 
@@ -127,13 +127,13 @@ def number(value: object) -> object:
 
 @register.filter
 def percent(part: float, whole: float) -> str:
-    """Rounded down, so that 100% means all."""
+    """A share as a percentage, rounded down so that 100% means all."""
     return f"{int(100 * part / whole)}%" if whole else "\N{EN DASH}"
 
 
 @register.filter
 def ago(moment: datetime | int | None, never: str = "never") -> str:
-    """Such as "3 hours ago" or "in 2 days", from a time or from Unix seconds."""
+    """A time or Unix seconds in words, such as "3 hours ago" or "in 2 days"."""
     if not moment:
         return never
     seconds = (timezone.now() - _as_time(moment)).total_seconds()

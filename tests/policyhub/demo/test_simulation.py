@@ -45,7 +45,7 @@ def test_it_loads_once_and_stands_still():
     simulation.load(40)
     publish(program="dd")
     with later(days=20):
-        reassessment.sweep()
+        reassessment.reassess_due()
         assert coverage.count().states == before
 
 

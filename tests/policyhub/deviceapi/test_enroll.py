@@ -82,7 +82,7 @@ def test_a_superseded_device_that_speaks_counts_again_and_both_are_flagged():
 
     with later(days=2):
         new.check_in()
-        duplicates.settle()
+        duplicates.supersede_silent()
     assert list(Device.objects.counted()) == [new.record]
     assert not new.record.duplicate
 

@@ -15,7 +15,7 @@ REFUSED = Problem(code="release-refused", detail="Its hash is wrong.", failing=T
 
 def state_after(speaker, **span):
     with later(**span):
-        reassessment.sweep()
+        reassessment.reassess_due()
     return speaker.record.state
 
 

@@ -29,7 +29,7 @@ class Inbox(list):
 
 
 def firing():
-    alerts.review()
+    alerts.open_and_resolve()
     return sorted(Alert.objects.filter(resolved=None).values_list("kind", flat=True))
 
 
@@ -95,8 +95,8 @@ def test_mail_waits_on_the_alerts_page_for_a_mail_server_that_is_down(
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
     settings.EMAIL_ENABLED, settings.EMAIL_HOST, settings.EMAIL_PORT = True, "127.0.0.1", port
     make_device("mac\r\nBcc: thief@example.com", state="drifted")
-    alerts.review()
-    alerts.mail_news()
+    alerts.open_and_resolve()
+    alerts.mail_bulletins()
     assert "1 mail has not been sent" in auditor.get("/alerts/").text
     send_waiting()
     assert "Connection refused" in auditor.get("/alerts/").text
@@ -104,7 +104,7 @@ def test_mail_waits_on_the_alerts_page_for_a_mail_server_that_is_down(
     server.start()
     try:
         with later(minutes=1):
-            alerts.mail_news()
+            alerts.mail_bulletins()
             send_waiting()
             send_waiting()
     finally:

@@ -28,7 +28,7 @@ def test_every_record_fits_the_published_ocsf_schema(integration, receiver):
     for kind in Kind:
         make_event(device, kind=kind)
     coverage.take_census()
-    alerts.review()
+    alerts.open_and_resolve()
     with later(days=1):
         forwarding.forward_all()
     schemas = OcsfJsonSchemaEmbedded(OcsfJsonSchema(get_ocsf_schema(ocsf.VERSION)))

@@ -37,8 +37,8 @@ def test_the_pages_open_when_empty_and_when_full(console, integration, receiver,
     integration(name="paused", enabled=False)
     receiver.answer = lambda _: (503, "", {})
     make_device(state="drifted")
-    alerts.review()
-    alerts.mail_news()
+    alerts.open_and_resolve()
+    alerts.mail_bulletins()
     forwarding.forward_all()
     shown = "".join(client.get(path).text for path in paths)
     assert "webhook</a> (failing)" in shown and "It answered 503. Next try" in shown

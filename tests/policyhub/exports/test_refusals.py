@@ -30,7 +30,7 @@ def send(*names):
 
 
 def firing():
-    alerts.review()
+    alerts.open_and_resolve()
     return [alert.detail for alert in Alert.objects.filter(kind="rejections", resolved=None)]
 
 

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.django_db
 
 def test_the_server_adds_and_removes_groups_but_not_those_of_the_clients_configuration():
     device = make_device(groups=["eng", "pilot"])
-    membership.configure(device, ["eng", "berlin"])
+    membership.set_configured(device, ["eng", "berlin"])
     membership.apply({device.pk: (["ops"], ["eng", "pilot", "berlin"])})
     device.refresh_from_db()
     assert device.groups == ["berlin", "eng", "ops"]
@@ -42,7 +42,7 @@ def test_a_configured_group_that_has_no_row_outlasts_the_servers_moves():
     device = Speaker()
     names = [f"g{n:02}" for n in range(membership.MAX_NAMED_BY_DEVICE + 1)]
     device.check_in(groups=names)
-    assert membership.lacking(device.record, names) == names[-1:]
+    assert membership.not_listed_in(device.record, names) == names[-1:]
     membership.apply({device.id: (["ops"], names[-1:])})
     assert device.record.groups == [*names, "ops"]
     assert membership.configured([device.id])[device.id] == set(names)

@@ -64,7 +64,7 @@ def test_devices_join_on_serial_then_uuid_then_a_unique_name(send, enrolled_firs
         step()
     expected = {"mac-001": "serial", "WIN-001": "serial", "lin-002": "uuid", "mac-003": "hostname"}
     assert links() == expected
-    assert importing.remainders() == {
+    assert importing.match_counts() == {
         "listed": 9,
         "enrolled": 4,
         "weak": 1,

@@ -55,5 +55,5 @@ def test_the_rest_are_counted_together_and_displace_no_built_in_agent():
     assert (first.agent, first.calls) == ("gemini", 1)
     assert (last.agent, last.calls, last.errors) == (findings.OTHERS, 10 * 5 * 10**6, 10)
     effect = supervision.effect(1)
-    assert effect.by_signal[-1] == supervision.Nudges(findings.OTHERS, 10, 10, 0)
+    assert effect.by_signal[-1] == supervision.NudgeCounts(findings.OTHERS, 10, 10, 0)
     assert effect.overall.changed == sum(effect.drift.values()) == 30

@@ -17,7 +17,7 @@ from policyhub.exports.streams import STREAMS
 from policyhub.policies.models import Rollout
 from policyhub.policies.rollouts import halting, health
 from policyhub.policies.stages import Stage
-from policyhub.reports import event_counts, events, findings
+from policyhub.reports import event_counts, filters, findings
 from policyhub.reports.filters import EventFilter
 from policyhub.telemetry import retention, tallies
 from policyhub.telemetry.models import Event, OtherMatch, Tally
@@ -93,7 +93,7 @@ def test_each_number_links_to_as_many_findings(device, console):
 def test_filters_find_a_finding_once_by_any_of_its_rules(
     device, api, monkeypatch, frequent, query, found
 ):
-    monkeypatch.setattr(events, "_FREQUENT", frequent)
+    monkeypatch.setattr(filters, "_FREQUENT", frequent)
     device.send(whole(match(), match("watch/too")))
     answer = api("auditor").get("/api/v1/events/", query).json()
     assert answer["count"] == len(answer["results"]) == found

@@ -31,7 +31,7 @@ def system(platform: str) -> str | None:
 
 
 def is_retired(field: str, status: str) -> bool | None:
-    """By a cell of the `managed` or the `removed` column; None if its word is unknown."""
+    """Whether a cell of the `managed` or `removed` column means retired. None if it is unclear."""
     text = status.casefold()
     if not text or text in _PRESENT:
         return False
@@ -41,5 +41,5 @@ def is_retired(field: str, status: str) -> bool | None:
 
 
 def is_rounded(serial: str) -> bool:
-    """A spreadsheet saves a long number as 1.23457E+11, which many machines would share."""
+    """Whether a spreadsheet has rounded the serial, as to 1.23457E+11, which many would share."""
     return _ROUNDED.fullmatch(serial) is not None

@@ -1,4 +1,4 @@
-"""Keeping what a device says about itself."""
+"""Storing the last report that a device sent."""
 
 import msgspec
 from msgspec.structs import replace
@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from agentclient.install.foreign_hooks import MAX_REPORTED
 from agentclient.policy.messages import Identity, Report
 from policyhub.devices import enrollment
-from policyhub.devices.assessment import moment
+from policyhub.devices.assessment import from_unix_time
 from policyhub.fleet import identity
 from policyhub.fleet.models import Device, ForeignHook
 from policyhub.groups import membership
@@ -29,14 +29,14 @@ def is_other_hardware(device: Device, machine: Identity) -> bool:
 
 
 def store(device: Device, report: Report) -> None:
-    """Bring the device's fields and related rows in line. The caller holds its row and saves it."""
-    previous, report = device.report, _as_left(report)
+    """Update the device's fields and related rows from a report. The caller locks and saves it."""
+    previous, report = device.report, _after_uninstall(report)
     if (
         previous is None
         or report.groups != previous.groups
-        or membership.lacking(device, report.groups)
+        or membership.not_listed_in(device, report.groups)
     ):
-        membership.configure(device, report.groups)
+        membership.set_configured(device, report.groups)
     if report == previous:
         return
     if report.foreign_hooks != (previous.foreign_hooks if previous else []):
@@ -45,8 +45,11 @@ def store(device: Device, report: Report) -> None:
     copy_fields(device, report)
 
 
-def _as_left(report: Report) -> Report:
-    """A client's last report describes it just before it removed its policy and its hooks."""
+def _after_uninstall(report: Report) -> Report:
+    """Empty the releases and hooks of a report that announces an uninstall.
+
+    A client's last report describes it just before it removed its policy and its hooks.
+    """
     if not report.uninstalled:
         return report
     agents = [replace(agent, layers=[], self_test="skipped") for agent in report.agents]
@@ -62,7 +65,7 @@ def copy_fields(device: Device, report: Report) -> None:
     device.index = report.index[:64]
     device.uncovered_wsl = bool(report.uncovered_wsl)
     device.hooks_cut = hooks_cut(report)
-    device.paused_until = moment(report.paused_until)
+    device.paused_until = from_unix_time(report.paused_until)
 
 
 def hooks_cut(report: Report) -> bool:

@@ -1,4 +1,4 @@
-"""Noting what came of sending to a destination. Its state rests on these notes alone."""
+"""Recording whether a send to a destination worked. Its state follows from that alone."""
 
 from datetime import timedelta
 
@@ -18,12 +18,12 @@ def unchanged(destination: Destination) -> QuerySet[Destination]:
     return Destination.objects.filter(**same)
 
 
-def note_success(destination: Destination) -> None:
+def record_success(destination: Destination) -> None:
     unchanged(destination).update(last_sent=timezone.now(), **_NO_FAILURE)
 
 
-def note_failure(destination: Destination, failure: Undelivered, *, wait: int = 0) -> None:
-    """`wait` is the seconds for which the forwarding job is to leave it alone."""
+def record_failure(destination: Destination, failure: Undelivered, *, wait: int = 0) -> None:
+    """Count a failure, and have the forwarding job wait `wait` seconds before it tries again."""
     now = timezone.now()
     unchanged(destination).update(
         failures=F("failures") + 1,
@@ -33,6 +33,6 @@ def note_failure(destination: Destination, failure: Undelivered, *, wait: int = 
     )
 
 
-def forget(destination: Destination) -> None:
-    """Make it untried, without saving it."""
+def reset(destination: Destination) -> None:
+    """Set its state to untried, without saving it."""
     vars(destination).update(_NO_FAILURE, last_sent=None)

@@ -25,7 +25,7 @@ _UNREADABLE = (
 )
 
 
-def seal(
+def write(
     out: IO[bytes],
     facts: Mapping[str, object],
     members: Iterable[tuple[str, Iterable[str]]],

@@ -31,6 +31,7 @@ _TITLES = {
 
 
 def answer(request: HttpRequest, error: Refused) -> HttpResponse:
+    """Return a refusal as JSON for programs, and as a page for people."""
     response: HttpResponse
     if request.path.startswith(("/api/v1/", "/device/")) or request.headers.get("HX-Request"):
         body = {"code": error.code, "detail": error.detail}
@@ -42,7 +43,7 @@ def answer(request: HttpRequest, error: Refused) -> HttpResponse:
             "error": error,
             "messages": [],
             "theme": request.COOKIES.get("theme"),
-            "unsent": unsaved_form.of(request),
+            "unsaved": unsaved_form.of(request),
         }
         response = HttpResponse(render_to_string("ui/error.html", context), status=error.status)
         add_never_cache_headers(response)
@@ -51,7 +52,7 @@ def answer(request: HttpRequest, error: Refused) -> HttpResponse:
     return response
 
 
-class Refusals(MiddlewareMixin):
+class RefusalMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, *_: Any) -> HttpResponse | None:
         # PostgreSQL cannot even compare with such text.
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
@@ -81,7 +82,7 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
     return answer(request, Forbidden("Your account may not do this. Ask an admin."))
 
 
-def forged(request: HttpRequest, reason: str = "") -> HttpResponse:
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     detail = f"The form is out of date, or came from another site. ({reason})"
     return answer(request, Forbidden(detail, code="csrf"))
 
