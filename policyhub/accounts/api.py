@@ -15,6 +15,7 @@ from rest_framework.views import APIView
 
 from policyhub.accounts import audit, audit_search, people, serializers, tokens
 from policyhub.accounts.audit import Actor
+from policyhub.accounts.filters import AuditFilter
 from policyhub.accounts.models import AuditEntry, Token, User
 from policyhub.accounts.permissions import ADMINISTER, VIEW, needs, signed_in
 from policyhub.ui.bodies import StrictWrites
@@ -99,7 +100,7 @@ class AuditTrail(viewsets.ReadOnlyModelViewSet[AuditEntry]):
     permission_classes = [needs(VIEW)]
     queryset = AuditEntry.objects.all()
     serializer_class = serializers.AuditEntrySerializer
-    filterset_class = audit_search.AuditFilter
+    filterset_class = AuditFilter
 
     @extend_schema(filters=True, responses={(200, "text/csv"): OpenApiTypes.STR})
     @action(["GET"], detail=False)

@@ -1,4 +1,3 @@
-from django import forms
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -6,34 +5,11 @@ from django.views.decorators.cache import never_cache
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import OPERATE, VIEW, requires
-from policyhub.devices.forms import TokenForm
 from policyhub.kits import installers, packing
+from policyhub.kits.forms import InstallerForm, KitForm
 from policyhub.ui import show_once
 from policyhub.ui.forms import refusal_into
 from policyhub.ui.links import public_url
-
-
-class KitForm(forms.Form):
-    mdm = forms.ChoiceField(
-        label="MDM", choices=[(name, kit.label) for name, kit in packing.KITS.items()]
-    )
-    groups = TokenForm.base_fields["groups"]
-    days = TokenForm.base_fields["days"]
-    proxy = forms.CharField(
-        max_length=500, required=False, help_text="If laptops need one to reach this server."
-    )
-    ca_file = forms.CharField(
-        label="CA file",
-        max_length=500,
-        required=False,
-        help_text="Its path on the laptop. Not needed if the system already trusts your CA.",
-    )
-
-
-class InstallerForm(forms.Form):
-    file = forms.FileField(
-        label="Package", help_text="A deb, rpm, msi or pkg that “make packages” built."
-    )
 
 
 @requires(VIEW, write=OPERATE)

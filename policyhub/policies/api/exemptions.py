@@ -1,7 +1,6 @@
 from functools import cached_property
 from typing import Any
 
-import django_filters
 from django.db.models import F
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, viewsets
@@ -13,6 +12,7 @@ from policyhub.accounts.permissions import APPROVE, AUTHOR, VIEW, needs
 from policyhub.policies import exemption_requests, exemption_uses, exemptions, models
 from policyhub.policies.api.changes import ChangeSerializer
 from policyhub.policies.api.common import NoteInput
+from policyhub.policies.filters import ExemptionFilter
 from policyhub.policies.models import Change, Exemption
 from policyhub.ui.bodies import validated
 
@@ -81,15 +81,6 @@ class ExemptionRequestSerializer(serializers.ModelSerializer[models.Request]):
 
 class GrantSerializer(NoteInput):
     expires = serializers.DateTimeField(help_text="Within a year.")
-
-
-class ExemptionFilter(django_filters.FilterSet):  # type: ignore[misc]
-    state = django_filters.ChoiceFilter(choices=[(s, s) for s in STATES], method="by_state")
-    rule = django_filters.CharFilter()
-    group = django_filters.CharFilter()
-
-    def by_state(self, rows: Any, name: str, state: str) -> Any:
-        return rows.in_state(state)
 
 
 class ExemptionViewSet(viewsets.ReadOnlyModelViewSet[Exemption]):

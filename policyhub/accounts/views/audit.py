@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from policyhub.accounts import audit, audit_search
+from policyhub.accounts.filters import AuditFilter
 from policyhub.accounts.models import AuditEntry
 from policyhub.accounts.permissions import VIEW, requires
 from policyhub.ui.paging import page_of
@@ -11,7 +12,7 @@ from policyhub.ui.paging import page_of
 
 @requires(VIEW)
 def entries(request: HttpRequest) -> HttpResponseBase:
-    chosen = audit_search.AuditFilter(request.GET, AuditEntry.objects.all())
+    chosen = AuditFilter(request.GET, AuditEntry.objects.all())
     if request.GET.get("format") == "csv":
         return audit_search.as_csv(chosen.qs, bom=True, newest_first=True)
     page = page_of(request, chosen.qs)
