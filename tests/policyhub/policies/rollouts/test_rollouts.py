@@ -4,6 +4,7 @@ from agentclient.policy.messages import Problem
 from policyhub.policies.models import Rollout
 from policyhub.policies.rollouts import halting
 from policyhub.policies.stages import Stage
+from tests.support.pages import Form
 from tests.support.policies import publish
 from tests.support.speaker import Speaker, finding
 
@@ -69,3 +70,23 @@ def test_at_100_percent_it_is_the_stable_release(fleet, api):
     _, candidate, others, _ = fleet
     api("author").post(f"/api/v1/rollouts/{Rollout.objects.get().pk}/advance/", {"percent": 100})
     assert (state(), others[0].sync().record.releases) == ("completed", {"base": candidate.digest})
+
+
+def test_the_api_and_the_page_count_the_same_devices_on_each_side(fleet, console):
+    pilots, candidate, _, _ = fleet
+    block(pilots[2:3], candidate, 2)
+    client, pk = console("auditor"), Rollout.objects.get().pk
+    health = client.get(f"/api/v1/rollouts/{pk}/health/").json()
+    quiet = {"devices": 4, "adopted": 4, "with_errors": 0, "blocked": 0, "blocks": 0}
+    assert (health["candidate"], health["stable"]) == (quiet | {"blocked": 1, "blocks": 2}, quiet)
+    rows = client.get(f"/rollouts/{pk}/?show=blocked").context["rows"]
+    assert [(device.pk, blocks) for device, _, _, blocks in rows] == [(pilots[2].id, 2)]
+
+
+def test_a_halt_by_hand_sends_devices_back_and_is_announced_on_other_pages(fleet, console):
+    pilots, _, _, stable = fleet
+    client, address = console("author"), Rollout.objects.get().get_absolute_url()
+    assert "is halted" not in client.get("/devices/").text
+    Form(client, address, "Halt").send()
+    assert pilots[0].sync().record.releases == {"base": stable.digest}
+    assert "The rollout of base #2 is halted." in client.get("/devices/").text

@@ -81,3 +81,28 @@ def test_the_review_of_a_pilot_says_that_it_approves_everyone(actor, console):
     mail.send_waiting()
     for text in (text_of(client.get(change.get_absolute_url())), sent.outbox[0].body):
         assert "take it to 100% with no further approval" in text
+
+
+@pytest.mark.parametrize(
+    ("stage", "said"),
+    [
+        ({"groups": [], "percent": 0}, "Choose a pilot group"),
+        ({"groups": ["pilt"]}, "no group named pilt"),
+    ],
+)
+def test_a_refused_stage_leaves_the_rollout_running_as_it_was(rollout, api, stage, said):
+    answer = api("author").post(f"/api/v1/rollouts/{rollout.pk}/advance/", stage)
+    assert said in answer.json()["detail"]
+    assert now() == ("running", ["pilot"], 10)
+
+
+def test_a_rollout_that_is_over_cannot_be_advanced_halted_or_measured(rollout, api):
+    client, address = api("author"), f"/api/v1/rollouts/{rollout.pk}/"
+    client.post(f"{address}advance/", {"percent": 100})
+    answers = [
+        client.post(f"{address}advance/", {"percent": 50}),
+        client.post(f"{address}halt/"),
+        client.get(f"{address}health/"),
+    ]
+    assert [answer.status_code for answer in answers] == [409] * 3
+    assert now() == ("completed", [], 100)
