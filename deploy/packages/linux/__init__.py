@@ -17,7 +17,8 @@ def deb(runtime: Runtime, work: Path, out: Path) -> Path:
     control = (_FILES / "control").read_text().format(version=runtime.version, size=size)
     (work / "DEBIAN/control").write_text(control)
     package = out / f"policyhub-agent_{runtime.version}_amd64.deb"
-    run("dpkg-deb", "--root-owner-group", "-Zxz", "-z3", "--build", work, package)
+    # xz would save a fifth of the size, and take ten times as long.
+    run("dpkg-deb", "--root-owner-group", "-Zgzip", "-z6", "--build", work, package)
     return package
 
 
