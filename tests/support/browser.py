@@ -12,7 +12,9 @@ _QUIET = ["--disable-background-networking", "--disable-component-update", "--di
 
 @contextmanager
 def chromium():
-    names = ("chromium-browser", "google-chrome")
+    # The headless shell is the same engine without the browser's own windows, which cost more
+    # than our pages do.
+    names = ("chromium-headless-shell", "chromium-browser", "google-chrome")
     path = next(filter(None, map(shutil.which, names)), None) or need("chromium", "chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=_QUIET)
