@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+# One worker more than there are cores, since many tests wait on other programs.
+WORKERS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
+PYTEST := $(BIN)/pytest --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test test-postgresql lint packages bench
 
@@ -9,10 +12,10 @@ demo: $(VENV)/.installed
 	$(BIN)/policyhub demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
+	$(PYTEST) --numprocesses $(WORKERS) $(ARGS)
 
 test-postgresql: $(VENV)/.installed-dev
-	$(BIN)/python -m tests.support.stores $(BIN)/pytest --numprocesses auto --dist loadfile $(or $(ARGS),tests/policyhub)
+	$(BIN)/python -m tests.support.stores $(PYTEST) --numprocesses auto --database-only $(or $(ARGS),tests/policyhub)
 
 packages: $(VENV)/.installed
 	$(BIN)/python -m deploy.packages $(FORMATS)

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.accounts", "tests.support.strict_templates"]
+pytest_plugins = ["tests.support.accounts", "tests.support.speed", "tests.support.strict_templates"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

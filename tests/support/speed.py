@@ -1,0 +1,53 @@
+"""A pytest plugin that keeps the test processes from repeating work, and the workers busy."""
+
+import gc
+import os
+
+import pytest
+from _pytest import runner
+
+# These hold the longest files.
+_FIRST = ("tests/e2e/", "tests/deploy/", "tests/policyhub/")
+_DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
+
+
+def pytest_configure():
+    gc.set_threshold(50_000, 20, 20)
+
+
+def pytest_collection_finish():
+    """Exempt all that is imported from garbage collection, which would scan it again and again."""
+    gc.freeze()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--database-only"):
+        config.hook.pytest_deselected(items=[item for item in items if not _uses_database(item)])
+        items[:] = filter(_uses_database, items)
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        # A long file that started last would keep the other workers waiting.
+        items.sort(key=lambda item: [not item.nodeid.startswith(folder) for folder in _FIRST])
+
+
+def pytest_addoption(parser):
+    parser.addoption("--database-only", action="store_true", help="Only tests of the database.")
+
+
+def _uses_database(item):
+    """Whether the test asks for the database. pytest-django keeps every other test from it."""
+    return bool(item.get_closest_marker("django_db") or _DATABASE_FIXTURES & {*item.fixturenames})
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item, nextitem):
+    """Run the test as pytest does, but with room for all its frames in one block of memory.
+
+    CPython keeps frames in blocks of 16 KB, and maps and unmaps one whenever a call crosses a
+    block's end, which Django's deep stacks do all the time. This function claims a frame of just
+    over 1 MB, so it gets a block of 2 MB, and the calls below it use the rest.
+    """
+    return runner.pytest_runtest_protocol(item, nextitem)
+
+
+pytest_runtest_protocol.__code__ = pytest_runtest_protocol.__code__.replace(co_stacksize=1 << 17)
