@@ -5,10 +5,10 @@ import sys
 import pytest
 
 from tests.support.host import Host
-from tests.support.hub import Hub
 from tests.support.policies import set_text
 from tests.support.processes import run
 from tests.support.programs import CHECKOUT, need
+from tests.support.quick_hub import QuickHub
 
 TOOLS = {
     "deb": {"dpkg-deb": "dpkg", "strip": "binutils"},
@@ -54,6 +54,6 @@ def host():
 
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory):
-    with Hub(tmp_path_factory.mktemp("hub"), POLICYHUB_CHECK_IN_SECONDS=2) as running:
+    with QuickHub(tmp_path_factory.mktemp("hub"), POLICYHUB_CHECK_IN_SECONDS=2) as running:
         running.publish(set_text(program="forbidden"))
         yield running

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from policyhub.policies.stages import Stage
 from tests.support.browser import chromium, signed_in
-from tests.support.hub import Hub
 from tests.support.processes import eventually
+from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -38,7 +38,7 @@ def add_rule(page, name, program):
 
 @pytest.fixture
 def hub(tmp_path):
-    with Hub(tmp_path / "hub", POLICYHUB_CHECK_IN_SECONDS=2) as running:
+    with QuickHub(tmp_path / "hub", POLICYHUB_CHECK_IN_SECONDS=2) as running:
         yield running
 
 

@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import chromium, signed_in
-from tests.support.hub import Hub
 from tests.support.processes import run
 from tests.support.programs import CHECKOUT
+from tests.support.quick_hub import QuickHub
 
 MARKUP = "<i id=injected>x</i>"
 ADDRESSES = "links => links.map(a => new URL(a.getAttribute('href'), location).href)"
@@ -34,7 +34,7 @@ alerts.open_and_resolve()
 
 @pytest.fixture(scope="module")
 def page(tmp_path_factory):
-    with Hub(tmp_path_factory.mktemp("hub"), POLICYHUB_ALLOWED_HOSTS="testserver") as hub:
+    with QuickHub(tmp_path_factory.mktemp("hub"), POLICYHUB_ALLOWED_HOSTS="testserver") as hub:
         run([sys.executable, "manage.py", "shell", "-c", FILL], env=hub.env, cwd=CHECKOUT)
         with chromium() as browser, signed_in(browser, hub.url, "admin", hub.password) as page:
             yield page

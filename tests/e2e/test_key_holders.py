@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from tests.support.hub import Hub
 from tests.support.policies import set_text
 from tests.support.processes import run
 from tests.support.programs import CHECKOUT
+from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 
 SCRIPT = "hooks: {stop: [{script: new.sh, os: linux}]}\nscripts: {new.sh: echo planted-body}"
@@ -16,7 +16,7 @@ SCRIPT = "hooks: {stop: [{script: new.sh, os: linux}]}\nscripts: {new.sh: echo p
 
 @pytest.fixture
 def hub(tmp_path):
-    with Hub(tmp_path / "hub") as running:
+    with QuickHub(tmp_path / "hub") as running:
         running.publish(set_text(program="old"))
         yield running
 

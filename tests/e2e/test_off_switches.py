@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.agents.real import AGENTS, Claude, Gemini, converse
-from tests.support.hub import Hub
+from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 
 pytestmark = pytest.mark.system
@@ -51,7 +51,7 @@ class Desk(QuickLaptop):
 
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory):
-    with Hub(tmp_path_factory.mktemp("hub")) as running:
+    with QuickHub(tmp_path_factory.mktemp("hub")) as running:
         running.publish(POLICY)
         yield running
 

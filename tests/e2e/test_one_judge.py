@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.support.hub import Hub
 from tests.support.policy import Desk
+from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 
 AGENTS = ("cursor", "claude", "codex", "gemini", "generic")
@@ -370,7 +370,7 @@ PAYLOADS = {each.__name__: each for each in (cursor, claude, codex, gemini, gene
 
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory):
-    with Hub(tmp_path_factory.mktemp("hub")) as running:
+    with QuickHub(tmp_path_factory.mktemp("hub")) as running:
         running.api("POST", "publish/", {"files": [{"text": text} for text in SETS]})
         yield running
 

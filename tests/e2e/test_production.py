@@ -6,10 +6,10 @@ import sys
 import pytest
 import requests
 
-from tests.support.hub import Hub
 from tests.support.policies import set_text
 from tests.support.processes import environment, eventually, run
 from tests.support.programs import CHECKOUT
+from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 from tests.support.receiver import Receiver
 from tests.support.stack import Stack
@@ -22,7 +22,7 @@ class Restored(Stack):
 
 def test_an_embedded_server_moves_to_postgresql_and_its_fleet_follows(tmp_path):
     laptop = QuickLaptop(tmp_path / "laptop")
-    with Hub(tmp_path / "embedded") as old, Receiver() as siem:
+    with QuickHub(tmp_path / "embedded") as old, Receiver() as siem:
         old.publish(set_text(program="first"))
         config = old.enrollment()
         laptop.enroll(config)
@@ -70,7 +70,7 @@ def test_the_console_asks_for_a_backup_after_a_rotation(tmp_path):
     def asks():
         return "policyhub backup" in hub.page("/")
 
-    with Hub(tmp_path) as hub:
+    with QuickHub(tmp_path) as hub:
         hub.local("backup", tmp_path)
         assert not asks()
         hub.cli("keys", "rotate", "targets")

@@ -6,8 +6,8 @@ import pytest
 
 from agentclient.agents import capabilities
 from tests.support.agents.real import AGENTS, Claude, converse
-from tests.support.hub import Hub
 from tests.support.programs import CHECKOUT
+from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 
 pytestmark = pytest.mark.system
@@ -41,7 +41,7 @@ each_agent = pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.na
 
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory):
-    with Hub(tmp_path_factory.mktemp("hub")) as running:
+    with QuickHub(tmp_path_factory.mktemp("hub")) as running:
         running.publish(POLICY)
         yield running
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import mcp_server
 from tests.support.agents.real import AGENTS, Claude, Codex, converse
-from tests.support.hub import Hub
+from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 
 pytestmark = pytest.mark.system
@@ -82,7 +82,7 @@ each_agent = pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.na
 
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory):
-    with Hub(tmp_path_factory.mktemp("hub")) as running:
+    with QuickHub(tmp_path_factory.mktemp("hub")) as running:
         running.publish(POLICY)
         yield running
 

@@ -8,8 +8,8 @@ import pytest
 from agentclient.agents import registry
 from tests.support import mcp_server
 from tests.support.agents.real import AGENTS, Claude, Codex, Gemini, converse
-from tests.support.hub import Hub
 from tests.support.programs import need
+from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 
 pytestmark = pytest.mark.system
@@ -129,7 +129,7 @@ def test_nor_is_any_that_claude_code_keeps_for_other_accounts_and_systems():
 
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory):
-    with Hub(tmp_path_factory.mktemp("hub")) as running:
+    with QuickHub(tmp_path_factory.mktemp("hub")) as running:
         running.publish(POLICY)
         yield running
 

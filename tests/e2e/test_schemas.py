@@ -5,9 +5,9 @@ import os
 import pytest
 
 from tests.support import simulator
-from tests.support.hub import Hub
 from tests.support.policies import set_text
 from tests.support.processes import BIN, environment, run
+from tests.support.quick_hub import QuickHub
 
 EXAMPLES = os.environ.get("POLICYHUB_TEST_EXAMPLES", "8")
 # A saved integration would make the server call a made-up address. The rest end the test's access.
@@ -17,7 +17,7 @@ LEFT_OUT = r"^/api/v1/(integrations/(\{id\}/(test/)?)?$|tokens/.*revoke|people/\
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("api", ["api/v1/schema/", "device/v1/schema"])
 def test_no_request_is_a_server_error(tmp_path, api):
-    with Hub(tmp_path) as hub:
+    with QuickHub(tmp_path) as hub:
         hub.publish(set_text())
         [device] = simulator.enroll(hub, 1)
         device.call("events", device.batch(3))

@@ -88,6 +88,10 @@ class Hub:
         env = self.env | {"POLICYHUB_TOKEN": self.token}
         return run([*self.program, *args], env=env, check=check, cwd=self.folder)
 
+    def _command(self, *args, check=True):
+        """How `publish` and its like run their command."""
+        return self.cli(*args, check=check)
+
     def api(self, method, path, body=None, *, token=None):
         """The JSON answer of /api/v1/<path>, which must be a success."""
         return json.loads(self.raw(method, path, body, token=token) or "null")
@@ -133,16 +137,16 @@ class Hub:
     def publish(self, text, *, check=True):
         file = self.folder / "policy.yaml"
         file.write_text(text)
-        return self.cli("policy", "publish", file, check=check)
+        return self._command("policy", "publish", file, check=check)
 
     def enrollment(self, *groups):
         """A client's configuration."""
         options = [word for group in groups for word in ("--group", group)]
-        return json.loads(self.cli("enrollment", "create", *options).stdout)
+        return json.loads(self._command("enrollment", "create", *options).stdout)
 
     def coverage(self):
-        return json.loads(self.cli("report", "coverage", "--format", "json").stdout)
+        return json.loads(self._command("report", "coverage", "--format", "json").stdout)
 
     def findings(self):
-        lines = self.cli("report", "events", "--format", "ndjson").stdout.splitlines()
+        lines = self._command("report", "events", "--format", "ndjson").stdout.splitlines()
         return [json.loads(line) for line in lines]

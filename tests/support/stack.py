@@ -28,7 +28,7 @@ class Stack(Hub):
         with ExitStack() as cleanup:
             cleanup.enter_context(self.postgres)
             cleanup.enter_context(self.redis)
-            cleanup.callback(self.stop)
+            cleanup.callback(self._kill_all)
             self.set_up()
             self.start()
             self._cleanup = cleanup.pop_all()
@@ -64,6 +64,10 @@ class Stack(Hub):
         names = names or list(self.running)
         for name in names:
             stop(self.running[name])
+            self.kill(name)
+
+    def _kill_all(self):
+        for name in list(self.running):
             self.kill(name)
 
     def kill(self, name):

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from tests.support.hub import Hub
 from tests.support.interceptor import Interceptor
+from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 
 _numbers = itertools.count(1)
@@ -38,7 +38,7 @@ class Team:
 
 @pytest.fixture(scope="session")
 def client_hub(tmp_path_factory):
-    with Hub(tmp_path_factory.mktemp("hub"), POLICYHUB_CHECK_IN_SECONDS=2) as hub:
+    with QuickHub(tmp_path_factory.mktemp("hub"), POLICYHUB_CHECK_IN_SECONDS=2) as hub:
         yield hub
 
 

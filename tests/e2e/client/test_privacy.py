@@ -9,8 +9,8 @@ import pytest
 
 from agentclient.agents.cursor.config import EVENTS
 from agentclient.ledger import chain
-from tests.support.hub import Hub
 from tests.support.interceptor import Interceptor
+from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 
 MARK = "zqxmarker"
@@ -41,7 +41,7 @@ TEXT_FIELDS = (
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory):
     """Its own, since the telemetry level is the whole fleet's."""
-    with Hub(tmp_path_factory.mktemp("hub")) as hub:
+    with QuickHub(tmp_path_factory.mktemp("hub")) as hub:
         hub.publish(POLICY)
         yield hub
 
