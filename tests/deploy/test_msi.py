@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import cursor
 from tests.support.processes import run
-from tests.support.wine import HOME, Windows
+from tests.support.wine import HOME
 
 pytestmark = pytest.mark.system
 
@@ -14,8 +14,8 @@ KEY = r"HKLM\SOFTWARE\Policies\Policyhub"
 
 
 @pytest.fixture
-def windows(tmp_path):
-    with Windows(tmp_path) as scratch:
+def windows(new_windows, tmp_path):
+    with new_windows(tmp_path) as scratch:
         yield scratch
 
 

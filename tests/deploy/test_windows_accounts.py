@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import cursor
 from tests.support.processes import eventually
-from tests.support.wine import HOME, Windows
+from tests.support.wine import HOME
 
 pytestmark = pytest.mark.system
 
@@ -41,12 +41,11 @@ def commands(folder):
 
 
 @pytest.fixture(scope="module")
-def windows(built, hub, tmp_path_factory):
+def windows(new_windows, hub, tmp_path_factory):
     for layer, more in (("user", {}), ("project", {"repos": ["git.example.com/acme/*"]})):
         hooks = {"stop": [{"id": "say", "command": f"echo {layer}"}]}
         hub.publish(json.dumps({"schema": 1, "name": layer, "layer": layer, "hooks": hooks} | more))
-    with Windows(tmp_path_factory.mktemp("windows")) as scratch:
-        scratch.run("msiexec", "/qn", "/i", built("msi"), "NO_ENROLL=1")
+    with new_windows(tmp_path_factory.mktemp("windows"), installed=True) as scratch:
         scratch.sid = re.findall(r"S-1-5-21[\d-]+", scratch.run("reg", "query", "HKU").stdout)[0]
         add_profile(scratch, scratch.sid, FOLDER)
         scratch.path(rf"{FOLDER}\.cursor").mkdir()

@@ -9,7 +9,6 @@ import pytest
 
 from tests.support.interceptor import Interceptor, Reply, private_certificate
 from tests.support.processes import free_port
-from tests.support.wine import Windows
 
 pytestmark = pytest.mark.system
 
@@ -66,15 +65,14 @@ class Office:
 
 
 @pytest.fixture(scope="module")
-def office(built, hub, tmp_path_factory):
+def office(new_windows, hub, tmp_path_factory):
     folder = tmp_path_factory.mktemp("office")
     authority = private_certificate(folder)
     with (
-        Windows(folder) as windows,
+        new_windows(folder, installed=True) as windows,
         Interceptor(hub.port, authority) as front,
         Interceptor(front.port) as proxy,
     ):
-        windows.run("msiexec", "/qn", "/i", built("msi"), "NO_ENROLL=1")
         trust(windows, authority)
         yield Office(windows, hub.enrollment() | {"server": front.url}, proxy)
 

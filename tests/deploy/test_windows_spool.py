@@ -6,7 +6,7 @@ import os
 import pytest
 
 from agentclient.ledger import findings
-from tests.support.wine import HOME, Windows
+from tests.support.wine import HOME
 
 pytestmark = pytest.mark.system
 
@@ -33,9 +33,8 @@ def users():
 
 
 @pytest.fixture(scope="module")
-def installed(built, tmp_path_factory):
-    with Windows(tmp_path_factory.mktemp("wine")) as windows:
-        windows.run("msiexec", "/qn", "/i", built("msi"), "NO_ENROLL=1")
+def installed(new_windows, tmp_path_factory):
+    with new_windows(tmp_path_factory.mktemp("wine"), installed=True) as windows:
         yield windows
 
 

@@ -12,6 +12,8 @@ HOME = r"C:\Program Files\Policyhub"
 
 
 class Windows:
+    """Use as a context manager, after `create` or `copy_from`."""
+
     def __init__(self, folder):
         self.wine = need("wine", "wine and wine64")
         self.drive = Path(folder) / "prefix/drive_c"
@@ -23,10 +25,17 @@ class Windows:
             "WINEDLLOVERRIDES": "mscoree,mshtml=",  # or Wine offers to download them
         }
 
-    def __enter__(self):
+    def create(self):
         self.run("winecfg", "-v", "win10", piped=False)  # The first program makes the prefix.
         # The Task Scheduler does not start in the boot that made the prefix.
-        subprocess.run([need("wineserver", "wine"), "--wait"], env=self.env)
+        self._wineserver("--wait")
+
+    def copy_from(self, folder):
+        """Take the prefix of the Windows in that folder, which must not be running."""
+        subprocess.run(["cp", "-a", Path(folder) / "prefix", self.drive.parent], check=True)
+        return self
+
+    def __enter__(self):
         # Wine's own programs would otherwise start under a test's pipes, and hold them open.
         self._session = subprocess.Popen(
             [self.wine, "cmd", "/q"], env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
@@ -35,8 +44,12 @@ class Windows:
         return self
 
     def __exit__(self, *_):
-        subprocess.run([need("wineserver", "wine"), "--kill"], env=self.env)
+        self._wineserver("--kill")
         self._session.communicate()
+        self._wineserver("--wait")  # until it has saved the registry
+
+    def _wineserver(self, option):
+        subprocess.run([need("wineserver", "wine"), option], env=self.env)
 
     def path(self, windows_path):
         return self.drive / windows_path.removeprefix("C:\\").replace("\\", "/")
