@@ -1,1 +1,1 @@
-"""The native client packages. `make packages` runs this."""
+"""Builds the client's native packages. `make packages` runs this."""

@@ -1,3 +1,5 @@
+"""The command that builds the packages, each with its checksum and SBOM."""
+
 import json
 import os
 from collections.abc import Callable
@@ -6,8 +8,8 @@ from pathlib import Path
 import click
 
 from agentclient import __version__
-from deploy.packages import linux, macos, parts, runtime, windows
-from deploy.packages.tools import CHECKOUT, BuildError, fresh, sha256
+from deploy.packages import linux, macos, runtime, sbom, windows
+from deploy.packages.tools import CHECKOUT, BuildError, empty_folder, sha256
 
 MAX_BYTES = 40_000_000
 FORMATS: dict[str, tuple[str, Callable[[runtime.Runtime, Path, Path], Path]]] = {
@@ -35,20 +37,21 @@ def main(formats: tuple[str, ...], out: Path, work: Path, version: str) -> None:
             if system not in runtimes:
                 cache = CHECKOUT / "build/cache"
                 runtimes[system] = runtime.build(system, version, work / f"{system}-runtime", cache)
-            _finish(pack(runtimes[system], fresh(work / name), out), runtimes[system])
+            package = pack(runtimes[system], empty_folder(work / name), out)
+            _check_size(package)
+            document = sbom.cyclonedx(package, version, runtimes[system].bundled)
+            package.with_name(f"{package.name}.cdx.json").write_text(json.dumps(document, indent=2))
+            click.echo(f"{package}  {package.stat().st_size / 1e6:.1f} MB")
     except BuildError as error:
         raise click.ClickException(str(error)) from error
     built = sorted(out.glob("policyhub-agent*"))
     (out / "SHA256SUMS").write_text("".join(f"{sha256(file)}  {file.name}\n" for file in built))
 
 
-def _finish(package: Path, made_of: runtime.Runtime) -> None:
+def _check_size(package: Path) -> None:
     size = package.stat().st_size
     if size > MAX_BYTES:
         raise BuildError(f"{package.name} has {size:,} bytes, and the limit is {MAX_BYTES:,}.")
-    sbom = parts.sbom(package, made_of.version, made_of.parts)
-    package.with_name(f"{package.name}.cdx.json").write_text(json.dumps(sbom, indent=2))
-    click.echo(f"{package}  {size / 1e6:.1f} MB")
 
 
 main()

@@ -1,4 +1,4 @@
-"""The checkout, and the programs that a build runs."""
+"""What every step of a build uses: paths, running a program, and copying files."""
 
 import hashlib
 import shutil
@@ -6,10 +6,10 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-HERE = Path(__file__).resolve().parent
-CHECKOUT = HERE.parents[1]
+SOURCES = Path(__file__).resolve().parent
+CHECKOUT = SOURCES.parents[1]
 
-_COMES_WITH = {
+_PACKAGE_OF = {
     "dpkg-deb": "dpkg",
     "msibuild": "msitools",
     "rpmbuild": "rpm",
@@ -23,22 +23,23 @@ class BuildError(Exception):
 
 
 def run(program: str | Path, *arguments: object, **options: Any) -> str:
+    """Run a program and return its output. Raises BuildError if it is missing or fails."""
     found = shutil.which(program)
     if found is None:
-        raise BuildError(f"{program} is missing. Install {_COMES_WITH.get(str(program), 'it')}.")
+        raise BuildError(f"{program} is missing. Install {_PACKAGE_OF.get(str(program), 'it')}.")
     done = subprocess.run([found, *map(str, arguments)], capture_output=True, text=True, **options)
     if done.returncode:
         raise BuildError(f"{program} failed:\n{(done.stdout + done.stderr)[-3000:]}")
     return str(done.stdout)
 
 
-def fresh(folder: Path) -> Path:
+def empty_folder(folder: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     return folder
 
 
-def put(source: Path, target: Path, mode: int = 0o644) -> None:
+def copy_file(source: Path, target: Path, mode: int = 0o644) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(source, target)
     target.chmod(mode)

@@ -1,18 +1,18 @@
-"""The deb and the rpm. They hold the same files and run the same script."""
+"""Builds the deb and the rpm. They hold the same files and run the same script."""
 
 import shutil
 from pathlib import Path
 
 from deploy.packages.runtime import Runtime
-from deploy.packages.tools import HERE, put, run
+from deploy.packages.tools import SOURCES, copy_file, run
 
-_FILES = HERE / "linux"
+_FILES = SOURCES / "linux"
 
 
 def deb(runtime: Runtime, work: Path, out: Path) -> Path:
     _lay_out(runtime, work, "lib/systemd/system")
     for script in ("postinst", "prerm", "postrm"):
-        put(_FILES / script, work / "DEBIAN" / script, 0o755)
+        copy_file(_FILES / script, work / "DEBIAN" / script, 0o755)
     size = sum(path.lstat().st_size for path in work.rglob("*")) // 1024
     control = (_FILES / "control").read_text().format(version=runtime.version, size=size)
     (work / "DEBIAN/control").write_text(control)
@@ -40,7 +40,7 @@ def rpm(runtime: Runtime, work: Path, out: Path) -> Path:
 def _lay_out(runtime: Runtime, root: Path, units: str) -> None:
     package = root / "opt/policyhub/package"
     shutil.copytree(runtime.folder, package)
-    put(_FILES / "lifecycle", package / "lifecycle", 0o755)
-    put(_FILES / "policyhub-agent.service", root / units / "policyhub-agent.service")
+    copy_file(_FILES / "lifecycle", package / "lifecycle", 0o755)
+    copy_file(_FILES / "policyhub-agent.service", root / units / "policyhub-agent.service")
     (root / "usr/bin").mkdir(parents=True)
     (root / "usr/bin/policyhub-agent").symlink_to("/opt/policyhub/bin/policyhub-agent")

@@ -1,25 +1,25 @@
-"""All that a pkg is made of. The last step, `build-pkg`, needs a Mac."""
+"""Builds the tarball from which `build-pkg` makes the pkg. That last step needs a Mac."""
 
 import shutil
 import tarfile
 from pathlib import Path
 
 from deploy.packages.runtime import Runtime
-from deploy.packages.tools import CHECKOUT, HERE, put
+from deploy.packages.tools import CHECKOUT, SOURCES, copy_file
 
-_FILES = HERE / "macos"
+_FILES = SOURCES / "macos"
 _DAEMON = "com.policyhub.agent.plist"
 
 
 def payload(runtime: Runtime, work: Path, out: Path) -> Path:
     home = work / "root/Library/Application Support/Policyhub"
     shutil.copytree(runtime.folder, home / "package")
-    put(CHECKOUT / "policyhub/kits/files/macos/uninstall.sh", home / "uninstall.sh", 0o755)
-    put(_FILES / _DAEMON, work / "root/Library/LaunchDaemons" / _DAEMON)
-    put(_FILES / "postinstall", work / "scripts/postinstall", 0o755)
-    put(_FILES / "build-pkg", work / "build-pkg", 0o755)
+    copy_file(CHECKOUT / "policyhub/kits/files/macos/uninstall.sh", home / "uninstall.sh", 0o755)
+    copy_file(_FILES / _DAEMON, work / "root/Library/LaunchDaemons" / _DAEMON)
+    copy_file(_FILES / "postinstall", work / "scripts/postinstall", 0o755)
+    copy_file(_FILES / "build-pkg", work / "build-pkg", 0o755)
     for name in ("daemon.c", "entitlements.plist"):
-        put(_FILES / name, work / name)
+        copy_file(_FILES / name, work / name)
     (work / "VERSION").write_text(f"{runtime.version}\n")
     name = f"policyhub-agent-{runtime.version}-macos-arm64"
     with tarfile.open(out / f"{name}.tar.gz", "w:gz", compresslevel=6) as archive:

@@ -1,4 +1,4 @@
-"""The MSI. wixl lays out the files, and the tables that it cannot write are added afterwards."""
+"""Builds the MSI. wixl lays out the files, and msibuild adds the tables that wixl cannot write."""
 
 import shutil
 import uuid
@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 from deploy.packages.runtime import Runtime
-from deploy.packages.tools import HERE, run
+from deploy.packages.tools import SOURCES, run
 
 UPGRADE_CODE = uuid.UUID("6b0c7f5e-3a52-4f0b-9d55-8e1a4c27b9d3")
 HOME = r"C:\Program Files\Policyhub"
@@ -15,43 +15,49 @@ SETTINGS = ("SERVER", "TOKEN", "ROOT_SHA256", "GROUPS", "CA_FILE", "PROXY")
 # A program named in full, run as SYSTEM while the install script executes.
 _AS_SYSTEM, _MAY_FAIL, _ON_ROLLBACK = 34 + 0x400 + 0x800, 0x40, 0x100
 _64_BIT_PERMANENT_REGISTRY = 256 + 16 + 4
-_FIRST = "NOT Installed AND NOT OLDERFOUND"
-_GOING = 'REMOVE="ALL"'
+_FIRST_INSTALL = "NOT Installed AND NOT OLDERFOUND"
+_REMOVING = 'REMOVE="ALL"'
 _CLIENT = '"[RUNTIME]pythonw.exe" -I -m agentclient.packaged'
 _TASK = '"[System64Folder]schtasks.exe" /{} /TN Policyhub'
 # Name, place in the sequence, condition, type, command. Files are removed at 3500, and are in place
 # by 5000. An older version is removed last, so that there is always a runtime to answer hooks.
 _ACTIONS = [
-    ("Remove", 1702, f"{_GOING} AND NOT UPGRADINGPRODUCTCODE", _MAY_FAIL, f"{_CLIENT} remove"),
-    ("UndoInstall", 5800, _FIRST, _MAY_FAIL + _ON_ROLLBACK, f"{_CLIENT} remove"),
-    ("Install", 5801, f"{_FIRST} AND NOT NO_ENROLL", 0, f"{_CLIENT} install"),
-    ("InstallInImage", 5802, f"{_FIRST} AND NO_ENROLL", 0, f"{_CLIENT} install --no-enroll"),
-    ("Upgrade", 5803, f"NOT {_GOING} AND NOT ({_FIRST})", 0, f"{_CLIENT} upgrade"),
-    ("StopOld", 5804, f"NOT {_GOING}", _MAY_FAIL, _TASK.format("End")),
+    ("Remove", 1702, f"{_REMOVING} AND NOT UPGRADINGPRODUCTCODE", _MAY_FAIL, f"{_CLIENT} remove"),
+    ("UndoInstall", 5800, _FIRST_INSTALL, _MAY_FAIL + _ON_ROLLBACK, f"{_CLIENT} remove"),
+    ("Install", 5801, f"{_FIRST_INSTALL} AND NOT NO_ENROLL", 0, f"{_CLIENT} install"),
+    (
+        "InstallInImage",
+        5802,
+        f"{_FIRST_INSTALL} AND NO_ENROLL",
+        0,
+        f"{_CLIENT} install --no-enroll",
+    ),
+    ("Upgrade", 5803, f"NOT {_REMOVING} AND NOT ({_FIRST_INSTALL})", 0, f"{_CLIENT} upgrade"),
+    ("StopOld", 5804, f"NOT {_REMOVING}", _MAY_FAIL, _TASK.format("End")),
     (
         "CreateTask",
         5805,
-        f"NOT {_GOING}",
+        f"NOT {_REMOVING}",
         0,
         _TASK.format("Create") + ' /F /XML "[RUNTIME]task.xml"',
     ),
-    ("StartTask", 5806, f"NOT {_GOING} AND NOT NO_ENROLL", _MAY_FAIL, _TASK.format("Run")),
+    ("StartTask", 5806, f"NOT {_REMOVING} AND NOT NO_ENROLL", _MAY_FAIL, _TASK.format("Run")),
 ]
 
 
 def msi(runtime: Runtime, work: Path, out: Path) -> Path:
     name = f"runtime-{runtime.version}"
     shutil.copytree(runtime.folder, work / name)
-    task = (HERE / "windows/task.xml").read_text().format(python=rf"{HOME}\{name}\python.exe")
+    task = (SOURCES / "windows/task.xml").read_text().format(python=rf"{HOME}\{name}\python.exe")
     (work / name / "task.xml").write_text(task, encoding="utf-16")
-    ElementTree(_source(work / name, runtime.version)).write(work / "agent.wxs", "utf-8", True)
+    ElementTree(_wix_source(work / name, runtime.version)).write(work / "agent.wxs", "utf-8", True)
     package = out / f"policyhub-agent-{runtime.version}-x64.msi"
     run("wixl", "--arch", "x64", "-o", package, "agent.wxs", cwd=work)
-    run("msibuild", package, *(word for query in _queries() for word in ("-q", query)))
+    run("msibuild", package, *(word for query in _table_edits() for word in ("-q", query)))
     return package
 
 
-def _source(folder: Path, version: str) -> Element:
+def _wix_source(folder: Path, version: str) -> Element:
     wix = Element("Wix", xmlns="http://schemas.microsoft.com/wix/2006/wi")
     facts = {"Name": "policyhub agent", "Manufacturer": "policyhub", "Language": "1033"}
     product = SubElement(
@@ -106,7 +112,10 @@ def _source(folder: Path, version: str) -> Element:
 
 
 def _add_files(directory: Element, folder: Path, base: Path) -> None:
-    """A component for each folder, which is safe since no two versions share one."""
+    """Add the folder's files to the directory element, with one component for each folder.
+
+    Windows Installer advises one for each file, but no two versions share a folder.
+    """
     component = None
     for path in sorted(folder.iterdir()):
         source = path.relative_to(base).as_posix()
@@ -133,7 +142,9 @@ def _guid(name: str) -> str:
     return str(uuid.uuid5(UPGRADE_CODE, name)).upper()
 
 
-def _queries() -> list[str]:
+def _table_edits() -> list[str]:
+    """Return the SQL that adds the custom actions, the PATH entry and the settings' conditions."""
+
     def insert(table: str, **row: object) -> str:
         columns = ", ".join(f"`{column}`" for column in row)
         values = ", ".join(f"'{v}'" if isinstance(v, str) else str(v) for v in row.values())

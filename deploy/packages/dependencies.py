@@ -1,4 +1,4 @@
-"""Fetching what a runtime is made of, and listing it as an SBOM."""
+"""Downloads the conda packages and the wheels that a runtime is made of."""
 
 import email
 import json
@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from deploy.packages.tools import CHECKOUT, HERE, BuildError, run, sha256
+from deploy.packages.tools import CHECKOUT, SOURCES, BuildError, run, sha256
 
-PINS = tomllib.loads((HERE / "runtime.toml").read_text())
+PINS = tomllib.loads((SOURCES / "runtime.toml").read_text())
 _CHANNEL = ("--yes", "--override-channels", "--channel", "conda-forge")
 
 
 @dataclass(frozen=True)
-class Part:
+class Dependency:
     name: str
     version: str
     licence: str
@@ -27,8 +27,11 @@ class Part:
     path: Path  # an unpacked conda package, or a wheel
 
 
-def conda_packages(system: str, cache: Path) -> list[Part]:
-    """Unpacked, not installed: installing rewrites binaries, which breaks their signatures."""
+def conda_packages(system: str, cache: Path) -> list[Dependency]:
+    """Download and unpack the system's pinned conda packages, Python first.
+
+    They are not installed, since installing rewrites binaries, which breaks their signatures.
+    """
     pins = PINS[system]
     plan = run(
         "micromamba",
@@ -37,10 +40,13 @@ def conda_packages(system: str, cache: Path) -> list[Part]:
         env=os.environ | {"CONDA_OVERRIDE_OSX": "13.0", "CONDA_OVERRIDE_GLIBC": "2.28"},
     )
     planned = {record["name"]: record for record in json.loads(plan)["actions"]["LINK"]}
-    return [_unpacked(planned[pin.partition("=")[0]], cache / system) for pin in pins["conda"]]
+    return [
+        _download_and_unpack(planned[pin.partition("=")[0]], cache / system)
+        for pin in pins["conda"]
+    ]
 
 
-def _unpacked(record: dict[str, Any], cache: Path) -> Part:
+def _download_and_unpack(record: dict[str, Any], cache: Path) -> Dependency:
     file, folder = cache / record["fn"], cache / record["sha256"][:16]
     if not folder.is_dir():
         cache.mkdir(parents=True, exist_ok=True)
@@ -51,10 +57,11 @@ def _unpacked(record: dict[str, Any], cache: Path) -> Part:
         folder.with_suffix(".new").rename(folder)
     purl = "pkg:conda/{name}@{version}?build={build}&channel=conda-forge&subdir={subdir}"
     facts = (record["name"], record["version"], record["license"])
-    return Part(*facts, purl.format(**record), record["sha256"], folder)
+    return Dependency(*facts, purl.format(**record), record["sha256"], folder)
 
 
-def wheels(system: str, folder: Path) -> list[Part]:
+def wheels(system: str, folder: Path) -> list[Dependency]:
+    """Download the system's pinned wheels into the folder."""
     pinned = (line.split("==") for line in (CHECKOUT / "constraints.txt").read_text().split())
     versions = dict(pinned) | PINS[system].get("versions", {})
     run(
@@ -63,42 +70,22 @@ def wheels(system: str, folder: Path) -> list[Part]:
         *(f"--platform={tag}" for tag in PINS[system]["tags"]),
         *("--dest", folder, *(f"{name}=={versions[name]}" for name in PINS["wheels"])),
     )
-    return [_wheel(file) for file in sorted(folder.glob("*.whl"))]
+    return [_read_wheel(file) for file in sorted(folder.glob("*.whl"))]
 
 
-def _wheel(file: Path) -> Part:
+def _read_wheel(file: Path) -> Dependency:
     with zipfile.ZipFile(file) as wheel:
         [path] = [name for name in wheel.namelist() if name.endswith(".dist-info/METADATA")]
         facts = email.message_from_bytes(wheel.read(path))
     name, version = facts["Name"].lower().replace("_", "-"), facts["Version"]
     classified = [c.rpartition(":: ")[2] for c in facts.get_all("Classifier", []) if "License" in c]
     licence = facts["License-Expression"] or " or ".join(classified) or facts.get("License", "")
-    return Part(name, version, licence, f"pkg:pypi/{name}@{version}", sha256(file), file)
+    return Dependency(name, version, licence, f"pkg:pypi/{name}@{version}", sha256(file), file)
 
 
-def compiler(cache: Path) -> Path:
-    """A Python 3.11 that runs here, since only that writes the runtime's bytecode."""
+def bytecode_compiler(cache: Path) -> Path:
+    """Return a Python 3.11 for this machine. No other version writes the runtime's bytecode."""
     if sys.version_info[:2] == (3, 11):
         return Path(sys.executable)
     run("micromamba", "create", *_CHANNEL, "--prefix", cache / "python", "python=3.11")
     return cache / "python" / ("python.exe" if os.name == "nt" else "bin/python")
-
-
-def sbom(package: Path, version: str, parts: list[Part]) -> dict[str, Any]:
-    """CycloneDX 1.5."""
-
-    def component(kind: str, name: str, version: str, digest: str) -> dict[str, Any]:
-        hashes = [{"alg": "SHA-256", "content": digest}]
-        return {"type": kind, "name": name, "version": version, "hashes": hashes}
-
-    return {
-        "bomFormat": "CycloneDX",
-        "specVersion": "1.5",
-        "version": 1,
-        "metadata": {"component": component("application", package.name, version, sha256(package))},
-        "components": [
-            component("library", part.name, part.version, part.sha256)
-            | {"purl": part.purl, "licenses": [{"license": {"name": part.licence}}]}
-            for part in parts
-        ],
-    }
