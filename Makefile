@@ -4,18 +4,24 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 # One worker more than there are cores, since many tests wait on other programs.
 WORKERS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
-PYTEST := $(BIN)/pytest --dist loadfile --no-loadscope-reorder
+PARALLEL := --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test test-postgresql lint packages bench
+.PHONY: demo test test-postgresql coverage lint packages bench
 
 demo: $(VENV)/.installed
 	$(BIN)/policyhub demo
 
 test: $(VENV)/.installed-dev
-	$(PYTEST) --numprocesses $(WORKERS) $(ARGS)
+	$(BIN)/pytest $(PARALLEL) --numprocesses $(WORKERS) $(ARGS)
 
 test-postgresql: $(VENV)/.installed-dev
-	$(BIN)/python -m tests.support.stores $(PYTEST) --numprocesses auto --database-only $(or $(ARGS),tests/policyhub)
+	$(BIN)/python -m tests.support.stores $(BIN)/pytest $(PARALLEL) --numprocesses auto --database-only $(or $(ARGS),tests/policyhub)
+
+coverage: export CHECKOUT := $(CURDIR)
+coverage: $(VENV)/.installed-dev
+	$(BIN)/coverage erase
+	status=0; $(BIN)/coverage run -m pytest $(PARALLEL) --numprocesses $(WORKERS) $(ARGS) || status=$$?; \
+	$(BIN)/coverage combine --quiet && $(BIN)/coverage report && exit $$status
 
 packages: $(VENV)/.installed
 	$(BIN)/python -m deploy.packages $(FORMATS)
