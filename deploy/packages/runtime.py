@@ -7,7 +7,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from deploy.packages import dependencies
+from deploy.packages import dependencies, notices
 from deploy.packages.dependencies import Dependency
 from deploy.packages.tools import CHECKOUT, SOURCES, copy_file, empty_folder, run, sha256
 
@@ -33,6 +33,10 @@ class Runtime:
     version: str
     bundled: list[Dependency]
 
+    @property
+    def notices(self) -> Path:
+        return self.folder / notices.FILE_NAME
+
 
 def build(system: str, version: str, work: Path, cache: Path) -> Runtime:
     folder = empty_folder(work / "runtime")
@@ -48,9 +52,11 @@ def build(system: str, version: str, work: Path, cache: Path) -> Runtime:
         found = next(path for package in conda for path in package.path.rglob(name))
         copy_file(found, folder / ("" if system == "windows" else "lib") / name)
     for package in conda:
-        for texts in package.path.glob("info/licenses"):  # SQLite is in the public domain.
+        for texts in package.path.glob("info/licenses"):
             shutil.copytree(texts, folder / "licenses" / package.name)
     wheels = dependencies.wheels(system, empty_folder(work / "wheels"))
+    bundled = [*conda, *wheels]
+    (folder / notices.FILE_NAME).write_text(notices.gather(system, bundled), encoding="utf-8")
     _add_client(folder / library / "site-packages", wheels, version)
     if system == "linux":
         run("strip", folder / "bin/python3", *folder.rglob("lib-dynload/*.so"))
@@ -65,7 +71,7 @@ def build(system: str, version: str, work: Path, cache: Path) -> Runtime:
     )
     _set_modes(folder)
     _write_build_id(folder, version)
-    return Runtime(folder, version, [*conda, *wheels])
+    return Runtime(folder, version, bundled)
 
 
 def _add_windows_programs(python: Path, folder: Path) -> None:

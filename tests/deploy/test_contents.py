@@ -31,6 +31,66 @@ def test_a_package_is_small_and_has_its_checksum_and_sbom(built, kind):
     assert all(part["licenses"][0]["license"]["name"] for part in parts)
 
 
+@pytest.fixture
+def unpacked(built, tmp_path, request):
+    """unpacked("deb") is that package's notices file and its runtime's folder."""
+
+    def unpack(kind):
+        name = "THIRD-PARTY-NOTICES.txt"
+        if kind == "macos":
+            home = request.getfixturevalue("mac") / "root/Library/Application Support/Policyhub"
+            return home / name, home / "package"
+        if kind == "msi":
+            run(["msiextract", "--directory", tmp_path, built(kind)])
+            [home] = tmp_path.glob("**/Policyhub")
+            return home / name, home / "runtime-0.1.0"
+        if kind == "deb":
+            run(["dpkg-deb", "--extract", built(kind), tmp_path])
+            notices = "usr/share/doc/policyhub-agent/copyright"
+        else:
+            unpack_rpm = 'rpm2archive -n - <"$0" | tar -x'
+            run(["sh", "-c", unpack_rpm, built(kind)], cwd=tmp_path)
+            notices = f"usr/share/licenses/policyhub-agent/{name}"
+            assert notices in run(["rpm", "-qp", "--licensefiles", built(kind)]).stdout
+        return tmp_path / notices, tmp_path / "opt/policyhub/package"
+
+    return unpack
+
+
+@pytest.mark.parametrize("kind", ["deb", "rpm", "msi", "macos"])
+def test_a_package_carries_the_notice_of_everything_in_it(built, unpacked, kind):
+    file, runtime = unpacked(kind)
+    _, *pieces = re.split(r"(?m)^={100}\n(.*)\n={100}\n", file.read_text())
+    sections = {
+        title.split()[0]: text for title, text in zip(pieces[::2], pieces[1::2], strict=True)
+    }
+    listed = json.loads(Path(f"{built(kind)}.cdx.json").read_text())["components"]
+    assert sections.keys() == {part["name"] for part in listed} | {"Code"}
+
+    wheels = list(runtime.glob("**/site-packages/*.dist-info"))
+    assert len(wheels) > 10
+    for wheel in wheels:
+        section = sections[wheel.name.partition("-")[0].replace("_", "-")]
+        texts = [path.read_text().strip() for path in (wheel / "licenses").iterdir()]
+        assert texts and all(text in section for text in texts), wheel.name
+    for name, phrase in {
+        "python": "PYTHON SOFTWARE FOUNDATION LICENSE",
+        "openssl": "Apache License",
+        "libexpat": "Expat maintainers",
+        "libffi": "Anthony Green",
+        "libzlib": "Mark Adler",
+        "libsqlite": "public domain",
+        "securesystemslib": "_vendor/ed25519/LICENSE",
+        "cryptography": "\n  pyo3 ",
+        "google-re2": "Abseil",
+    }.items():
+        assert phrase in sections[name], name
+    if kind == "msi":
+        assert "MICROSOFT SOFTWARE LICENSE TERMS" in sections["vc14_runtime"]
+        assert (runtime / "licenses/vc14_runtime/LICENSE.DOCX").exists()
+        assert "MinGW-w64" in sections["Code"]
+
+
 def test_the_rpm_holds_the_client_alone_and_removes_hooks_only_on_removal(built):
     def query(*options):
         return run(["rpm", "--query", "--package", *options, built("rpm")]).stdout

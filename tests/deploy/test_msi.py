@@ -10,6 +10,7 @@ from tests.support.wine import HOME
 pytestmark = pytest.mark.system
 
 SYSTEM_FILE = r"C:\ProgramData\Cursor\hooks.json"
+NOTICES = rf"{HOME}\THIRD-PARTY-NOTICES.txt"
 KEY = r"HKLM\SOFTWARE\Policies\Policyhub"
 
 
@@ -63,6 +64,7 @@ def test_under_wine_it_installs_enrolls_denies_upgrades_and_leaves(built, hub, w
 
     windows.run(*install, built("msi", "0.1.1"))
     assert not windows.path(rf"{HOME}\runtime-0.1.0\python.exe").exists()
+    assert "PYTHON SOFTWARE FOUNDATION LICENSE" in windows.path(NOTICES).read_text()
     assert windows.verdict("forbidden again") == "deny"
     windows.agent("sync", check=False)
     after = windows.status()
@@ -70,7 +72,7 @@ def test_under_wine_it_installs_enrolls_denies_upgrades_and_leaves(built, hub, w
     assert len(hub.findings()) == 2
 
     windows.run("msiexec", "/qn", "/x", built("msi", "0.1.1"))
-    assert not windows.path(SYSTEM_FILE).exists()
+    assert not windows.path(SYSTEM_FILE).exists() and not windows.path(NOTICES).exists()
     assert not windows.path(r"C:\windows\system32\tasks\Policyhub").exists()
     assert not windows.path(rf"{HOME}\runtime-0.1.1\python.exe").exists()
     assert windows.verdict("forbidden") == "allow"

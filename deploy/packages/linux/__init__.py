@@ -11,6 +11,7 @@ _FILES = SOURCES / "linux"
 
 def deb(runtime: Runtime, work: Path, out: Path) -> Path:
     _lay_out(runtime, work, "lib/systemd/system")
+    copy_file(runtime.notices, work / "usr/share/doc/policyhub-agent/copyright")
     for script in ("postinst", "prerm", "postrm"):
         copy_file(_FILES / script, work / "DEBIAN" / script, 0o755)
     size = sum(path.lstat().st_size for path in work.rglob("*")) // 1024
@@ -24,6 +25,8 @@ def deb(runtime: Runtime, work: Path, out: Path) -> Path:
 
 def rpm(runtime: Runtime, work: Path, out: Path) -> Path:
     _lay_out(runtime, work / "root", "usr/lib/systemd/system")
+    licences = work / "root/usr/share/licenses/policyhub-agent"
+    copy_file(runtime.notices, licences / runtime.notices.name)
     name = f"policyhub-agent-{runtime.version}-1.x86_64.rpm"
     macros = {
         "_topdir": work,

@@ -8,7 +8,7 @@ Name: policyhub-agent
 Version: %{agent_version}
 Release: 1
 Summary: Signed company policy for AI coding agents
-License: See /opt/policyhub/package/licenses
+License: See /usr/share/licenses/policyhub-agent
 AutoReqProv: no
 Requires: libc.so.6(GLIBC_2.28)(64bit)
 Requires: libstdc++.so.6()(64bit)
@@ -33,3 +33,5 @@ if [ "$1" -eq 0 ]; then /opt/policyhub/package/lifecycle remove; fi
 /opt/policyhub/package
 /usr/bin/policyhub-agent
 /usr/lib/systemd/system/policyhub-agent.service
+%dir /usr/share/licenses/policyhub-agent
+%license /usr/share/licenses/policyhub-agent/THIRD-PARTY-NOTICES.txt

@@ -14,6 +14,7 @@ _DAEMON = "com.policyhub.agent.plist"
 def payload(runtime: Runtime, work: Path, out: Path) -> Path:
     home = work / "root/Library/Application Support/Policyhub"
     shutil.copytree(runtime.folder, home / "package")
+    copy_file(runtime.notices, home / runtime.notices.name)
     copy_file(CHECKOUT / "policyhub/kits/files/macos/uninstall.sh", home / "uninstall.sh", 0o755)
     copy_file(_FILES / _DAEMON, work / "root/Library/LaunchDaemons" / _DAEMON)
     copy_file(_FILES / "postinstall", work / "scripts/postinstall", 0o755)

@@ -5,6 +5,7 @@ import uuid
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
+from deploy.packages import notices
 from deploy.packages.runtime import Runtime
 from deploy.packages.tools import SOURCES, run
 
@@ -95,6 +96,10 @@ def _wix_source(folder: Path, version: str) -> Element:
     programs = SubElement(top, "Directory", Id="ProgramFiles64Folder")
     home = SubElement(programs, "Directory", Id="HOMEFOLDER", Name="Policyhub")
     _add_files(SubElement(home, "Directory", Id="RUNTIME", Name=folder.name), folder, folder.parent)
+    # Every version has this component too, so the newest one's file stays.
+    legal = SubElement(home, "Component", Id="NOTICES", Guid=_guid("NOTICES"), Win64="yes")
+    source = f"{folder.name}/{notices.FILE_NAME}"
+    SubElement(legal, "File", Id="Notices", Name=notices.FILE_NAME, Source=source, KeyPath="yes")
     for setting in SETTINGS:
         component = SubElement(home, "Component", Id=setting, Guid=_guid(setting), Win64="yes")
         place = {"Root": "HKLM", "Key": r"SOFTWARE\Policies\Policyhub", "Name": setting.lower()}
