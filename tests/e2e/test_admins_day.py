@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from policyhub.policies.stages import Stage
+from tests.support import simulator
 from tests.support.browser import chromium, signed_in
 from tests.support.processes import eventually
 from tests.support.quick_hub import QuickHub
@@ -44,13 +45,18 @@ def hub(tmp_path):
 
 @pytest.fixture
 def laptops(hub, tmp_path):
-    """Three that a rollout to 10% reaches, and one that it does not."""
-    config, chosen, others = hub.enrollment(), [], []
+    """Three that a rollout to 10% reaches, and one that it does not. The rest are simulated."""
+    config, chosen, others, number = hub.enrollment(), [], [], 0
     while len(chosen) < 3 or not others:
-        laptop = QuickLaptop(tmp_path / f"laptop{len(chosen) + len(others)}")
+        number += 1
+        is_reached = Stage((), 10).includes("base", str(number), [])
+        if others and not is_reached:
+            simulator.Device(hub.port, config["token"], number).sync()
+            continue
+        laptop = QuickLaptop(tmp_path / f"laptop{number}")
         laptop.enroll(config)
-        reached = Stage((), 10).includes("base", laptop.status()["device"], [])
-        (chosen if reached else others).append(laptop)
+        assert laptop.status()["device"] == str(number)
+        (chosen if is_reached else others).append(laptop)
     return chosen, others[0]
 
 
