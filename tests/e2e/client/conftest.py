@@ -36,7 +36,7 @@ class Team:
         return self.hub.api("GET", f"events/?rule={self.rule}&limit=1000")["results"]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def client_hub(tmp_path_factory):
     with QuickHub(tmp_path_factory.mktemp("hub"), POLICYHUB_CHECK_IN_SECONDS=2) as hub:
         yield hub
