@@ -67,7 +67,7 @@ def post_button(url: str, label: str, style: str = "", confirm: str = "", **fiel
 
 
 @register.simple_block_tag
-def empty(content: str, title: str, symbol: str = "list") -> str:
+def empty_state(content: str, title: str, symbol: str = "list") -> str:
     return format_html('<div class="empty">{}<h2>{}</h2>{}</div>', icon(symbol), title, content)
 
 

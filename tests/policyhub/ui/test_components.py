@@ -24,7 +24,7 @@ def rendered(source, request=None, **context):
         "{% copyable text %}",
         "{{ text|ticks }}",
         "{% post_button text text confirm=text name=text %}",
-        "{% empty text %}{{ text }}{% endempty %}",
+        "{% empty_state text %}{{ text }}{% endempty_state %}",
         "{% tab text text %}",
         "{% sort_header text text %}",
         '{% extends "ui/page.html" %}{% block title %}{{ text }}{% endblock %}',
