@@ -109,3 +109,10 @@ def test_requests_that_were_spooled_or_queued_with_one_rule_are_still_sent(desk,
     queued = requests.queued(desk.machine)
     assert [(each.reference, each.other_rules) for each in queued] == [("a", []), ("b", [])]
     assert "b base/deny: queued" in client("status").stdout
+
+
+@pytest.mark.parametrize("reason", ["  ", "x" * 1_001], ids=["blank", "too long"])
+def test_a_request_without_a_sound_reason_is_not_queued(desk, client, reason):
+    run(desk.enforce(DENY), "tool")
+    refused = client("request", desk.records()[0]["reference"], "--reason", reason, check=False)
+    assert refused.returncode == 2 and desk.records("request") == []

@@ -6,6 +6,7 @@ import pytest
 from policyhub.fleet.models import Device
 from policyhub.groups import membership
 from policyhub.policies import delivery
+from policyhub.policies.stages import Stage
 from tests.support.policies import publish
 from tests.support.speaker import Speaker, finding, versions_in
 
@@ -119,3 +120,30 @@ def test_unknown_fields_are_ignored():
 def test_a_body_that_is_no_check_in_is_refused(body):
     answer = Speaker().post("check-in", body)
     assert (answer.status_code, answer.json()["code"]) == (400, "invalid")
+
+
+def test_a_wider_rollout_reaches_the_next_check_in_with_no_new_metadata(api):
+    speaker = Speaker(groups=["eng"])
+    Speaker(groups=["pilot"])
+    release = publish(stage=Stage(("pilot",))).release
+    assert speaker.pull() == {}
+    held = versions_in(speaker.check_in())
+    api("author").post(f"/api/v1/rollouts/{release.rollout.pk}/advance/", {"groups": ["eng"]})
+    answer = speaker.check_in(held)
+    assert (answer.metadata, answer.channels) == ({}, {"base": "candidate"})
+
+
+def test_a_check_in_with_no_counter_does_not_hide_a_clone():
+    original = Speaker()
+    clone = copy.copy(original)
+    original.check_in()
+    uncounted = msgspec.structs.replace(original.message(), counter=0)
+    uncounted.report = msgspec.structs.replace(original.report, client_version="1.1")
+    assert original.post("check-in", uncounted).status_code == 200
+    assert clone.check_in().reissued
+
+
+def test_a_counter_that_no_database_holds_is_refused():
+    speaker = Speaker()
+    speaker.counter = 2**63
+    assert speaker.post("check-in", speaker.message()).status_code == 400

@@ -1,6 +1,8 @@
+from collections import Counter
+
 import pytest
 
-from policyhub.policies.stages import Stage
+from policyhub.policies.stages import Stage, bucket
 from tests.support.policies import publish, set_text, stable_number
 from tests.support.speaker import Speaker
 
@@ -53,3 +55,16 @@ def test_a_revoked_device_still_holds_its_release_and_is_offered_none(api):
     publish(program="dd")
     rows = api("auditor").get(f"{SET}holdings/").json()
     assert [(row["release"], row["offered"], row["held"]) for row in rows] == [(2, 1, 0), (1, 0, 2)]
+
+
+def test_the_holdings_of_a_percentage_are_what_devices_then_take(api):
+    publish()
+    publish("team")
+    devices = [Speaker() for _ in range(4)]
+    middle = sorted(bucket("base", str(device.id)) for device in devices)[2]
+    publish(program="dd", stage=Stage((), max(middle, 1)))
+    taken = Counter(device.pull()["base"] for device in devices)
+    rows = api("auditor").get(f"{SET}holdings/").json()
+    assert [(row["release"], row["offered"], row["held"]) for row in rows] == [
+        (number, taken[number], taken[number]) for number in (2, 1)
+    ]
