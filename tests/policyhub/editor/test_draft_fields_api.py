@@ -1,6 +1,10 @@
 """`sets/NAME/draft/fields/`: a draft as data, and changes to single fields."""
 
+import json
+
 import pytest
+
+from policyhub.policies import drafts
 
 ROUTE = "/api/v1/sets/base/draft/fields/"
 BODY = "mode: monitor  # for now\nrules:\n  - {id: a, tool: {names: x}}\n"
@@ -54,3 +58,9 @@ def test_a_path_is_a_key_and_then_keys_and_indexes(draft, change, path):
 def test_a_draft_that_is_not_yaml_is_left_for_a_person_to_mend(draft, change):
     draft.holds("rules: [")
     assert (change(["mode"], "monitor").json()["code"], draft.body) == ("unreadable", "rules: [")
+
+
+def test_a_draft_in_json_stays_json(actor, draft, change):
+    drafts.save(actor("author"), draft.row, json.dumps(draft.data), draft.row.revision)
+    change(["mode"], "enforce")
+    assert json.loads(draft.row.draft)["mode"] == "enforce"

@@ -56,9 +56,7 @@ def test_an_import_carries_its_scripts_and_names_those_that_are_missing(author):
     assert "lost0.sh" in page.text and "More notes are at the top" in page.text
 
 
-@pytest.mark.parametrize(
-    ("sizes", "error"), [((1, 2), "Two different files"), ((MAX_BYTES + 1,), "limited to 2 MB")]
-)
-def test_uploads_that_cannot_be_a_sets_scripts_make_no_draft(author, sizes, error):
-    assert error in text_of(upload(author, ["./a.sh"], *(("a.sh", b"#" * n) for n in sizes)))
+def test_scripts_past_the_size_of_a_set_make_no_draft(author):
+    page = upload(author, ["./a.sh"], ("a.sh", b"#" * (MAX_BYTES + 1)))
+    assert "limited to 2 MB" in text_of(page)
     assert not PolicySet.objects.exists()

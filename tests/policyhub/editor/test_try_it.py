@@ -5,6 +5,7 @@ import time
 import pytest
 
 from policyhub.accounts.audit import Actor
+from policyhub.fleet.models import Device
 from policyhub.policies import publishing
 from policyhub.policies.stages import EVERYONE
 from tests.support.speaker import Speaker
@@ -123,3 +124,13 @@ def test_the_page_says_when_on_error_decides(page):
 def test_the_page_shows_the_whole_command_of_an_entry_with_args(console):
     page = console("auditor").get("/try/", {"os": "linux"})
     assert "/opt/policyhub/bin/policyhub-hook claude gate" in page.text
+
+
+def test_the_page_finds_a_device_by_name_or_number_and_never_guesses(page):
+    first, second = Speaker().sync(), Speaker().sync()
+    Device.objects.update(name="twin")
+    assert "Several devices have this name" in page(device="twin")
+    assert Device.objects.get(pk=second.id).get_absolute_url() in page(device=f"#{second.id}")
+    Device.objects.filter(pk=first.id).update(name="one")
+    assert ">one</a>" in page(device="one")
+    assert "No active device" in page(device="nobody")
