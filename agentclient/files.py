@@ -90,7 +90,7 @@ def remove(path: str) -> bool:
 
 
 class Lock:
-    """`with Lock(path):` excludes other processes and threads. The OS frees it if we are killed."""
+    """A lock on a file, which excludes other processes and threads. The OS frees it on a kill."""
 
     def __init__(self, path: str, *, wait: float = 60) -> None:
         self._path = path
@@ -112,7 +112,7 @@ class Lock:
 
 
 def _open_lock(path: str) -> int | None:
-    """None if there is no such file on a read-only volume, where nothing needs a lock."""
+    """Open the lock file. None if a read-only volume lacks it, since nothing needs a lock there."""
     try:
         return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     except OSError as error:
@@ -137,6 +137,7 @@ def _try_lock(descriptor: int) -> bool:
 
 
 def holds(path: str, data: bytes, mode: int) -> bool:
+    """Whether a regular file with exactly these bytes and this mode is at `path`."""
     try:
         found = os.lstat(path)
         right_mode = sys.platform == "win32" or stat.S_IMODE(found.st_mode) == mode

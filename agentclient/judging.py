@@ -1,4 +1,4 @@
-"""The one judge: from the payload that an agent gives a hook to the answer that it gets.
+"""Decides a hook call: from the payload that an agent gives a hook to the answer that it gets.
 
 The gate, `explain`, a rule's examples and the console's Try it all call `judge`. It writes nothing,
 and looks at a disk only where its caller's place has one. The gate imports this module, so it keeps
@@ -190,7 +190,7 @@ def read_call(agent: Agent, data: bytes, os: OS, fault: str = "") -> Call:
 
 
 def _count_values(data: bytes) -> int:
-    """An upper bound, which is exact enough only where it matters."""
+    """An upper bound on the number of JSON values, or 0 where that is surely under the limit."""
     if len(data) <= MAX_VALUES or sum(map(data.count, b",[{")) <= MAX_VALUES:
         return 0
     plain = data.replace(b"\\\\", b"").replace(b'\\"', b"")

@@ -1,5 +1,7 @@
-"""The standard library's JSON codec without its front end, whose import of `re` costs the gate
-more than all of its own work."""
+"""Parses and writes JSON with the standard library's C codec alone.
+
+Importing `json` would import `re`, which costs the gate more than all of its own work.
+"""
 
 from __future__ import annotations
 

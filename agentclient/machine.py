@@ -55,7 +55,7 @@ class Machine:
             device_path = device_path.partition(":")[2].replace("\\", "/")
         return os.path.join(self.root, *device_path.strip("/").split("/"))
 
-    def spelt(self, local_path: str) -> str:
+    def command_path(self, local_path: str) -> str:
         """The path as a hook command on this device must spell it."""
         if self.native or not self.root:
             return local_path
@@ -86,6 +86,10 @@ class Machine:
     def private_dir(self) -> str:
         """The credential, trusted metadata and outbox. The rest of the state is world-readable."""
         return self.state("private")
+
+    def helper_dir(self, account_id: str) -> str:
+        """The folder that belongs to one user's helper."""
+        return self.state("users", account_id)
 
     @property
     def spool_dir(self) -> str:

@@ -47,7 +47,10 @@ def stage(machine: Machine) -> str:
 
 
 def activate(machine: Machine, *, first: bool, enroll: bool) -> None:
-    """Switch to this runtime. Only a first install can fail for its settings."""
+    """Point the command and the launcher at this runtime, and on a first install enroll.
+
+    Only a first install can fail for its settings.
+    """
     _write_command(machine)
     if first:
         state_folder.prepare(machine)
@@ -64,7 +67,10 @@ def activate(machine: Machine, *, first: bool, enroll: bool) -> None:
 
 
 def remove(machine: Machine) -> None:
-    """Never fails, since a package that cannot be removed is worse than a file left behind."""
+    """Uninstall the client and delete its runtimes.
+
+    It never fails, since a package that cannot be removed is worse than a file left behind.
+    """
     try:
         if sys.platform == "win32":
             # An upgrade removes the old version last, when the new one has taken over.
@@ -104,7 +110,10 @@ def _write_command(machine: Machine) -> None:
 
 
 def main(step: str, *options: str) -> int:
-    """`step` is install, upgrade or remove. With `--no-enroll`, an image gets no identity."""
+    """Run a package's `step`, which is install, upgrade or remove.
+
+    With `--no-enroll`, a machine image gets no identity.
+    """
     os.umask(0o022)
     machine = Machine()
     if step == "remove":

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from _socket import socket
     from typing import Any, NoReturn
 
-    from agentclient.gate.gate import Gate, Reply
+    from agentclient.gate.gate import Gate, HookReply
     from agentclient.policy.release import OS
 
 # A worker answers only for the files that it was started from. Once pip has replaced them, even by
@@ -30,14 +30,14 @@ BUILD = __version__, system.stat(__file__).st_mtime_ns
 DEADLINE = 5.0
 MAX_PAYLOAD = 32 * 1024 * 1024
 # Longer than a cold worker takes to start, and short enough that a hung one is a small nuisance.
-WORKER_PATIENCE = 0.3
+WORKER_TIMEOUT = 0.3
 # A larger payload would swell the worker for good, and hold up the hooks behind it.
 WORKER_MAX_PAYLOAD = 512 * 1024
 _CHUNK = 256 * 1024
 _ENDS = 64 * 1024
 
 
-class Input:
+class PayloadReader:
     """Reads one JSON object from a stream that may never close, by counting its braces."""
 
     def __init__(self) -> None:
@@ -83,7 +83,11 @@ class Input:
 
 
 def main(argv: list[str], state_dir: str, os_name: "OS", root: str, home: str) -> "NoReturn":
-    """`argv` is `<agent> gate`, or `<agent> hook <id>`. The rest is fixed in the launcher."""
+    """Answer one hook call, and exit 0.
+
+    `argv` is `<agent> gate`, or `<agent> hook <id>`. The rest is fixed in the launcher, and
+    launchers of earlier releases call this too.
+    """
     try:
         _Relay(argv, state_dir, os_name, root, home).run()
     finally:
@@ -100,62 +104,62 @@ class _Relay:
         self._device = os_name, root, home
         # The environment is anyone's to set. Only a scratch root, which has no accounts, asks it.
         self._home_hint = _environment("HOME") if root else ""
-        self._input = Input()
-        self._turn = _thread.allocate_lock()  # Whoever takes it gives the one answer.
+        self._input = PayloadReader()
+        self._answer_lock = _thread.allocate_lock()  # Whoever takes it gives the one answer.
 
     def run(self) -> None:
-        _thread.start_new_thread(self._watch, ())
+        _thread.start_new_thread(self._answer_at_deadline, ())
         self._input.read(0)
         payload = self._input.data()
         if not (self._hook or self._input.fault) and self._ask_worker(payload):
             return
         if self._hook:
-            self._turn.acquire()  # A hook has its own timeout.
-            self._conclude(payload, self._input.fault)
+            self._answer_lock.acquire()  # A hook has its own timeout.
+            self._decide_and_deliver(payload, self._input.fault)
         else:
             gate, reply = self._decide(payload, self._input.fault)
-            self._turn.acquire()
+            self._answer_lock.acquire()
             self._deliver(gate, reply)
 
-    def _watch(self) -> None:
+    def _answer_at_deadline(self) -> None:
         time.sleep(DEADLINE)
-        if self._turn.acquire(blocking=False):
+        if self._answer_lock.acquire(blocking=False):
             try:
                 late = f"there was no answer within the limit of {DEADLINE:.0f} seconds"
-                self._conclude(self._input.data(), self._input.fault or late)
+                self._decide_and_deliver(self._input.data(), self._input.fault or late)
             finally:
                 system._exit(0)
 
-    def _conclude(self, payload: bytes, fault: str) -> None:
+    def _decide_and_deliver(self, payload: bytes, fault: str) -> None:
         self._deliver(*self._decide(payload, fault))
 
-    def _decide(self, payload: bytes, fault: str) -> "tuple[Gate, Reply] | tuple[None, None]":
+    def _decide(self, payload: bytes, fault: str) -> "tuple[Gate, HookReply] | tuple[None, None]":
         try:
             import gc
 
-            from agentclient.gate.gate import Gate, Request
+            from agentclient.gate.gate import Gate, HookRequest
             from agentclient.machine import Machine
 
             # By default the collector rescans a growing parse tree so often that cost outruns size.
             gc.set_threshold(200_000)
             gate = Gate(Machine(*self._device))
-            request = Request(self._agent, payload, self._started, self._home_hint, fault)
+            request = HookRequest(self._agent, payload, self._started, self._home_hint, fault)
             return gate, gate.run_hook(self._hook, request) if self._hook else gate.answer(request)
         except Exception:  # The client is half removed or half upgraded. Lock nobody out.
             return None, None
 
-    def _deliver(self, gate: "Gate | None", reply: "Reply | None") -> None:
+    def _deliver(self, gate: "Gate | None", reply: "HookReply | None") -> None:
         if gate is None or reply is None:
             _print(
                 b'{"permission":"allow","continue":true}\n' if self._agent == "cursor" else b"{}\n"
             )
             return
         printed = _print(reply.output)
-        gate.settle(reply)
+        gate.record_call(reply)
         _linger(printed, reply.linger_ms)
 
     def _ask_worker(self, payload: bytes) -> bool:
-        """Returns whether the worker's answer was given."""
+        """Print the warm worker's answer, if there is one in time. Returns whether there was."""
         if sys.platform == "win32" or len(payload) > WORKER_MAX_PAYLOAD:
             return False
         try:
@@ -163,53 +167,53 @@ class _Relay:
             system.chdir(f"{self._state_dir}/workers")
             import _socket
 
-            deadline = time.monotonic() + WORKER_PATIENCE
-            line = _socket.socket(_socket.AF_UNIX)
+            deadline = time.monotonic() + WORKER_TIMEOUT
+            connection = _socket.socket(_socket.AF_UNIX)
         except (OSError, ImportError):
             return False
         try:
-            line.settimeout(WORKER_PATIENCE)
-            line.connect(f"{system.geteuid()}.sock")
+            connection.settimeout(WORKER_TIMEOUT)
+            connection.connect(f"{system.geteuid()}.sock")
             request = BUILD, self._agent, payload, self._started, self._home_hint
-            send(line, request, deadline)
-            output, linger_ms, unseen = receive(line, deadline)
+            send(connection, request, deadline)
+            output, linger_ms, unseen = receive(connection, deadline)
             # A folder that is here and not there: the worker lives in another view of the disk.
             if any(system.access(folder, 0) for folder in unseen):
                 return False
-            self._turn.acquire()
+            self._answer_lock.acquire()
         except (OSError, EOFError, ValueError, TypeError):
             return False
         else:
             printed = _print(output)
-            _confirm(line)
+            _confirm(connection)
             _linger(printed, linger_ms)
             return True
         finally:
-            line.close()
+            connection.close()
 
 
-def _confirm(line: "socket") -> None:
+def _confirm(connection: "socket") -> None:
     """Tell the worker that its answer was given, and wait until it has recorded that."""
     try:
-        line.settimeout(WORKER_PATIENCE / 2)
-        line.send(b"!")
-        line.recv(1)
+        connection.settimeout(WORKER_TIMEOUT / 2)
+        connection.send(b"!")
+        connection.recv(1)
     except OSError:
         return
 
 
-def send(line: "socket", message: "tuple[Any, ...]", deadline: float) -> None:
+def send(connection: "socket", message: "tuple[Any, ...]", deadline: float) -> None:
     data = marshal.dumps(message, 4)
-    line.settimeout(max(deadline - time.monotonic(), 0.001))
-    line.sendall(len(data).to_bytes(4) + data)
+    connection.settimeout(max(deadline - time.monotonic(), 0.001))
+    connection.sendall(len(data).to_bytes(4) + data)
 
 
-def receive(line: "socket", deadline: float) -> "Any":
+def receive(connection: "socket", deadline: float) -> "Any":
     data = b""
     while len(data) < 4 + int.from_bytes(data[:4]):
         left = deadline - time.monotonic()
-        line.settimeout(max(left, 0.001))
-        chunk = line.recv(_ENDS)
+        connection.settimeout(max(left, 0.001))
+        chunk = connection.recv(_ENDS)
         if not chunk or left < -0.05 or len(data) > 4 * WORKER_MAX_PAYLOAD:
             raise EOFError
         data += chunk
@@ -223,7 +227,7 @@ def _environment(name: str) -> str:
 
 
 def _print(output: bytes) -> float:
-    """Returns the time at which it was out."""
+    """Write the answer to standard output. Returns the time at which it was out."""
     try:
         while output:
             output = output[system.write(1, output) :]
@@ -233,5 +237,6 @@ def _print(output: bytes) -> float:
 
 
 def _linger(printed: float, milliseconds: int) -> None:
+    """Wait until so many milliseconds after printing, for an agent that loses quick answers."""
     if (left := printed + milliseconds / 1000 - time.monotonic()) > 0:
         time.sleep(left)

@@ -92,14 +92,18 @@ class Simulation:
 
 
 def default_agent(example: Example, os: OS) -> str:
-    """Cursor, which every device has wired. Only the generic protocol can name any other shell."""
+    """The agent to simulate where none is named.
+
+    That is Cursor, which every device has wired, unless the example names another shell than the
+    system's usual one, which only the generic protocol can say.
+    """
     usual = usual_dialect(os)
     is_other = "shell" in example and example.get("dialect", usual) != usual
     return registry.GENERIC if is_other else "cursor"
 
 
 def read_arguments(text: str) -> dict[str, Any]:
-    """An MCP tool's arguments, as a person typed them."""
+    """Parse an MCP tool's arguments, as a person typed them."""
     try:
         arguments = json.loads(text)
     except (ValueError, RecursionError):
@@ -139,7 +143,7 @@ def simulate(
 
 
 def _intents(example: Example, here: Place) -> Iterator[Intent]:
-    """The prompt, at which a session is judged, and then the tool's call."""
+    """The example's steps: the prompt, at which a session is judged, and then the tool's call."""
     roots = sorted(here.roots, key=lambda root: root != here.root_of(here.cwd))
     own = {key: example[key] for key in (*SESSION, *GOES_WITH) if key in example}
     prompt = Intent("prompt", example.get("prompt", ""), here.home, here.cwd, roots, **own)
@@ -157,6 +161,7 @@ def _intents(example: Example, here: Place) -> Iterator[Intent]:
 
 
 def _as_command(intent: Intent) -> Intent:
+    """The same action as a shell command, for an agent that has no tool for it."""
     doubled = intent.subject.replace("'", "''")
     quoted = shlex.quote(intent.subject) if intent.dialect == "bash" else f"'{doubled}'"
     program = _COMMANDS[intent.dialect][intent.kind]
@@ -170,7 +175,10 @@ def _hook_calls(
     locate: Callable[[Call], Place],
     reads_settings: bool,
 ) -> Iterator[Judgement]:
-    """As an agent does: it stops at a deny, and shows a rewritten command to the later hooks."""
+    """Judge each hook call of one step.
+
+    As an agent does, it stops at a deny, and shows a rewritten command to the later hooks.
+    """
 
     def complete_and_locate(call: Call) -> Place:
         _complete(call, intent, reads_settings)
@@ -199,7 +207,7 @@ def _complete(call: Call, intent: Intent, reads_settings: bool) -> None:
 
 
 def _departures(intent: Intent, call: Call, title: str, os: OS) -> Iterator[str]:
-    """What of the description did not reach the hook as it was given."""
+    """A note for each part of the description that did not reach the hook as it was given."""
     action = call.action
     if intent.kind == "prompt" and intent.model and not action.model:
         yield f"{title} does not tell its hooks which model it uses."

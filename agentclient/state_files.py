@@ -1,4 +1,7 @@
-"""The client's own small JSON files. Each can be made again, so a damaged one counts as absent."""
+"""Reads and writes the client's own small JSON files.
+
+Each can be made again, so a damaged one counts as absent.
+"""
 
 import json
 from typing import TypeVar
@@ -13,7 +16,7 @@ MAX_BYTES = 64 * 1024 * 1024
 
 
 def load(path: str, shape: type[T], limit: int = MAX_BYTES) -> T | None:
-    """A link is not followed, since users write some of these files."""
+    """The file's value, or None. A link is not followed, since users write some of these files."""
     try:
         return msgspec.convert(json.loads(files.read(path, limit, follow=False) or ""), shape)
     except (LimitError, ValueError, RecursionError):
@@ -21,7 +24,7 @@ def load(path: str, shape: type[T], limit: int = MAX_BYTES) -> T | None:
 
 
 def save(path: str, value: object, *, public: bool = False) -> bool:
-    """Returns whether the file had to change."""
+    """Write the value as JSON. Returns whether the file had to change."""
     # The standard encoder, since a path can hold lone surrogates.
     data = json.dumps(msgspec.to_builtins(value)).encode()
     return files.write_atomic(path, data, mode=0o644 if public else 0o600)

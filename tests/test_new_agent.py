@@ -18,7 +18,7 @@ from tests.support.programs import CHECKOUT
 
 PROTOCOL = """
 from agentclient.agents import nested
-from agentclient.agents.protocol import Capability, Point, Quirks, mapping, named
+from agentclient.agents.protocol import Capability, Point, Quirks, mapping, tool_action
 from agentclient.engine.action import TOOL_PARTS
 
 NAME = "acme"
@@ -34,7 +34,7 @@ TOOLS = {"terminal": "Shell"}
 
 def read(payload, os):
     call = nested.begin(NAME, POINTS, payload)
-    call.action = named(call.require(payload, "tool_name"), TOOLS)
+    call.action = tool_action(call.require(payload, "tool_name"), TOOLS)
     call.action.command = call.require(mapping(payload, "tool_input"), "line")
     return call
 
@@ -67,16 +67,16 @@ WIRING = Wiring(
     name="acme",
     system_files=dict.fromkeys(SYSTEMS, "/etc/acme/hooks.json"),
     user_file="",
-    signs=dict.fromkeys(SYSTEMS, ["~/.acme"]),
+    install_paths=dict.fromkeys(SYSTEMS, ["~/.acme"]),
     format=lambda machine, settings, repair: JsonHooks(repair=repair),
     entries=_entries,
 )
 """
 SETTINGS = """
 from agentclient.agents.obstacles import ObstacleKind
-from agentclient.agents.settings import Layout, Transcripts
+from agentclient.agents.settings import SettingsLayout, Transcripts
 
-LAYOUT = Layout(
+LAYOUT = SettingsLayout(
     transcripts=Transcripts(".acme/chats/*.log", "(.+).log", b"assistant"),
     home={".acme/settings.json": "user"},
     obstacles=lambda sources: [it.obstacle("muted") for it in sources if it.get("mute")],

@@ -1,4 +1,4 @@
-"""From a verdict to what a hook point can say, and the words that it says it in."""
+"""Turns a verdict into what a hook point can answer, and words the message."""
 
 from __future__ import annotations
 
@@ -37,8 +37,11 @@ def identity(call: Call, command: str | None = None) -> str:
 
 
 def reference(action_identity: str, rule: str = "") -> str:
-    """What a developer quotes. It differs by the rule that the answer names, since the server
-    takes one request for each reference, and another rule may object once that one is lifted."""
+    """The short code that a developer quotes to ask about a denial.
+
+    It differs by the rule that the answer names, since the server takes one request for each
+    reference, and another rule may object once that one is lifted.
+    """
     return blake2b(f"{action_identity}{rule}".encode(errors="replace"), digest_size=4).hexdigest()
 
 

@@ -33,7 +33,7 @@ NARROW: dict[str, tuple[tuple[str, ...], str]] = {
 TOOL_EVENTS = (*_BEFORE, *_AFTER)
 
 
-class Reach:
+class HookReach:
     """How far one hook gets in one agent."""
 
     def __init__(self, points: Sequence[Point], gap: str = "", tools: Sequence[str] = ()) -> None:
@@ -47,26 +47,26 @@ def chosen(agents: Sequence[str] | None) -> Sequence[str]:
     return registry.NAMES if ALL in (agents or ()) else agents or (cursor.NAME,)
 
 
-def reach(name: str, event: str, matcher: str = "") -> Reach:
+def reach(name: str, event: str, matcher: str = "") -> HookReach:
     """How far a `script` or `run` hook gets in the agent of this name."""
     if name == cursor.NAME:
-        return Reach([cursor.POINTS.get(event, UNKNOWN)])
+        return HookReach([cursor.POINTS.get(event, UNKNOWN)])
     from agentclient.agents.cursor.matchers import compile_matcher
 
     agent = registry.load(name)
     wider, tool = NARROW.get(event, ((event,), ""))
     points = [*dict.fromkeys(filter(None, map(agent.COUNTERPARTS.get, wider)))]
     if not points:
-        return Reach([], f"It {agent.BLIND_SPOTS.get(event, f'has no {event} event')}.")
+        return HookReach([], f"It {agent.BLIND_SPOTS.get(event, f'has no {event} event')}.")
     if compile_matcher(matcher) is None:
-        return Reach([], "Only Cursor can test this matcher.")
+        return HookReach([], "Only Cursor can test this matcher.")
     wanted = [*_named_tools(matcher)] if event in TOOL_EVENTS else [tool]
     missed = [agent.BLIND_SPOTS[each] for each in wanted if each in agent.BLIND_SPOTS]
     gap = f"It {', and '.join(dict.fromkeys(missed))}." if missed else ""
     # A tool that serves only a corner of the purpose does not make the hook a guard there.
     if wanted and len(missed) == len(wanted):
-        return Reach([], gap)
-    return Reach(points, gap, _own_tools(agent, tool))
+        return HookReach([], gap)
+    return HookReach(points, gap, _own_tools(agent, tool))
 
 
 def choices(matcher: str) -> list[str]:

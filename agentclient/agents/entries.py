@@ -18,17 +18,19 @@ class HookEntry(NamedTuple):
 
 
 def sets_of(policy: Policy, *layers: str) -> list[Release]:
+    """The policy's enforcing sets of these layers."""
     return [
         each for each in policy["sets"] if each["layer"] in layers and each["mode"] == "enforce"
     ]
 
 
 def hooks_of(release: Release, os: OS) -> Iterator[tuple[str, Hook]]:
+    """The release's hooks for this system, each with its event."""
     for event, hooks in release["hooks"].items():
         yield from ((event, hook) for hook in hooks if not hook["os"] or os in hook["os"])
 
 
-def reach(event: str, hook: Hook) -> dict[str, counterparts.Reach]:
+def reach(event: str, hook: Hook) -> dict[str, counterparts.HookReach]:
     """By name, the agents that get this hook."""
     matcher = hook["options"].get("matcher", "")
     names = counterparts.chosen(hook.get("agents"))

@@ -21,7 +21,7 @@ _MAX_BYTES = 32 * 1024 * 1024
 
 
 def settings(path: str, parse: Callable[[str], Any]) -> dict[str, Any]:
-    """Empty if the file is absent or broken, as it then is for the agent."""
+    """Parse a settings file. It is empty if absent or broken, as it then is for the agent."""
     with contextlib.suppress(OSError, ValueError, RecursionError, ClientError):
         found = parse((files.read(path, _MAX_BYTES) or b"").decode("utf-8-sig"))
         if isinstance(found, dict):

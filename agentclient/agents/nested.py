@@ -1,4 +1,7 @@
-"""What the hook protocols of Claude Code, Codex CLI and Gemini CLI have in common."""
+"""Reads and writes the protocol that Claude Code, Codex CLI and Gemini CLI largely share.
+
+It is called nested for their files, which nest a list of hooks in each entry.
+"""
 
 from __future__ import annotations
 
@@ -54,7 +57,7 @@ def new_input(call: Call, answer: Answer) -> dict[str, Any] | None:
 
 
 def write(call: Call, answer: Answer, before_tool: dict[str, Any], deny: str) -> dict[str, Any]:
-    """`before_tool` is the agent's own part of the answer, and `deny` its word for a block.
+    """The answer's JSON. `before_tool` is the agent's own part, and `deny` its word for a block.
 
     No objection is an empty object: an explicit allow would skip the agent's own questions.
     """
@@ -77,7 +80,7 @@ def permission(call: Call, answer: Answer) -> dict[str, Any]:
     return {"permissionDecision": answer.permission, "permissionDecisionReason": answer.message}
 
 
-def spelt(name: str, kept: str = "") -> str:
+def in_tool_name(name: str, kept: str = "") -> str:
     """A name as it stands in a tool's: with `_` for all but ASCII letters, digits and `kept`."""
     return "".join(c if (c.isascii() and c.isalnum()) or c in kept else "_" for c in name)
 

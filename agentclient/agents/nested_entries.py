@@ -25,7 +25,10 @@ def system_entries(policy: Policy, agent: str, start: Start) -> list[HookEntry]:
 
 
 def _hook_entries(policy: Policy, agent: str, start: Start) -> Iterator[HookEntry]:
-    """The client tests each hook's own matcher, `repos` and exemptions when it is called."""
+    """An entry for each signed hook that reaches the agent.
+
+    The client tests each hook's own matcher, `repos` and exemptions when it is called.
+    """
     for release in sets_of(policy, "enterprise", "team", "project", "user"):
         for event, hook in hooks_of(release, policy["os"]):
             if (reached := reach(event, hook).get(agent)) is None:

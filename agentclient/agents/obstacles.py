@@ -1,4 +1,4 @@
-"""What keeps an agent from calling the gate, each with its cause and its cure."""
+"""Describes what keeps an agent from calling the gate."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,11 @@ import msgspec
 
 
 class Obstacle(msgspec.Struct, frozen=True):
-    """As a helper reports it. It picks from the texts here, so no user writes to the console."""
+    """One thing that keeps an agent from calling the gate.
+
+    A helper reports only its kind, and the service picks the text, so that no user can write to
+    the console.
+    """
 
     kind: str
     layer: str
@@ -15,6 +19,8 @@ class Obstacle(msgspec.Struct, frozen=True):
 
 
 class ObstacleKind(NamedTuple):
+    """The problem that an obstacle is reported as, with its cause and its cure."""
+
     code: str
     detail: str  # {agent} is its title, and {where} the settings at fault
     failing: bool = True

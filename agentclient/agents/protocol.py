@@ -1,4 +1,4 @@
-"""What an agent's module provides: a payload in, an answer out, and what its hooks can do.
+"""What an agent's `protocol` module provides: a payload in, an answer out, and its hook points.
 
 The gate imports these modules, so they keep to built-in modules and plain classes.
 """
@@ -36,10 +36,13 @@ if TYPE_CHECKING:
         QUIRKS: Quirks
 
         def read(self, payload: Payload, os: OS) -> Call:
-            """Takes any JSON object. A part that it needs and lacks is the call's `fault`."""
+            """Parse any JSON object. A part that it needs and lacks is the call's `fault`."""
 
         def write(self, call: Call, answer: Answer) -> dict[str, Any]:
-            """The answer holds only what the call's point can do. The point may be `UNKNOWN`."""
+            """The answer in the agent's own format.
+
+            The answer holds only what the call's point can do. The point may be `UNKNOWN`.
+            """
 
         def payloads(self, intent: Intent) -> list[dict[str, Any]]:
             """What it sends to each hook that judges or advises on this, in order.
@@ -127,7 +130,7 @@ RESOURCE_TOOL = "resources/read"
 
 
 class Call:
-    """One firing of a hook."""
+    """One hook call, in terms that all agents share."""
 
     __slots__ = (
         "action", "agent", "call_id", "conversation", "cwd", "edits", "failed", "fault",
@@ -173,6 +176,8 @@ class Call:
 
 
 class Answer:
+    """What a hook call is told, in terms that all agents share."""
+
     __slots__ = ("command", "context", "message", "output", "permission", "tool_input")
 
     def __init__(self, permission: str = "allow", message: str = "") -> None:
@@ -189,7 +194,7 @@ class Answer:
         return self.permission == "allow" and self.command is None and not self.context
 
 
-def named(tool: str, cursors: Mapping[str, str]) -> Action:
+def tool_action(tool: str, cursors: Mapping[str, str]) -> Action:
     """An action of this tool. `cursors` gives Cursor's name for a tool."""
     return Action(*dict.fromkeys((tool, cursors.get(tool, tool))))
 

@@ -1,4 +1,4 @@
-"""The settings of an agent, as far as they bear on hooks."""
+"""What an agent's `settings` module declares, and the reading of settings files."""
 
 import contextlib
 import json
@@ -11,13 +11,13 @@ from agentclient import files
 from agentclient.agents import registry
 from agentclient.agents.obstacles import Obstacle, ObstacleKind
 from agentclient.errors import ClientError
-from agentclient.hook_files.formats import Found, entries_of, value_at
+from agentclient.hook_files.formats import FileEntry, entries_of, value_at
 from agentclient.hook_files.jsonc import Document
 from agentclient.hook_files.managed import MAX_BYTES
 from agentclient.machine import Machine
 
 
-class Source(NamedTuple):
+class SettingsSource(NamedTuple):
     """One file or registry value. What is absent or broken is empty, as it is for the agent."""
 
     layer: str
@@ -32,7 +32,7 @@ class Source(NamedTuple):
         return value if isinstance(value, list) else [] if value is None else [value]
 
     @property
-    def entries(self) -> Iterator[Found]:
+    def entries(self) -> Iterator[FileEntry]:
         return entries_of(self.value)
 
     @property
@@ -44,41 +44,43 @@ class Source(NamedTuple):
 
 
 class Transcripts(NamedTuple):
+    """How to find an agent's transcripts, and tell the sessions that were used."""
+
     pattern: str  # a glob below the home
     session: str  # a regex for the file's name, whose group is how the session's id starts
     answered: bytes  # a regex that shows that the model has spoken
     subagent: bytes = b"(?!)"  # a regex for the start of one whose hooks carry its parent's id
 
 
-class Layout(NamedTuple):
+class SettingsLayout(NamedTuple):
     """Where one agent keeps things, and what in them stops the gate."""
 
     transcripts: Transcripts
-    system: Callable[[Machine], Iterable[Source]] = lambda machine: ()
+    system: Callable[[Machine], Iterable[SettingsSource]] = lambda machine: ()
     home: Mapping[str, str] = {}  # each file below the home, and its layer
     project: Sequence[str] = ()
     switches: Sequence[str] = ()  # settings that turn hooks off, listed with other people's hooks
     obstacle_kinds: Mapping[str, ObstacleKind] = {}  # the text for each kind that `obstacles` gives
     # These two take the sources of the system, then of a home, then of a workspace.
-    obstacles: Callable[[Sequence[Source]], Iterable[Obstacle]] = lambda sources: ()
-    needs_standby: Callable[[Sequence[Source]], bool] = lambda sources: False
+    obstacles: Callable[[Sequence[SettingsSource]], Iterable[Obstacle]] = lambda sources: ()
+    needs_fallback: Callable[[Sequence[SettingsSource]], bool] = lambda sources: False
 
     def project_files(self, folder: str) -> list[str]:
         return [os.path.join(folder, *name.split("/")) for name in self.project]
 
 
-def layout_of(agent: str) -> Layout:
-    layout: Layout = registry.module(agent, "settings").LAYOUT
+def layout_of(agent: str) -> SettingsLayout:
+    layout: SettingsLayout = registry.module(agent, "settings").LAYOUT
     return layout
 
 
-def read(layer: str, path: str) -> Source:
+def read(layer: str, path: str) -> SettingsSource:
     with contextlib.suppress(OSError, ClientError):
         return parse(layer, path, files.read(path, MAX_BYTES) or b"")
-    return Source(layer, path, {})
+    return SettingsSource(layer, path, {})
 
 
-def parse(layer: str, path: str, data: bytes) -> Source:
+def parse(layer: str, path: str, data: bytes) -> SettingsSource:
     value = None
     with contextlib.suppress(Exception):  # plistlib lets its parsers' own errors through.
         if path.endswith(".plist"):
@@ -88,16 +90,18 @@ def parse(layer: str, path: str, data: bytes) -> Source:
         else:
             text = data.decode(json.detect_encoding(data))
             value = tomllib.loads(text) if path.endswith(".toml") else Document(text).value
-    return Source(layer, path, value if isinstance(value, dict) else {})
+    return SettingsSource(layer, path, value if isinstance(value, dict) else {})
 
 
-def of_layers(sources: Iterable[Source], *layers: str) -> list[Source]:
-    """Those of these layers, in the layers' order."""
+def of_layers(sources: Iterable[SettingsSource], *layers: str) -> list[SettingsSource]:
+    """The sources of these layers, in the layers' order."""
     chosen = (source for source in sources if source.layer in layers)
     return sorted(chosen, key=lambda source: layers.index(source.layer))
 
 
-def deciding(sources: Sequence[Source], keys: Sequence[str], value: bool) -> list[Source]:
+def last_to_set(
+    sources: Sequence[SettingsSource], keys: Sequence[str], value: bool
+) -> list[SettingsSource]:
     """The last source that sets these keys, if it sets them to this value."""
     setting = [source for source in sources if source.get(*keys) is not None]
     return [source for source in setting[-1:] if source.get(*keys) is value]

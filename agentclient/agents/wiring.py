@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from agentclient.agents import registry
 from agentclient.agents.entries import HookEntry
-from agentclient.hook_files.formats import Format
+from agentclient.hook_files.formats import HookFormat
 from agentclient.machine import Machine
 from agentclient.policy.release import OS, Policy, Settings
 
@@ -19,7 +19,7 @@ class Launcher(NamedTuple):
     in_home: bool = False  # the entries are for a user's own file
 
 
-class Standby(NamedTuple):
+class Fallback(NamedTuple):
     """A file in each home that calls the gate too, for when the agent passes over the first."""
 
     file: str  # below the home
@@ -33,16 +33,16 @@ class Wiring(NamedTuple):
     # Below the home, for an install without root. Empty if the agent has no such file.
     user_file: str
     # Paths that show the agent to be installed. One that starts with ~/ is tried in every home.
-    signs: Mapping[OS, Sequence[str]]
+    install_paths: Mapping[OS, Sequence[str]]
     # Takes whether the file is ours to repair, which a user's own file is not.
-    format: Callable[[Machine, Settings, bool], Format]
+    format: Callable[[Machine, Settings, bool], HookFormat]
     entries: Callable[[Policy, Launcher], list[HookEntry]]
-    standby: Standby | None = None
+    fallback: Fallback | None = None
 
     def found(self, machine: Machine) -> bool:
         """Whether it is installed for the whole machine. Each user's helper looks in their home."""
-        signs = (sign for sign in self.signs[machine.os] if sign[0] != "~")
-        return any(os.path.lexists(machine.local(sign)) for sign in signs)
+        install_paths = (path for path in self.install_paths[machine.os] if path[0] != "~")
+        return any(os.path.lexists(machine.local(path)) for path in install_paths)
 
 
 def wirings() -> list[Wiring]:

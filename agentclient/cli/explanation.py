@@ -52,7 +52,7 @@ def _rule(hit: Hit) -> dict[str, Any]:
 
 
 def of_denial(machine: Machine, policy: Compiled, denial: Entry) -> dict[str, Any]:
-    """What the log says happened. It is not judged again: the log keeps no contents or prompts."""
+    """Explain a denial from the log. It is not judged again, as the log keeps no contents."""
     place = DiskPlace(machine, "", roots=denial.workspaces)
     sources = _sources(policy)
     matches = {match.rule: match for match in denial.matches}
@@ -93,7 +93,7 @@ def _sources(policy: Compiled) -> dict[str, tuple["Origin", str]]:
 def _logged_rule(
     match: EntryMatch, source: tuple["Origin", str] | None, policy: Compiled, place: Place
 ) -> dict[str, Any]:
-    """As `_rule`, with what the policy in force says of it now."""
+    """Describe a rule that the log names, with what the policy in force says of it now."""
     rule = {
         "rule": match.rule,
         "action": match.verdict,

@@ -20,7 +20,7 @@ from agentclient.machine import HOST_OS, Machine
 from agentclient.policy.release import OS
 
 
-class Commands(click.Group):
+class LazyCommands(click.Group):
     """Imports only the command that runs, and turns failures into messages."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -47,7 +47,7 @@ class Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option(
     "--root",
     type=click.Path(file_okay=False),

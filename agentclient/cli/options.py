@@ -56,6 +56,6 @@ def place_here(machine: Machine, roots: Sequence[str], cwd: str = "") -> DiskPla
     """The caller's home and folder, as a hook that they set off would see them."""
     if machine.native:
         roots, cwd = [*map(os.path.abspath, roots)], cwd and os.path.abspath(cwd)
-    cwd = cwd or (roots[0] if roots else machine.spelt(os.getcwd()))
+    cwd = cwd or (roots[0] if roots else machine.command_path(os.getcwd()))
     home = home_of(machine, cwd, os.environ.get("HOME", ""))
     return DiskPlace(machine, home, cwd, roots)

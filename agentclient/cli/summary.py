@@ -19,7 +19,7 @@ _TELEMETRY = {
 
 
 def printable(text: str) -> str:
-    """A command or a server's message must not be able to steer the terminal."""
+    """The text with control characters escaped, so that it cannot steer the terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
@@ -108,7 +108,7 @@ def _set(each: PolicySet, rules: bool) -> Iterator[str]:
 
 
 def _agent(agent: AgentReport, now: Status) -> Iterator[str]:
-    yield f"{agent.name}: {_standing(agent, now)}"
+    yield f"{agent.name}: {_agent_state(agent, now)}"
     layers = (
         f"{layer.layer} layer {layer.state}" + f" ({layer.detail})" * bool(layer.detail)
         for layer in agent.layers
@@ -116,7 +116,7 @@ def _agent(agent: AgentReport, now: Status) -> Iterator[str]:
     yield f"  {', '.join([*layers, f'self-test {agent.self_test}'])}"
 
 
-def _standing(agent: AgentReport, now: Status) -> str:
+def _agent_state(agent: AgentReport, now: Status) -> str:
     """Whether the agent is here, in use and guarded. An idle one is no fault."""
     is_wired = presence.gate_state(agent) == "written"
     if not presence.present(agent, time.time()):

@@ -52,7 +52,7 @@ class DiskPlace(Place):
     def system_path(self, device_path: str) -> str:
         # Under a scratch root, the system's files lie in that root.
         machine = self._machine
-        return paths.resolve(machine.spelt(machine.local(device_path)), "", self.os)
+        return paths.resolve(machine.command_path(machine.local(device_path)), "", self.os)
 
     def real(self, path: str) -> str:
         if path not in self._real:
@@ -70,7 +70,9 @@ class DiskPlace(Place):
         except OSError as error:
             self._note_refusal(error)
             real = os.path.realpath(local)
-        return paths.resolve(real if local == path else self._machine.spelt(real), "", self.os)
+        return paths.resolve(
+            real if local == path else self._machine.command_path(real), "", self.os
+        )
 
     def exists(self, path: str) -> bool:
         return self._mode(path) != 0

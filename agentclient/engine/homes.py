@@ -30,7 +30,7 @@ def home_of(machine: Machine, folder: str = "", hint: str = "") -> str:
         if parts[depth] in ("home", "Users"):
             return "/".join(parts[: depth + 2])
     if hint.startswith(machine.root + os.sep):
-        return machine.spelt(hint)
+        return machine.command_path(hint)
     return hint or _account_home()
 
 

@@ -30,7 +30,9 @@ if TYPE_CHECKING:
 _MAX_ROOTS = 64
 
 
-class Request:
+class HookRequest:
+    """One hook call, as the relay received it."""
+
     __slots__ = ("agent", "fault", "home_hint", "payload", "started")
 
     def __init__(
@@ -43,7 +45,7 @@ class Request:
         self.fault = fault  # why the payload is not to be judged, if the relay knows already
 
 
-class Reply:
+class HookReply:
     """What to print, and what to record once it is out."""
 
     __slots__ = ("journal", "linger_ms", "output", "place", "records")
@@ -57,6 +59,8 @@ class Reply:
 
 
 class Gate:
+    """Answers hook calls by the device's policy, which it keeps loaded until that changes."""
+
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self._loaded: tuple[object, Compiled | None] = None, None
@@ -70,9 +74,9 @@ class Gate:
             self._loaded = stamp, policy
         return policy
 
-    def answer(self, request: Request) -> Reply:
-        """Raises KeyError for an agent that this client does not know, and nothing else."""
-        agent, policy, reply = registry.load(request.agent), self.policy(), Reply()
+    def answer(self, request: HookRequest) -> HookReply:
+        """Judge a call by the rules. Raises KeyError for an unknown agent, and nothing else."""
+        agent, policy, reply = registry.load(request.agent), self.policy(), HookReply()
 
         def locate(call: Call) -> DiskPlace:
             reply.place = place_of(self.machine, call, request.home_hint)
@@ -92,11 +96,11 @@ class Gate:
             reply.records.insert(0, record)
         return _finish(reply, agent, judgement.output(), judgement.answer.is_silent, policy)
 
-    def run_hook(self, hook_id: str, request: Request) -> Reply:
+    def run_hook(self, hook_id: str, request: HookRequest) -> HookReply:
         """Run a signed `script` or `run` hook. One that is no longer there has no objection."""
         from agentclient.gate.hooks import runner
 
-        agent, policy, reply = registry.load(request.agent), self.policy(), Reply()
+        agent, policy, reply = registry.load(request.agent), self.policy(), HookReply()
         call = read_call(agent, request.payload, self.machine.os, request.fault)
         fields = silence = agent.write(call, Answer())
         if policy and hook_id in policy.data["hooks"] and not pause.current(self.machine):
@@ -104,8 +108,8 @@ class Gate:
             fields, reply.records = runner.run(self.machine, policy, hook_id, agent, call, place)
         return _finish(reply, agent, fields, fields == silence, policy)
 
-    def settle(self, reply: Reply) -> None:
-        """Do what can wait until the agent has its answer. Never raises."""
+    def record_call(self, reply: HookReply) -> None:
+        """Write the call's records, once the agent has its answer. Never raises."""
         if reply.records:
             from agentclient.install.users import helper_start
             from agentclient.ledger import spool
@@ -119,7 +123,7 @@ class Gate:
             except OSError:  # Supervision then misses a move.
                 return
 
-    def _supervise(self, policy: Compiled, judgement: Judgement, reply: Reply) -> None:
+    def _supervise(self, policy: Compiled, judgement: Judgement, reply: HookReply) -> None:
         """Let supervision see the call, and put what it has to say before the policy's advice."""
         call, answer = judgement.call, judgement.answer
         is_watched = call.conversation and call.point.moment in ("prompt", "after", "stop")
@@ -129,11 +133,11 @@ class Gate:
         try:
             from agentclient.supervision.supervisor import Supervisor
 
-            watch = Supervisor(self.machine, policy, call, reply.place)
-            reply.journal = watch.journal
-            reply.records += watch.records
+            supervisor = Supervisor(self.machine, policy, call, reply.place)
+            reply.journal = supervisor.journal
+            reply.records += supervisor.records
             if judgement.can_advise:
-                answer.context = context.bounded([watch.text, *judgement.advice])
+                answer.context = context.bounded([supervisor.text, *judgement.advice])
         except Exception as error:  # Advice never decides a permission, even by failing.
             judgement.trouble = f"no advice could be given ({type(error).__name__})"
 
@@ -150,8 +154,8 @@ def _supervises(policy: Compiled) -> bool:
 
 
 def _finish(
-    reply: Reply, agent: Agent, fields: dict[str, Any], is_silent: bool, policy: Compiled | None
-) -> Reply:
+    reply: HookReply, agent: Agent, fields: dict[str, Any], is_silent: bool, policy: Compiled | None
+) -> HookReply:
     reply.output = lightjson.dumps(fields).encode() + b"\n"
     lingers = agent.QUIRKS.loses_quick_answers
     if policy and lingers and (policy.settings["fail_closed"] or not is_silent):

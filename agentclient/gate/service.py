@@ -1,4 +1,7 @@
-"""The service: rounds on one thread, and on another the repairs, which no network can delay."""
+"""The background service: it syncs, repairs hook files and keeps the warm workers.
+
+Syncing has a thread of its own, so that no network can delay a repair.
+"""
 
 import logging
 import os
@@ -25,10 +28,10 @@ class Service:
         self.stopping = threading.Event()
         self._machine = machine
         self._schedule = Schedule(random.Random(), time.time())
-        self._said: dict[str, list[str]] = {}
+        self._logged: dict[str, list[str]] = {}
 
     def run(self) -> None:
-        """Until `stopping` is set, or the client is uninstalled."""
+        """Run until `stopping` is set, or the client is uninstalled."""
         state_folder.prepare(self._machine)
         try:
             with files.Lock(self._machine.state("private", "service.lock"), wait=5):
@@ -57,9 +60,9 @@ class Service:
     def _serve_hooks(self) -> threading.Thread:
         if sys.platform == "win32" or not self._machine.native:
             return threading.Thread()
-        from agentclient.gate.worker_pool import Workers
+        from agentclient.gate.worker_pool import WorkerPool
 
-        thread = threading.Thread(target=Workers(self._machine).run, args=[self.stopping])
+        thread = threading.Thread(target=WorkerPool(self._machine).run, args=[self.stopping])
         thread.daemon = True
         thread.start()
         return thread
@@ -91,20 +94,20 @@ class Service:
         ]
 
     def _follow_pause(self) -> list[str]:
-        """An emergency stop cannot wait for a round, least of all one that is backing off."""
+        """Start or end a pause as the MDM's settings say, which cannot wait for a sync."""
         pausing.follow_settings(self._machine)
         return ["Paused."] if pause.current(self._machine) else []
 
     def _guarded(self, work: Callable[[], list[str]]) -> None:
-        """No failure ends the service, and the same news is logged once."""
+        """Run `work` and log its messages, unless they repeat. No failure ends the service."""
         cause = None
         try:
-            news = work()
+            messages = work()
         except (ClientError, OSError) as error:
-            news = [str(error)]
+            messages = [str(error)]
         except Exception as error:
-            news, cause = [f"Internal error, please report it: {error!r}"], error
-        for line in news:
-            if line not in self._said.get(work.__name__, []):
+            messages, cause = [f"Internal error, please report it: {error!r}"], error
+        for line in messages:
+            if line not in self._logged.get(work.__name__, []):
                 log.info("%s", line, exc_info=cause)
-        self._said[work.__name__] = news
+        self._logged[work.__name__] = messages

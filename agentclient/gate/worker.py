@@ -13,7 +13,7 @@ import select
 import time
 
 from agentclient import relay
-from agentclient.gate.gate import Gate, Request
+from agentclient.gate.gate import Gate, HookRequest
 from agentclient.machine import HOST_OS, Machine
 
 
@@ -26,37 +26,37 @@ class Worker:
     def run(self, idle_seconds: float) -> None:
         calls = self._listener.fileno()
         while select.select([calls, 0], [], [], idle_seconds)[0] == [calls]:
-            line = _socket.socket(fileno=self._listener._accept()[0])  # type: ignore[attr-defined]
-            self._busy.add(line)
-            _thread.start_new_thread(self._serve, (line,))
+            connection = _socket.socket(fileno=self._listener._accept()[0])  # type: ignore[attr-defined]
+            self._busy.add(connection)
+            _thread.start_new_thread(self._serve, (connection,))
         deadline = time.monotonic() + 1
         while self._busy and time.monotonic() < deadline:
             time.sleep(0.01)
 
-    def _serve(self, line: _socket.socket) -> None:
+    def _serve(self, connection: _socket.socket) -> None:
         try:
-            self._answer(line)
+            self._answer(connection)
         except Exception:  # The relay finds the line closed, and decides by itself.
             return
         finally:
-            self._busy.discard(line)
-            line.close()
+            self._busy.discard(connection)
+            connection.close()
 
-    def _answer(self, line: _socket.socket) -> None:
+    def _answer(self, connection: _socket.socket) -> None:
         deadline = time.monotonic() + relay.DEADLINE
-        build, *fields = relay.receive(line, deadline)
+        build, *fields = relay.receive(connection, deadline)
         if build != relay.BUILD:
             os._exit(0)  # The service starts the next one from the upgraded files.
-        reply = self._gate.answer(Request(*fields))
+        reply = self._gate.answer(HookRequest(*fields))
         place = reply.place
         if place is not None and place.refused:
             return  # On macOS an editor may be let into folders that its user's daemons are not.
         folders = [place.local(path) for path in (*place.roots, place.cwd)] if place else []
         unseen = [folder for folder in folders if folder and not os.access(folder, os.F_OK)]
-        relay.send(line, (reply.output, reply.linger_ms, unseen), deadline)
+        relay.send(connection, (reply.output, reply.linger_ms, unseen), deadline)
         # Unless the relay says that it used this answer, it has recorded its own.
-        if line.recv(1) == b"!":
-            self._gate.settle(reply)
+        if connection.recv(1) == b"!":
+            self._gate.record_call(reply)
 
 
 def main(descriptor: str, root: str, home: str, idle_seconds: str) -> None:

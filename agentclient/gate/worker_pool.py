@@ -24,10 +24,10 @@ import pwd  # noqa: E402
 IDLE_SECONDS = 600
 TICK = 2.0
 _LOOK_FOR_USERS_EVERY = 60
-_REST_AFTER_CRASH = 60
+_RETRY_AFTER_CRASH = 60
 
 
-class _Post:
+class _UserSocket:
     """One user's socket, and the worker that answers on it just now."""
 
     def __init__(self, folder: str, uid: int) -> None:
@@ -44,13 +44,13 @@ class _Post:
         self.listener.listen(128)
 
     def fileno(self) -> int:
-        """Readable when a hook calls and nobody listens, or when the worker has ended."""
+        """What to watch: it is readable when a hook calls with no worker, or the worker ends."""
         return (
             self.worker.stdout if self.worker and self.worker.stdout else self.listener
         ).fileno()
 
     def end_worker(self) -> int:
-        """Returns its exit code."""
+        """End the worker, and return its exit code."""
         worker, self.worker, self.unanswered = self.worker, None, 0
         if worker is None:
             return 0
@@ -66,12 +66,12 @@ class _Post:
         self.end_worker()
 
 
-class Workers:
+class WorkerPool:
     def __init__(self, machine: Machine, idle_seconds: float = IDLE_SECONDS) -> None:
         self._machine = machine
         self._idle_seconds = idle_seconds
-        self._posts: dict[int, _Post] = {}
-        self._resting: dict[int, float] = {}
+        self._sockets: dict[int, _UserSocket] = {}
+        self._retry_at: dict[int, float] = {}
 
     def run(self, stopping: threading.Event) -> None:
         looked = ticked = float("-inf")
@@ -79,23 +79,23 @@ class Workers:
             while not stopping.is_set():
                 if time.monotonic() - looked > _LOOK_FOR_USERS_EVERY:
                     looked = time.monotonic()
-                    self._open_posts()
-                for post in select.select([*self._posts.values()], [], [], TICK)[0]:
-                    self._attend(post)
+                    self._open_sockets()
+                for user_socket in select.select([*self._sockets.values()], [], [], TICK)[0]:
+                    self._start_or_reap(user_socket)
                 if time.monotonic() - ticked >= TICK:
                     ticked = time.monotonic()
                     self._end_hung_workers()
         finally:
-            for post in self._posts.values():
-                post.close()
+            for user_socket in self._sockets.values():
+                user_socket.close()
 
-    def _open_posts(self) -> None:
+    def _open_sockets(self) -> None:
         folder = self._machine.state("workers")
         with contextlib.suppress(OSError):  # Hooks answer without a worker too.
             files.make_dirs(folder)
-            for uid in self._users() - self._posts.keys():
-                if time.monotonic() >= self._resting.get(uid, 0):
-                    self._posts[uid] = _Post(folder, uid)
+            for uid in self._users() - self._sockets.keys():
+                if time.monotonic() >= self._retry_at.get(uid, 0):
+                    self._sockets[uid] = _UserSocket(folder, uid)
 
     def _users(self) -> set[int]:
         if os.geteuid() != 0:
@@ -105,24 +105,27 @@ class Workers:
         callers = {entry.stat(follow_symlinks=False).st_uid for entry in spools}
         return {0, *callers, *(account.uid for account in accounts(self._machine))}
 
-    def _attend(self, post: _Post) -> None:
+    def _start_or_reap(self, user_socket: _UserSocket) -> None:
         try:
-            if post.worker is None:
-                post.worker = self._start(post)
-            elif post.end_worker() > 0:
-                self._rest(post)
+            if user_socket.worker is None:
+                user_socket.worker = self._start(user_socket)
+            elif user_socket.end_worker() > 0:
+                self._back_off(user_socket)
         except (OSError, KeyError):
-            self._rest(post)
+            self._back_off(user_socket)
 
-    def _rest(self, post: _Post) -> None:
-        """A worker that cannot start would be started again for as long as its caller waits."""
-        self._posts.pop(post.uid).close()
-        self._resting[post.uid] = time.monotonic() + _REST_AFTER_CRASH
+    def _back_off(self, user_socket: _UserSocket) -> None:
+        """Close the user's socket for a while.
 
-    def _start(self, post: _Post) -> subprocess.Popen[bytes]:
-        machine, descriptor = self._machine, post.listener.fileno()
+        Otherwise a worker that cannot start is started again for as long as its caller waits.
+        """
+        self._sockets.pop(user_socket.uid).close()
+        self._retry_at[user_socket.uid] = time.monotonic() + _RETRY_AFTER_CRASH
+
+    def _start(self, user_socket: _UserSocket) -> subprocess.Popen[bytes]:
+        machine, descriptor = self._machine, user_socket.listener.fileno()
         arguments = (str(descriptor), machine.root, machine.home, str(self._idle_seconds))
-        user = pwd.getpwuid(post.uid) if post.uid != os.geteuid() else None
+        user = pwd.getpwuid(user_socket.uid) if user_socket.uid != os.geteuid() else None
         return subprocess.Popen(
             python_command("agentclient.gate.worker", *arguments),
             stdin=subprocess.PIPE,
@@ -138,8 +141,8 @@ class Workers:
         )
 
     def _end_hung_workers(self) -> None:
-        for post in self._posts.values():
-            waiting = post.worker and select.select([post.listener], [], [], 0)[0]
-            post.unanswered = post.unanswered + 1 if waiting else 0
-            if post.worker and post.unanswered > 1:
-                post.worker.kill()
+        for user_socket in self._sockets.values():
+            waiting = user_socket.worker and select.select([user_socket.listener], [], [], 0)[0]
+            user_socket.unanswered = user_socket.unanswered + 1 if waiting else 0
+            if user_socket.worker and user_socket.unanswered > 1:
+                user_socket.worker.kill()

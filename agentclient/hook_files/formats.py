@@ -10,7 +10,7 @@ MARK = "policyhub"
 Entries: TypeAlias = Mapping[str, Sequence[dict[str, Any]]]  # ours, by event
 
 
-class Aside(msgspec.Struct):
+class SetAsideItem(msgspec.Struct):
     """An invalid item that was taken out of a file."""
 
     path: str  # the JSON of the keys that led to it; those of the whole file are []
@@ -18,15 +18,17 @@ class Aside(msgspec.Struct):
     reason: str
 
 
-class Changes(msgspec.Struct):
+class FileChanges(msgspec.Struct):
     """What was done to a file besides adding our entries, so that it can be undone."""
 
     added: list[tuple[str, ...]] = []  # keys that the file lacked
-    aside: list[Aside] = []
+    aside: list[SetAsideItem] = []
     escaped: bool = False
 
 
-class Found(NamedTuple):
+class FileEntry(NamedTuple):
+    """One entry, ours or someone else's, as found in a file."""
+
     event: str
     entry: Any
     ours: bool
@@ -47,23 +49,26 @@ class Fault:
         return f"{''.join(steps).lstrip('.') or 'the file'} {self.message}"
 
 
-class Format(Protocol):
+class HookFormat(Protocol):
     """Pure edits of a file's text. Text that it cannot take raises ClientError."""
 
     @property
     def empty(self) -> str:
         """The text that a new file starts from."""
 
-    def merge(self, text: str, entries: Entries, changes: Changes) -> str:
-        """With exactly these entries of ours; the same text if it has them. Adds to `changes`."""
+    def merge(self, text: str, entries: Entries, changes: FileChanges) -> str:
+        """The text with exactly these entries of ours, unchanged if it has them.
 
-    def without_ours(self, text: str, changes: Changes) -> str:
-        """Without our entries, and without the keys in `changes.added` that are now idle."""
+        What else had to be done is added to `changes`.
+        """
 
-    def put_back(self, text: str, changes: Changes) -> str:
-        """With the items of `changes.aside` again."""
+    def without_ours(self, text: str, changes: FileChanges) -> str:
+        """The text without our entries, and without the keys that we added and are now unused."""
 
-    def entries(self, text: str) -> Iterator[Found]:
+    def put_back(self, text: str, changes: FileChanges) -> str:
+        """The text with the items of `changes.aside` in it again."""
+
+    def entries(self, text: str) -> Iterator[FileEntry]:
         """Everyone's entries. Text that cannot be parsed has none."""
 
 
@@ -71,12 +76,12 @@ def is_ours(entry: object) -> bool:
     return isinstance(entry, dict) and MARK in entry
 
 
-def entries_of(settings: Any) -> Iterator[Found]:
+def entries_of(settings: Any) -> Iterator[FileEntry]:
     """Everyone's entries under `hooks.<event>` of a parsed file."""
     hooks = settings.get("hooks") if isinstance(settings, dict) else None
     for event, listed in hooks.items() if isinstance(hooks, dict) else ():
         for entry in listed if isinstance(listed, list) else ():
-            yield Found(event, entry, is_ours(entry))
+            yield FileEntry(event, entry, is_ours(entry))
 
 
 def actions_of(entry: Any) -> list[Any]:
@@ -86,7 +91,7 @@ def actions_of(entry: Any) -> list[Any]:
 
 
 def value_at(value: Any, keys: Iterable[str | int]) -> Any:
-    """None where the nested objects end sooner."""
+    """The value under these nested keys, or None."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

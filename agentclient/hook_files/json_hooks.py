@@ -7,7 +7,15 @@ from typing import Any
 
 from agentclient.errors import ClientError
 from agentclient.hook_files import jsonc
-from agentclient.hook_files.formats import Aside, Changes, Entries, Fault, Found, is_ours, value_at
+from agentclient.hook_files.formats import (
+    Entries,
+    Fault,
+    FileChanges,
+    FileEntry,
+    SetAsideItem,
+    is_ours,
+    value_at,
+)
 from agentclient.hook_files.jsonc import Document, Path, UnparseableError
 
 WHOLE_FILE = "[]"
@@ -15,7 +23,10 @@ _MAX_FAULTS = 1_000
 
 
 class JsonHooks:
-    """With `repair`, what would void the file is set aside. Without, such a file is refused."""
+    """The format of a JSON file with hooks.
+
+    With `repair`, what would void the file is set aside. Without, such a file is refused.
+    """
 
     empty = "{}\n"
     required: dict[str, Any] = {"hooks": {}}
@@ -33,8 +44,8 @@ class JsonHooks:
         elif not isinstance(document.get("hooks", {}), dict):
             yield Fault(("hooks",), "must be an object keyed by event")
 
-    def merge(self, text: str, entries: Entries, changes: Changes) -> str:
-        document = self._sound(text, changes)
+    def merge(self, text: str, entries: Entries, changes: FileChanges) -> str:
+        document = self._without_faults(text, changes)
         for key, value in self.required.items():
             document = _ensure(document, (key,), value, changes)
         for path, value in self.switches.items() if self.switched else ():
@@ -52,22 +63,22 @@ class JsonHooks:
             if not isinstance(document.value["hooks"][event], list):
                 raise ClientError(f"hooks.{event} must be a list of entries")
             document = document.append(("hooks", event), [*map(jsonc.source, entries[event])])
-        return _without_idle_events(document, changes).text
+        return _without_empty_events(document, changes).text
 
-    def without_ours(self, text: str, changes: Changes) -> str:
+    def without_ours(self, text: str, changes: FileChanges) -> str:
         document = self._without_switches(Document(text), changes)
-        document = _without_idle_events(document.remove(_our_paths(document)), changes)
+        document = _without_empty_events(document.remove(_our_paths(document)), changes)
         if _hooks(document.value) or not isinstance(document.value, dict):
             # A key that we added stays, since the entries of others now depend on it.
             return document.text
-        idle = [
+        unused = [
             (key,)
             for key, value in self.required.items()
             if (key,) in changes.added and document.value.get(key) == value
         ]
-        return document.remove(idle).text
+        return document.remove(unused).text
 
-    def put_back(self, text: str, changes: Changes) -> str:
+    def put_back(self, text: str, changes: FileChanges) -> str:
         document = Document(text)
         by_parent: dict[Path, list[tuple[str | int, str]]] = {}
         for item in changes.aside:
@@ -77,7 +88,7 @@ class JsonHooks:
             document = _put_back(document, parent, items)
         return document.text
 
-    def entries(self, text: str) -> Iterator[Found]:
+    def entries(self, text: str) -> Iterator[FileEntry]:
         try:
             value = Document(text).value
         except UnparseableError:
@@ -86,16 +97,16 @@ class JsonHooks:
         for event, entries in _hooks(value).items():
             for index, entry in enumerate(_listed(entries)):
                 voids = not faulty.isdisjoint([("hooks", event), ("hooks", event, index)])
-                yield Found(event, entry, is_ours(entry), voids)
+                yield FileEntry(event, entry, is_ours(entry), voids)
 
-    def _without_switches(self, document: Document, changes: Changes) -> Document:
+    def _without_switches(self, document: Document, changes: FileChanges) -> Document:
         return document.remove(
             path
             for path, value in self.switches.items()
             if path in changes.added and value_at(document.value, path) == value
         )
 
-    def _sound(self, text: str, changes: Changes) -> Document:
+    def _without_faults(self, text: str, changes: FileChanges) -> Document:
         if text == self.empty:
             return Document(text)
         try:
@@ -104,14 +115,14 @@ class JsonHooks:
         except UnparseableError as error:
             if not self.repair:
                 raise
-            changes.aside = [Aside(WHOLE_FILE, "", f"the file {error}")]
+            changes.aside = [SetAsideItem(WHOLE_FILE, "", f"the file {error}")]
             return Document(self.empty)
         if faults and not self.repair:
             raise ClientError(str(next(iter(faults.values()))))
         return _set_aside(document, faults, changes)
 
     def _faults_of_others(self, document: Document) -> dict[Path, Fault]:
-        """By item. An entry of ours that someone has spoilt is simply written again."""
+        """The faults in other people's items, by path. A spoilt entry of ours is written again."""
         if not isinstance(document.value, dict):
             raise UnparseableError("must be a JSON object")
         faults = [*islice(self.faults(document.value), _MAX_FAULTS + 1)]
@@ -141,7 +152,9 @@ def _our_paths(document: Document) -> Iterator[Path]:
                 yield "hooks", event, index
 
 
-def _ensure(document: Document, path: tuple[str, ...], value: Any, changes: Changes) -> Document:
+def _ensure(
+    document: Document, path: tuple[str, ...], value: Any, changes: FileChanges
+) -> Document:
     if not isinstance(holder := value_at(document.value, path[:-1]), dict):
         raise ClientError(f"{path[0]} must be an object")
     if path[-1] in holder:
@@ -151,13 +164,13 @@ def _ensure(document: Document, path: tuple[str, ...], value: Any, changes: Chan
     return document.append(path[:-1], [jsonc.member(path[-1], jsonc.source(value))])
 
 
-def _without_idle_events(document: Document, changes: Changes) -> Document:
+def _without_empty_events(document: Document, changes: FileChanges) -> Document:
     return document.remove(
         path for path in changes.added if len(path) == 2 and value_at(document.value, path) == []
     )
 
 
-def _set_aside(document: Document, faults: dict[Path, Fault], changes: Changes) -> Document:
+def _set_aside(document: Document, faults: dict[Path, Fault], changes: FileChanges) -> Document:
     present = []
     known = {(item.path, item.source) for item in changes.aside}
     for parent in dict.fromkeys(path[:-1] for path in faults):
@@ -166,14 +179,14 @@ def _set_aside(document: Document, faults: dict[Path, Fault], changes: Changes) 
                 present.append(path)
                 if _holds_only_ours(value_at(document.value, path)):
                     continue
-                aside = Aside(json.dumps(path), document.source(item), str(fault))
+                aside = SetAsideItem(json.dumps(path), document.source(item), str(fault))
                 if (aside.path, aside.source) not in known:
                     changes.aside.append(aside)
     return document.remove(present)
 
 
 def _holds_only_ours(entries: Any) -> bool:
-    """As when an event has been withdrawn from the `extra_events` setting."""
+    """Whether every entry of an event is ours, as when it was withdrawn from `extra_events`."""
     return bool(_listed(entries)) and all(map(is_ours, entries))
 
 

@@ -59,16 +59,21 @@ class Document:
         return self.text[item.value_start : item.end]
 
     def remove(self, paths: Iterable[Path]) -> "Document":
-        """Without these items. A repeated key goes altogether, lest an earlier value come back."""
-        doomed: dict[Path, set[str | int]] = {}
+        """The document without these items.
+
+        A repeated key goes altogether, lest an earlier value come back.
+        """
+        by_parent: dict[Path, set[str | int]] = {}
         for path in paths:
-            doomed.setdefault(path[:-1], set()).add(path[-1])
+            by_parent.setdefault(path[:-1], set()).add(path[-1])
         return self._spliced(
-            cut for parent, keys in doomed.items() for cut in self._cuts(self._find(parent), keys)
+            cut
+            for parent, keys in by_parent.items()
+            for cut in self._cuts(self._find(parent), keys)
         )
 
     def append(self, path: Path, sources: Sequence[str]) -> "Document":
-        """With more items, given as JSON text, at a container's end and in its style."""
+        """The document with these JSON texts added at a container's end, in its style."""
         if not sources:
             return self
         opener = self._find(path)
@@ -91,6 +96,7 @@ class Document:
         return self._spliced([*comma, (at, at, lines)])
 
     def with_safe_slashes(self) -> "Document":
+        """The document with each slash escaped that could start or end a comment in a string."""
         return Document(_STRING_OR_COMMENT.sub(_escape_string, self.text))
 
     def _cuts(self, opener: int, keys: set[str | int]) -> Iterator[_Splice]:

@@ -1,4 +1,4 @@
-"""A file that holds our entries beside other people's, and the record that lets us leave it.
+"""A file that holds our entries beside other people's, and the record that lets us restore it.
 
 The record is saved before the file, so a kill between the two loses nothing.
 """
@@ -17,45 +17,51 @@ import msgspec
 
 from agentclient import files, state_files
 from agentclient.errors import ClientError, LimitError
-from agentclient.hook_files.formats import MARK, Changes, Entries, Format, Found
+from agentclient.hook_files.formats import MARK, Entries, FileChanges, FileEntry, HookFormat
 from agentclient.hook_files.json_hooks import WHOLE_FILE
 
 MAX_BYTES = 1024 * 1024
 SET_ASIDE_SUFFIX = ".policyhub-set-aside"
 STALE = "try again"  # a stamp that no file has
-_SETTLE_SECONDS = 0.3
+_QUIET_SECONDS = 0.3
 
 
-class Record(msgspec.Struct, kw_only=True):
+class RestoreRecord(msgspec.Struct, kw_only=True):
     format: int = 1
     path: str
     original: bytes | None = None  # None if there was no file
     mode: int = 0o644
     folders: list[str] = []  # that we made, the deepest first
-    changes: Changes = msgspec.field(default_factory=Changes)
+    changes: FileChanges = msgspec.field(default_factory=FileChanges)
     others: str = ""  # a digest of all that is not ours, as we last left it
     their_entries: str = ""  # the same of just their entries, whatever the layout
     shared: bool = False  # someone has changed their part since `original`
 
 
-class Written(NamedTuple):
+class WriteResult(NamedTuple):
     changed: bool
-    changes: Changes
-    entries: list[Found]  # as written, whatever has happened to the file since
+    changes: FileChanges
+    entries: list[FileEntry]  # as written, whatever has happened to the file since
 
 
 class ManagedFile:
-    """A link at `path` is followed. A `public` file is kept readable by all, and ours to write."""
+    """Writes our entries into a file, and takes them out again.
 
-    def __init__(self, path: str, form: Format, records: str, *, public: bool = False) -> None:
+    A link at `path` is followed. A `public` file is kept readable by all, and ours to write.
+    """
+
+    def __init__(
+        self, path: str, file_format: HookFormat, records: str, *, public: bool = False
+    ) -> None:
         self.path = path
-        self._format = form
+        self._format = file_format
         self._public = public
         self._record_file = os.path.join(records, _digest(path)[:32] + ".json")
-        self._left: tuple[bytes, int] | None = None  # the bytes and mode of our last write
+        self._last_written: tuple[bytes, int] | None = None  # the bytes and mode of our last write
 
     @property
-    def held(self) -> bool:
+    def is_managed(self) -> bool:
+        """Whether we have a record of having written to the file."""
         return os.path.exists(self._record_file)
 
     @property
@@ -64,13 +70,13 @@ class ManagedFile:
         record = _load(self._record_file)
         return not os.path.exists(self.path) or (record is not None and record.original is None)
 
-    def entries(self) -> list[Found]:
+    def entries(self) -> list[FileEntry]:
         return entries_in(self.path, self._format)
 
-    def write(self, entries: Entries) -> Written:
+    def write(self, entries: Entries) -> WriteResult:
         """Make these our entries. If it raises ClientError or OSError, the file is as it was."""
-        data = self._settled()
-        with _naming(self.path):
+        data = self._read_when_quiet()
+        with _errors_naming(self.path):
             text = _text(data, self._format)
             record = self._record_for(data, text)
             merged = self._format.merge(text, entries, record.changes)
@@ -82,23 +88,25 @@ class ManagedFile:
         mode = mode & 0o755 | 0o644 if self._public else mode
         state_files.save(self._record_file, record)
         changed = files.write_atomic(os.path.realpath(self.path), new, mode=mode)
-        self._left = new, mode
-        return Written(changed, record.changes, list(self._format.entries(merged)))
+        self._last_written = new, mode
+        return WriteResult(changed, record.changes, list(self._format.entries(merged)))
 
     def stamp(self) -> str:
-        """STALE if a tool that watches the file has already replaced what we wrote."""
+        """The file's stamp, or STALE if another tool has already replaced what we wrote."""
         found = stamp(self.path)  # First, so that a change after the check still shows.
-        intact = self._left is None or files.holds(os.path.realpath(self.path), *self._left)
+        intact = self._last_written is None or files.holds(
+            os.path.realpath(self.path), *self._last_written
+        )
         return found if intact else STALE
 
-    def release(self, *, keep_folders: bool = False) -> None:
+    def restore(self, *, keep_folders: bool = False) -> None:
         """Give back the original if nobody else changed the file, or else remove just our part."""
         data = self._read()
-        with _naming(self.path):
+        with _errors_naming(self.path):
             text = _text(data, self._format)
             record = self._record_for(data, text)
             if record.shared:
-                self._leave(text, record)
+                self._remove_our_part(text, record)
             elif not record.others and re.search(rf'"{MARK}":|\b{MARK} = ', text):
                 raise ClientError(f'cannot be read, so its entries with a "{MARK}" key remain')
             elif record.original is None and data is not None:
@@ -106,7 +114,9 @@ class ManagedFile:
             elif record.original is not None and record.original != data:
                 files.write_atomic(os.path.realpath(self.path), record.original, mode=record.mode)
         if keep_folders and record.folders:
-            state_files.save(self._record_file, Record(path=self.path, folders=record.folders))
+            state_files.save(
+                self._record_file, RestoreRecord(path=self.path, folders=record.folders)
+            )
             return
         for folder in record.folders:
             with contextlib.suppress(OSError):
@@ -116,7 +126,7 @@ class ManagedFile:
     def forget(self) -> None:
         files.remove(self._record_file)
 
-    def _leave(self, text: str, record: Record) -> None:
+    def _remove_our_part(self, text: str, record: RestoreRecord) -> None:
         target = os.path.realpath(self.path)
         if record.original and any(item.path == WHOLE_FILE for item in record.changes.aside):
             # It cannot be merged with what others have added since.
@@ -128,7 +138,7 @@ class ManagedFile:
             restored = self._format.put_back(rest, record.changes)
             files.write_atomic(target, restored.encode(), mode=self._mode())
 
-    def _record_for(self, data: bytes | None, text: str) -> Record:
+    def _record_for(self, data: bytes | None, text: str) -> RestoreRecord:
         """The saved record, brought up to date with what others have done to the file."""
         last = _load(self._record_file)
         ours = {found.event for found in self._format.entries(text) if found.ours}
@@ -141,13 +151,13 @@ class ManagedFile:
                 return last
         # The file is new to us, or someone has replaced it whole.
         folders = (last and last.folders) or list(_missing_folders(os.path.realpath(self.path)))
-        record = Record(path=self.path, original=data, mode=self._mode(), folders=folders)
+        record = RestoreRecord(path=self.path, original=data, mode=self._mode(), folders=folders)
         if ours:  # Their record is lost, so what holds nothing else is taken to be ours too.
             record.shared, record.original = True, None
             record.changes.added = [("version",), ("hooks",), *(("hooks", e) for e in sorted(ours))]
         return record
 
-    def _fingerprints(self, text: str, record: Record) -> tuple[str, str]:
+    def _fingerprints(self, text: str, record: RestoreRecord) -> tuple[str, str]:
         try:
             rest = self._format.without_ours(text, record.changes)
         except LimitError:
@@ -160,13 +170,16 @@ class ManagedFile:
     def _read(self) -> bytes | None:
         return files.read(self.path, MAX_BYTES)
 
-    def _settled(self) -> bytes | None:
-        """Another tool may be halfway through writing, and half a file would be set aside."""
+    def _read_when_quiet(self) -> bytes | None:
+        """Read the file, after a short wait if another tool may be halfway through writing it.
+
+        Half a file would be set aside.
+        """
         data = self._read()
-        if data is not None and not self.entries() and self.held:
+        if data is not None and not self.entries() and self.is_managed:
             age = time.time() - os.stat(self.path).st_mtime
-            if 0 <= age < _SETTLE_SECONDS:
-                time.sleep(_SETTLE_SECONDS - age)
+            if 0 <= age < _QUIET_SECONDS:
+                time.sleep(_QUIET_SECONDS - age)
                 return self._read()
         return data
 
@@ -174,29 +187,29 @@ class ManagedFile:
         return stat.S_IMODE(os.stat(self.path).st_mode) if os.path.exists(self.path) else 0o644
 
 
-def entries_in(path: str, form: Format) -> list[Found]:
+def entries_in(path: str, file_format: HookFormat) -> list[FileEntry]:
     try:
-        return list(form.entries(_text(files.read(path, MAX_BYTES), form)))
+        return list(file_format.entries(_text(files.read(path, MAX_BYTES), file_format)))
     except (ClientError, OSError):
         return []
 
 
-def edited(path: str, form: Format, entries: Entries) -> bytes:
+def edited(path: str, file_format: HookFormat, entries: Entries) -> bytes:
     """What the file would hold with these entries, for a change that is not ours to undo."""
     data = files.read(path, MAX_BYTES)
-    with _naming(path):
-        return form.merge(_text(data, form), entries, Changes()).encode()
+    with _errors_naming(path):
+        return file_format.merge(_text(data, file_format), entries, FileChanges()).encode()
 
 
-def held_paths(records: str) -> list[str]:
+def managed_paths(records: str) -> list[str]:
     """The files that have a record in this folder."""
     names = sorted(os.listdir(records)) if os.path.isdir(records) else []
     loaded = (_load(os.path.join(records, name)) for name in names if name.endswith(".json"))
     return [record.path for record in loaded if record]
 
 
-def _load(record_file: str) -> Record | None:
-    return state_files.load(record_file, Record)
+def _load(record_file: str) -> RestoreRecord | None:
+    return state_files.load(record_file, RestoreRecord)
 
 
 def _missing_folders(path: str) -> Iterator[str]:
@@ -217,12 +230,12 @@ def stamp(path: str) -> str:
     return f"{found.st_ino} {found.st_mode} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
 
 
-def _text(data: bytes | None, form: Format) -> str:
-    return form.empty if data is None else data.decode(json.detect_encoding(data), "replace")
+def _text(data: bytes | None, file_format: HookFormat) -> str:
+    return file_format.empty if data is None else data.decode(json.detect_encoding(data), "replace")
 
 
 @contextlib.contextmanager
-def _naming(path: str) -> Iterator[None]:
+def _errors_naming(path: str) -> Iterator[None]:
     try:
         yield
     except ClientError as error:

@@ -1,11 +1,21 @@
-"""Codex's requirements.toml. It holds other security settings, so nothing is ever set aside."""
+"""TOML files with hooks, as Codex's requirements.toml is.
+
+It holds other security settings, so nothing is ever set aside.
+"""
 
 import tomllib
 from collections.abc import Iterator
 from typing import Any
 
 from agentclient.errors import ClientError
-from agentclient.hook_files.formats import Changes, Entries, Found, entries_of, is_ours, value_at
+from agentclient.hook_files.formats import (
+    Entries,
+    FileChanges,
+    FileEntry,
+    entries_of,
+    is_ours,
+    value_at,
+)
 
 _SWITCH = ("features", "hooks")
 
@@ -14,11 +24,14 @@ class TomlHooks:
     empty = ""
 
     def __init__(self, folder_key: str, folder: str) -> None:
-        """Earlier clients set this folder. Codex needs none, and will not start with two."""
+        """Take the setting that earlier clients wrote, in order to remove it.
+
+        Codex needs no such folder, and will not start with two.
+        """
         self._folder_key: tuple[str, ...] = ("hooks", folder_key)
         self._folder = folder
 
-    def merge(self, text: str, entries: Entries, changes: Changes) -> str:
+    def merge(self, text: str, entries: Entries, changes: FileChanges) -> str:
         value = _value(text)
         if value_at(value, _SWITCH) is False:
             raise ClientError("features.hooks is false, which switches every hook off")
@@ -44,7 +57,7 @@ class TomlHooks:
             raise ClientError("is laid out in a way that cannot be edited safely")
         return merged
 
-    def without_ours(self, text: str, changes: Changes) -> str:
+    def without_ours(self, text: str, changes: FileChanges) -> str:
         value = _value(text)
         if not _ours(value) and not changes.added:
             return text
@@ -55,17 +68,17 @@ class TomlHooks:
                 if is_ours(listed[index]):
                     del listed[index]
         # The entries of others may have come to depend on the settings that we added.
-        idle = {} if _theirs(value) else {_SWITCH: True, self._folder_key: self._folder}
+        unused = {} if _theirs(value) else {_SWITCH: True, self._folder_key: self._folder}
         for path in sorted(changes.added, key=len, reverse=True):
             found = value_at(document, path)
-            if found is not None and found in ([], {}, idle.get(path)):
+            if found is not None and found in ([], {}, unused.get(path)):
                 del value_at(document, path[:-1])[path[-1]]
         return str(document.as_string())
 
-    def put_back(self, text: str, changes: Changes) -> str:
+    def put_back(self, text: str, changes: FileChanges) -> str:
         return text
 
-    def entries(self, text: str) -> Iterator[Found]:
+    def entries(self, text: str) -> Iterator[FileEntry]:
         try:
             yield from entries_of(_value(text))
         except ClientError:
@@ -89,7 +102,7 @@ def _editable(text: str) -> Any:
         raise ClientError(f"cannot be edited: {error}") from None
 
 
-def _ensure(document: Any, path: tuple[str, ...], value: Any, changes: Changes) -> None:
+def _ensure(document: Any, path: tuple[str, ...], value: Any, changes: FileChanges) -> None:
     holder = value_at(document, path[:-1])
     if not isinstance(holder, dict):
         raise ClientError(f"{path[0]} must be a table")

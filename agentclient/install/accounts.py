@@ -1,4 +1,4 @@
-"""The people who use a device. The service runs as root or SYSTEM, so its own ~ says nothing."""
+"""Lists the people who use a device. The service runs as root or SYSTEM, so its ~ says nothing."""
 
 import contextlib
 import os
@@ -22,10 +22,10 @@ class Account(NamedTuple):
     gid: int = -1
 
 
-def accounts(machine: Machine, heard: Iterable[str] = ()) -> list[Account]:
-    """The people with a home. It is not looked at, since it may be on a dead network mount.
+def accounts(machine: Machine, hook_callers: Iterable[str] = ()) -> list[Account]:
+    """The people with a home. No home is looked at, since it may be on a dead network mount.
 
-    `heard` has the ids of accounts whose hooks have run.
+    `hook_callers` has the ids of accounts whose hooks have run.
     """
     if machine.home:
         return [_of_folder(machine.home)]
@@ -46,7 +46,7 @@ def accounts(machine: Machine, heard: Iterable[str] = ()) -> list[Account]:
     for name in os.listdir(homes) if os.path.isdir(homes) else []:
         with contextlib.suppress(KeyError):
             entries.append(pwd.getpwnam(name))
-    for uid in filter(str.isdecimal, heard):
+    for uid in filter(str.isdecimal, hook_callers):
         with contextlib.suppress(KeyError):
             entries.append(pwd.getpwuid(int(uid)))
     people = {
@@ -64,7 +64,9 @@ def owner_ids(machine: Machine) -> set[str]:
     return {it.id if sys.platform == "win32" else str(it.uid) for it in accounts(machine)}
 
 
-def worker_in(machine: Machine, known: list[Account], owner: str, folder: str) -> Account | None:
+def account_for_workspace(
+    machine: Machine, known: list[Account], owner: str, folder: str
+) -> Account | None:
     """Who writes the project file in a folder that a hook of `owner` (a uid or SID) reported."""
     if machine.home:
         return known[0]

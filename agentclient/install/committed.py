@@ -24,55 +24,60 @@ class Applied(NamedTuple):
     excluded: bool  # whether git would pass over the hooks file
 
 
-class _Form(NamedTuple):
+class _CommittedFiles(NamedTuple):
     entries: list[HookEntry]
     scripts: dict[str, str]
     left_out: list[str]
 
 
 def apply(policy: Policy, folder: str) -> Applied:
-    project = next(iter(projects.at(folder)), None)
+    """Write the hooks file and scripts of the repository that holds this folder."""
+    project = next(iter(projects.find(folder)), None)
     if project is None:
         raise ClientError(f"{folder} is not in a git repository. Run this inside one.")
-    form = _form(policy, project)
+    planned = _plan(policy, project)
     hooks = CursorHooks(repair=False, extra_events=policy["settings"]["extra_events"])
     scripts = os.path.join(project.folder, *SCRIPTS.split("/"))
-    if not (form.entries or projects.is_committed_form(entries_in(project.file, hooks))):
+    if not (planned.entries or projects.is_committed_form(entries_in(project.file, hooks))):
         remotes = ", ".join(map(remote_name, project.remotes)) or "no remote"
-        reasons = " ".join(form.left_out) or f"No project set with hooks matches ({remotes})."
+        reasons = " ".join(planned.left_out) or f"No project set with hooks matches ({remotes})."
         raise ClientError(f"There is nothing to commit for this repository. {reasons}")
     for path in (project.file, scripts):
         if os.path.realpath(path) != path:
             raise ClientError(f"{path} is reached through a link, which Cursor refuses.")
-    data = edited(project.file, hooks, by_event(form.entries))
-    _write_scripts(project.folder, scripts, form.scripts)
+    data = edited(project.file, hooks, by_event(planned.entries))
+    _write_scripts(project.folder, scripts, planned.scripts)
     files.write_atomic(project.file, data)
-    project.hiding.show()
-    return Applied([".cursor/hooks.json", *form.scripts], form.left_out, project.hiding.is_excluded)
+    project.git_ignore.show()
+    return Applied(
+        [".cursor/hooks.json", *planned.scripts], planned.left_out, project.git_ignore.is_excluded
+    )
 
 
-def _form(policy: Policy, project: projects.Project) -> _Form:
-    form = _Form([], {}, [])
+def _plan(policy: Policy, project: projects.Project) -> _CommittedFiles:
+    planned = _CommittedFiles([], {}, [])
     for release in sets_of(policy, "project"):
         if not project.matches(release["repos"], release["except_repos"]):
             continue
         for event, hook in ((e, hook) for e, hooks in release["hooks"].items() for hook in hooks):
             value = dict(hook["options"])
             if "cursor" not in reach(event, hook):
-                form.left_out.append(f"{hook['id']} is not for Cursor, whose file this is.")
+                planned.left_out.append(f"{hook['id']} is not for Cursor, whose file this is.")
             elif hook["os"] and policy["os"] not in hook["os"]:
-                form.left_out.append(f"{hook['id']} is for another system, and a file serves all.")
+                planned.left_out.append(
+                    f"{hook['id']} is for another system, and a file serves all."
+                )
             elif hook["kind"] == "run":
-                form.left_out.append(f"{hook['id']} is a `run` hook, which needs the client.")
+                planned.left_out.append(f"{hook['id']} is a `run` hook, which needs the client.")
             else:
                 if hook["kind"] == "script":
                     value = {"command": _command(policy["os"], release["name"], hook), **value}
                     # All of them, since one script may call another.
                     for name, body in release["scripts"].items():
-                        form.scripts[f"{SCRIPTS}/{release['name']}/{name}"] = body
+                        planned.scripts[f"{SCRIPTS}/{release['name']}/{name}"] = body
                 value[MARK] = projects.COMMITTED + hook["id"]
-                form.entries.append(HookEntry(event, value, release["name"]))
-    return form
+                planned.entries.append(HookEntry(event, value, release["name"]))
+    return planned
 
 
 def _command(os_name: OS, set_name: str, hook: Hook) -> str:

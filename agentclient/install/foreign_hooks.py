@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from agentclient.agents import registry
-from agentclient.hook_files.formats import Changes, Found, actions_of, value_at
+from agentclient.hook_files.formats import FileChanges, FileEntry, actions_of, value_at
 from agentclient.policy.messages import ForeignHook
 
 MAX_REPORTED = 200
@@ -34,7 +34,7 @@ _INTERPRETER = re.compile(
 )
 
 
-def describe(agent: str, layer: str, entries: Iterable[Found]) -> list[ForeignHook]:
+def describe(agent: str, layer: str, entries: Iterable[FileEntry]) -> list[ForeignHook]:
     return [
         ForeignHook(
             agent=agent,
@@ -51,6 +51,7 @@ def describe(agent: str, layer: str, entries: Iterable[Found]) -> list[ForeignHo
 
 
 def switch(agent: str, layer: str, setting: str) -> ForeignHook:
+    """Describe a setting that turns hooks off as one of other people's hooks."""
     digest = _digest({setting: True})
     return ForeignHook(agent=agent, layer=layer, event=setting, program=SWITCH, digest=digest)
 
@@ -63,12 +64,12 @@ def shortlist(hooks: Iterable[ForeignHook]) -> tuple[list[ForeignHook], int]:
 
 
 def _rank(hook: ForeignHook) -> tuple[bool, bool]:
-    """What can undo the gate comes first, and then what no user can have put there."""
+    """A sort key: first what can undo the gate, and then what no user can have put there."""
     harmless = hook.event not in REWRITING_EVENTS and not hook.voids_file and hook.program != SWITCH
     return harmless, hook.layer != "system"
 
 
-def set_aside(changes: Changes) -> Iterator[Found]:
+def set_aside(changes: FileChanges) -> Iterator[FileEntry]:
     """The entries that are out of their file because they voided it."""
     for item in changes.aside:
         path = json.loads(item.path)
@@ -78,7 +79,7 @@ def set_aside(changes: Changes) -> Iterator[Found]:
             continue
         if len(path) > 1:
             for entry in value if len(path) == 2 and isinstance(value, list) else [value]:
-                yield Found(path[1], entry, ours=False, voids_file=True)
+                yield FileEntry(path[1], entry, ours=False, voids_file=True)
 
 
 def _digest(action: Any) -> str:
@@ -90,7 +91,7 @@ def _digest(action: Any) -> str:
 
 
 def _arguments(action: Any) -> list[str]:
-    """Where a hook has them, its `command` is a program's name and no line for a shell."""
+    """A hook's `args`. Where it has some, its `command` is a program and no line for a shell."""
     given = value_at(action, ["args"])
     return [*map(str, given)] if isinstance(given, list) else []
 

@@ -10,10 +10,10 @@ from agentclient import __version__, files
 from agentclient.agents.cursor.wiring import user_entries
 from agentclient.agents.entries import GATE, by_event
 from agentclient.agents.wiring import Launcher, Wiring, wirings
-from agentclient.hook_files.formats import Changes, Found, actions_of, value_at
-from agentclient.hook_files.managed import ManagedFile, Written
+from agentclient.hook_files.formats import FileChanges, FileEntry, actions_of, value_at
+from agentclient.hook_files.managed import ManagedFile, WriteResult
 from agentclient.install import system_folders
-from agentclient.install.outcome import Command, unnamed
+from agentclient.install.outcome import Command, without_home
 from agentclient.machine import Machine
 from agentclient.policy.messages import Problem, Scope
 from agentclient.policy.release import Policy, Settings
@@ -27,7 +27,7 @@ _MANIFEST = {
 _MAX_REASONS = 5
 
 
-class Gate:
+class GateFile:
     def __init__(self, machine: Machine, wiring: Wiring, scope: Scope, settings: Settings) -> None:
         self.machine = machine
         self.wiring = wiring
@@ -41,31 +41,33 @@ class Gate:
             path = self._in_home(
                 wiring.user_file if self.layer == "user" else f"{PLUGIN}/hooks/hooks.json"
             )
-        form = wiring.format(machine, settings, self.layer != "user")
-        self.file = ManagedFile(path, form, records_dir(machine), public=self.layer == "system")
+        file_format = wiring.format(machine, settings, self.layer != "user")
+        self.file = ManagedFile(
+            path, file_format, records_dir(machine), public=self.layer == "system"
+        )
         self._manifest = self._in_home(f"{PLUGIN}/.cursor-plugin/plugin.json")
 
-    def write(self, policy: Policy, tag: str) -> Written:
-        launcher = self.machine.spelt(self.machine.launcher)
+    def write(self, policy: Policy, tag: str) -> WriteResult:
+        launcher = self.machine.command_path(self.machine.launcher)
         entries = self.wiring.entries(policy, Launcher(launcher, tag, self.layer != "system"))
         if (self.name, self.layer) == ("cursor", "user"):
             entries = entries + user_entries(policy, launcher)
         if self.layer == "system":
-            system_folders.claim(self.machine, self.file.path)
+            system_folders.secure_agent_folder(self.machine, self.file.path)
         written = self.file.write(by_event(entries))
         if self.layer == "plugin":
             files.write_atomic(self._manifest, json.dumps(_MANIFEST, indent=2).encode())
         return written
 
-    def release(self, *, keep_folders: bool = False) -> None:
+    def restore(self, *, keep_folders: bool = False) -> None:
         if self.layer == "plugin":
             files.remove(self._manifest)
             with contextlib.suppress(OSError):
                 os.rmdir(os.path.dirname(self._manifest))
-        self.file.release(keep_folders=keep_folders)
+        self.file.restore(keep_folders=keep_folders)
 
-    def installed_command(self, entries: Iterable[Found]) -> Command:
-        """Empty if none of these entries calls the gate."""
+    def installed_command(self, entries: Iterable[FileEntry]) -> Command:
+        """The command by which these entries call the gate. Empty if none does."""
         for found in entries:
             action = actions_of(found.entry)[0]
             line, arguments = value_at(action, ["command"]), value_at(action, ["args"])
@@ -76,8 +78,9 @@ class Gate:
                     return line
         return ""
 
-    def repairs(self, changes: Changes) -> Iterator[Problem]:
-        path = unnamed(self.machine, self.file.path)
+    def repairs(self, changes: FileChanges) -> Iterator[Problem]:
+        """A warning for each thing that had to be done to other people's parts of the file."""
+        path = without_home(self.machine, self.file.path)
         if changes.aside:
             reasons = "; ".join(item.reason[:200] for item in changes.aside[:_MAX_REASONS])
             more = len(changes.aside) - _MAX_REASONS
@@ -95,9 +98,9 @@ class Gate:
         return os.path.join(self.machine.home, *path.split("/"))
 
 
-def gates(machine: Machine, scope: Scope, settings: Settings) -> list[Gate]:
+def gate_files(machine: Machine, scope: Scope, settings: Settings) -> list[GateFile]:
     usable = (wiring for wiring in wirings() if scope == "system" or wiring.user_file)
-    return [Gate(machine, wiring, scope, settings) for wiring in usable]
+    return [GateFile(machine, wiring, scope, settings) for wiring in usable]
 
 
 def records_dir(machine: Machine) -> str:

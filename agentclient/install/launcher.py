@@ -1,4 +1,4 @@
-"""The executable that every entry names. It never moves, and it outlives an uninstall."""
+"""Writes the launcher, which every entry starts. It never moves, and it outlives an uninstall."""
 
 import os
 import shlex
@@ -52,6 +52,7 @@ def install(machine: Machine) -> bool:
 
 
 def make_inert(machine: Machine) -> None:
+    """Make the launcher allow everything, for editors that still hold the old hooks."""
     if sys.platform == "win32":
         # Without its command line, the executable answers by itself.
         for suffix in (".cfg", ".py"):
@@ -102,7 +103,10 @@ def _lineage(path: str) -> list[str]:
 
 
 def _import_path() -> list[str]:
-    """What `python -S` leaves out, since `site` alone would cost a fifth of a hook's time."""
+    """The folders to add to `sys.path` under `python -S`.
+
+    The launcher skips `site`, which alone would cost a fifth of a hook's time.
+    """
     import re2
 
     sources = [os.path.dirname(os.path.dirname(each.__file__ or "")) for each in (agentclient, re2)]

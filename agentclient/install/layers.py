@@ -10,8 +10,8 @@ from agentclient.agents.wiring import wirings
 from agentclient.errors import ClientError
 from agentclient.hook_files import managed
 from agentclient.install import foreign_hooks, launcher
-from agentclient.install.gate_files import Gate, gates
-from agentclient.install.outcome import Memory, Outcome, fingerprint
+from agentclient.install.gate_files import GateFile, gate_files
+from agentclient.install.outcome import InstallOutcome, InstallState, fingerprint
 from agentclient.install.survey import Survey, describe_obstacles
 from agentclient.install.users import user_files
 from agentclient.machine import Machine
@@ -28,20 +28,20 @@ def apply(
     workspaces: Iterable[tuple[str, str]] = (),
     *,
     scope: Scope = "system",
-) -> Outcome:
+) -> InstallOutcome:
     """Write the launcher and every layer. What cannot be written is reported, not raised.
 
     `workspaces` pairs an account's id or name with a folder that its hooks have reported since the
     last call. The helpers run with no lock held, so that no repair waits for a user's files.
     """
     outcome = wire(machine, policy, scope=scope)
-    served = recall(machine)
-    served.scope = scope
+    updated = load_state(machine)
+    updated.scope = scope
     if os.path.exists(machine.launcher):
-        user_files.serve(machine, policy, served, workspaces, outcome)
-        with _remembering(machine, outcome) as memory:
-            memory.people = served.people
-    in_homes = {name for person in served.people.values() for name in person.found}
+        user_files.update(machine, policy, updated, workspaces, outcome)
+        with _editing_state(machine, outcome) as state:
+            state.people = updated.people
+    in_homes = {name for person in updated.people.values() for name in person.found}
     for wiring, report in zip(wirings(), outcome.agents, strict=True):
         report.found = wiring.name in in_homes or wiring.found(machine)
     for name in presence.wired(outcome.agents):
@@ -56,21 +56,21 @@ def apply(
     return outcome
 
 
-def wire(machine: Machine, policy: Policy, *, scope: Scope = "system") -> Outcome:
+def wire(machine: Machine, policy: Policy, *, scope: Scope = "system") -> InstallOutcome:
     """Write the launcher, and the files that call the gate."""
-    outcome = Outcome()
-    with _remembering(machine, outcome) as memory:
-        if machine.home and memory.written and memory.scope != scope:
-            _leave_scope(machine, policy, memory, outcome)
-        left, memory.scope, memory.stamps = memory.stamps, scope, {}
-        _install_launcher(machine, memory, outcome)
-        _wire_agents(machine, policy, memory, left, outcome)
+    outcome = InstallOutcome()
+    with _editing_state(machine, outcome) as state:
+        if machine.home and state.written and state.scope != scope:
+            _leave_scope(machine, policy, state, outcome)
+        last_stamps, state.scope, state.stamps = state.stamps, scope, {}
+        _install_launcher(machine, state, outcome)
+        _wire_agents(machine, policy, state, last_stamps, outcome)
     return outcome
 
 
-def disturbed(machine: Machine) -> bool:
+def files_changed(machine: Machine) -> bool:
     """Whether a file that calls the gate, or the launcher, has changed since the last `apply`."""
-    return any(managed.stamp(path) != was for path, was in recall(machine).stamps.items())
+    return any(managed.stamp(path) != was for path, was in load_state(machine).stamps.items())
 
 
 def lock(machine: Machine) -> files.Lock:
@@ -78,21 +78,21 @@ def lock(machine: Machine) -> files.Lock:
     return files.Lock(os.path.join(machine.private_dir, "layers.lock"), wait=180)
 
 
-def recall(machine: Machine) -> Memory:
-    return state_files.load(_memory_file(machine), Memory) or Memory()
+def load_state(machine: Machine) -> InstallState:
+    return state_files.load(_state_file(machine), InstallState) or InstallState()
 
 
-def _memory_file(machine: Machine) -> str:
+def _state_file(machine: Machine) -> str:
     return os.path.join(machine.private_dir, "layers.json")
 
 
 @contextlib.contextmanager
-def _remembering(machine: Machine, outcome: Outcome) -> Iterator[Memory]:
+def _editing_state(machine: Machine, outcome: InstallOutcome) -> Iterator[InstallState]:
     with lock(machine):
-        memory = recall(machine)
-        yield memory
+        state = load_state(machine)
+        yield state
         try:
-            state_files.save(_memory_file(machine), memory)
+            state_files.save(_state_file(machine), state)
         except OSError as error:
             detail = f"The installer's state could not be saved: {error.strerror}"
             problem = Problem(code="state-unwritable", detail=detail, failing=True)
@@ -101,31 +101,38 @@ def _remembering(machine: Machine, outcome: Outcome) -> Iterator[Memory]:
 
 
 def _wire_agents(
-    machine: Machine, policy: Policy, memory: Memory, left: dict[str, str], outcome: Outcome
+    machine: Machine,
+    policy: Policy,
+    state: InstallState,
+    last_stamps: dict[str, str],
+    outcome: InstallOutcome,
 ) -> None:
     """Wire every agent, installed or not, so that its very first session is guarded."""
-    usable = {gate.name: gate for gate in gates(machine, memory.scope, policy["settings"])}
+    usable = {
+        gate_file.name: gate_file
+        for gate_file in gate_files(machine, state.scope, policy["settings"])
+    }
     for wiring in wirings():
-        gate, report = usable.get(wiring.name), AgentReport(name=wiring.name)
+        gate_file, report = usable.get(wiring.name), AgentReport(name=wiring.name)
         outcome.agents.append(report)
-        if gate is None:
+        if gate_file is None:
             report.layers.append(LayerReport(layer="user", state="skipped", detail="needs root"))
-        elif gate.name in policy["settings"].get("except_agents", ()):
+        elif gate_file.name in policy["settings"].get("except_agents", ()):
             detail = "named in the except_agents setting"
-            report.layers.append(LayerReport(layer=gate.layer, state="skipped", detail=detail))
-            if gate.file.held:
-                _unwire(gate, memory, outcome)
+            report.layers.append(LayerReport(layer=gate_file.layer, state="skipped", detail=detail))
+            if gate_file.file.is_managed:
+                _unwire(gate_file, state, outcome)
         elif os.path.exists(machine.launcher):
-            _wire(gate, policy, memory, left.get(gate.file.path), report, outcome)
+            _wire(gate_file, policy, state, last_stamps.get(gate_file.file.path), report, outcome)
         else:  # Entries must never name a launcher that is not there.
-            report.layers.append(LayerReport(layer=gate.layer, state="failed"))
+            report.layers.append(LayerReport(layer=gate_file.layer, state="failed"))
 
 
-def _install_launcher(machine: Machine, memory: Memory, outcome: Outcome) -> None:
+def _install_launcher(machine: Machine, state: InstallState, outcome: InstallOutcome) -> None:
     try:
         # A stamp vouches for a file only if the check comes after it, so a write is checked again.
         for _ in range(2):
-            memory.stamps |= {path: managed.stamp(path) for path in launcher.parts(machine)}
+            state.stamps |= {path: managed.stamp(path) for path in launcher.parts(machine)}
             if not launcher.install(machine):
                 break
             outcome.changed = True
@@ -134,56 +141,71 @@ def _install_launcher(machine: Machine, memory: Memory, outcome: Outcome) -> Non
 
 
 def _wire(
-    gate: Gate, policy: Policy, memory: Memory, left: str | None, report: AgentReport, out: Outcome
+    gate_file: GateFile,
+    policy: Policy,
+    state: InstallState,
+    last_stamp: str | None,
+    report: AgentReport,
+    outcome: InstallOutcome,
 ) -> None:
-    """`left` is the stamp with which we last left the file."""
-    path = gate.file.path
-    is_touched = managed.stamp(path) != left
-    existed, before = os.path.exists(path), fingerprint(gate.file.entries())
+    """Write one agent's file, and report on it. `last_stamp` is how we last left the file."""
+    path = gate_file.file.path
+    is_touched = managed.stamp(path) != last_stamp
+    existed, before = os.path.exists(path), fingerprint(gate_file.file.entries())
     try:
-        written = gate.write(policy, memory.tag)
+        written = gate_file.write(policy, state.tag)
     except (ClientError, OSError) as error:
         cause = f"{path}: {error.strerror}" if isinstance(error, OSError) else str(error)
-        out.fail(gate.machine, "system-file-unwritable", f"Could not write {cause}", gate.name)
-        report.layers.append(LayerReport(layer=gate.layer, state="failed"))
+        outcome.fail(
+            gate_file.machine, "system-file-unwritable", f"Could not write {cause}", gate_file.name
+        )
+        report.layers.append(LayerReport(layer=gate_file.layer, state="failed"))
     else:
-        memory.wired_since.setdefault(gate.name, time.time())
-        last = memory.written.get(gate.name)
-        memory.written[gate.name] = fingerprint(written.entries)
+        state.wired_since.setdefault(gate_file.name, time.time())
+        last = state.written.get(gate_file.name)
+        state.written[gate_file.name] = fingerprint(written.entries)
         # With the same entries, only a file that had been voided or hidden needs a write.
-        spoilt = written.changed and (before == last) == (before == memory.written[gate.name])
-        if last and spoilt and is_touched:
+        was_altered = written.changed and (before == last) == (
+            before == state.written[gate_file.name]
+        )
+        if last and was_altered and is_touched:
             change = "set-aside" if before == last and written.changes.aside else "changed"
-            _note_repair(gate, memory, out, change if existed else "deleted")
-        out.changed |= written.changed
-        out.files.append(path)
-        entries = gate.file.entries()
-        out.commands[gate.name] = gate.installed_command(entries)
-        out.problems += gate.repairs(written.changes)
+            _note_repair(gate_file, state, outcome, change if existed else "deleted")
+        outcome.changed |= written.changed
+        outcome.files.append(path)
+        entries = gate_file.file.entries()
+        outcome.commands[gate_file.name] = gate_file.installed_command(entries)
+        outcome.problems += gate_file.repairs(written.changes)
         theirs = [*foreign_hooks.set_aside(written.changes), *entries]
-        out.foreign_hooks += foreign_hooks.describe(gate.name, gate.layer, theirs)
-        report.layers.append(LayerReport(layer=gate.layer, state="written", files=1))
-    recent = [at for at in memory.repairs.get(gate.name, []) if abs(time.time() - at) < _DAY]
-    memory.repairs[gate.name], report.repairs = recent[-1000:], len(recent)
-    memory.stamps[path] = gate.file.stamp()
+        outcome.foreign_hooks += foreign_hooks.describe(gate_file.name, gate_file.layer, theirs)
+        report.layers.append(LayerReport(layer=gate_file.layer, state="written", files=1))
+    recent = [at for at in state.repairs.get(gate_file.name, []) if abs(time.time() - at) < _DAY]
+    state.repairs[gate_file.name], report.repairs = recent[-1000:], len(recent)
+    state.stamps[path] = gate_file.file.stamp()
 
 
-def _note_repair(gate: Gate, memory: Memory, outcome: Outcome, change: str) -> None:
+def _note_repair(
+    gate_file: GateFile, state: InstallState, outcome: InstallOutcome, change: str
+) -> None:
     now = int(time.time())
-    memory.repairs.setdefault(gate.name, []).append(now)
-    outcome.tampering.append(Tamper(time=now, agent=gate.name, layer=gate.layer, change=change))
+    state.repairs.setdefault(gate_file.name, []).append(now)
+    outcome.tampering.append(
+        Tamper(time=now, agent=gate_file.name, layer=gate_file.layer, change=change)
+    )
 
 
-def _leave_scope(machine: Machine, policy: Policy, memory: Memory, outcome: Outcome) -> None:
-    outcome.warnings += user_files.withdraw(machine, memory)
-    for gate in gates(machine, memory.scope, policy["settings"]):
-        _unwire(gate, memory, outcome)
+def _leave_scope(
+    machine: Machine, policy: Policy, state: InstallState, outcome: InstallOutcome
+) -> None:
+    outcome.warnings += user_files.withdraw(machine, state)
+    for gate_file in gate_files(machine, state.scope, policy["settings"]):
+        _unwire(gate_file, state, outcome)
 
 
-def _unwire(gate: Gate, memory: Memory, outcome: Outcome) -> None:
-    memory.written.pop(gate.name, None)
-    memory.wired_since.pop(gate.name, None)
+def _unwire(gate_file: GateFile, state: InstallState, outcome: InstallOutcome) -> None:
+    state.written.pop(gate_file.name, None)
+    state.wired_since.pop(gate_file.name, None)
     try:
-        gate.release()
+        gate_file.restore()
     except (ClientError, OSError) as error:
-        outcome.warnings.append(f"The hooks of {gate.name} could not be removed: {error}")
+        outcome.warnings.append(f"The hooks of {gate_file.name} could not be removed: {error}")

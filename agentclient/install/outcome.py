@@ -1,4 +1,4 @@
-"""What a pass over the layers reports, and what it remembers for the next."""
+"""What writing the agents' files reports, and the state that it keeps for the next time."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from typing import TypeAlias
 import msgspec
 
 from agentclient.agents.obstacles import Obstacle
-from agentclient.hook_files.formats import Found
+from agentclient.hook_files.formats import FileEntry
 from agentclient.install.accounts import Account
 from agentclient.machine import Machine
 from agentclient.policy.messages import AgentReport, ForeignHook, Problem, Scope, Tamper
@@ -17,7 +17,7 @@ from agentclient.policy.messages import AgentReport, ForeignHook, Problem, Scope
 Command: TypeAlias = str | list[str]  # a line for a shell, or a program and its arguments
 
 
-class Outcome(msgspec.Struct):
+class InstallOutcome(msgspec.Struct):
     # For the server: these name no user and no repository.
     agents: list[AgentReport] = []
     problems: list[Problem] = []
@@ -32,17 +32,17 @@ class Outcome(msgspec.Struct):
     changed: bool = False  # the launcher, or a file that calls the gate
 
     def fail(self, machine: Machine, code: str, detail: str, agent: str = "") -> None:
-        detail = unnamed(machine, detail)
+        detail = without_home(machine, detail)
         self.problems.append(Problem(code=code, detail=detail, failing=True, agent=agent))
 
 
-class Person(msgspec.Struct):
+class UserState(msgspec.Struct):
     account: Account
     workspaces: list[str] = []  # the latest last
     found: list[str] = []  # the agents in their home, when it was last seen
 
 
-class Memory(msgspec.Struct):
+class InstallState(msgspec.Struct):
     format: int = 1
     scope: Scope = "system"
     stamps: dict[str, str] = {}
@@ -50,16 +50,17 @@ class Memory(msgspec.Struct):
     wired_since: dict[str, float] = {}  # by agent
     tag: str = msgspec.field(default_factory=lambda: secrets.token_hex(4))  # for `Launcher.tag`
     repairs: dict[str, list[int]] = {}  # by agent, their times
-    people: dict[str, Person] = {}  # by account id
+    people: dict[str, UserState] = {}  # by account id
 
 
-def fingerprint(entries: Iterable[Found]) -> str:
+def fingerprint(entries: Iterable[FileEntry]) -> str:
+    """A digest of our entries among these."""
     ours = sorted(
         json.dumps(found[:2], default=str, sort_keys=True) for found in entries if found.ours
     )
     return hashlib.sha256("\n".join(ours).encode()).hexdigest()
 
 
-def unnamed(machine: Machine, text: str) -> str:
-    """Without the home's path, which names its user."""
+def without_home(machine: Machine, text: str) -> str:
+    """The text with ~ for the home's path, which names its user."""
     return text.replace(machine.home, "~") if machine.home else text

@@ -6,12 +6,12 @@ from agentclient.agents.cursor.config import SYSTEM_FILES
 from agentclient.agents.cursor.hooks_file import CursorHooks
 from agentclient.agents.cursor.wiring import set_entries, system_entries, user_entries
 from agentclient.agents.entries import HookEntry, by_event, hooks_of, reach, sets_of
-from agentclient.hook_files.formats import Changes
+from agentclient.hook_files.formats import FileChanges
 from agentclient.machine import Machine
 from agentclient.policy.release import OS, Policy, Release
 
 
-class File(NamedTuple):
+class PlannedFile(NamedTuple):
     layer: Literal["system", "user", "project"]
     path: str
     entries: list[HookEntry]
@@ -21,20 +21,24 @@ class File(NamedTuple):
     @property
     def text(self) -> str:
         """The file as it is written where there was none."""
-        form = CursorHooks(repair=True, extra_events=[entry.event for entry in self.entries])
-        return form.merge(form.empty, by_event(self.entries), Changes())
+        file_format = CursorHooks(repair=True, extra_events=[entry.event for entry in self.entries])
+        return file_format.merge(file_format.empty, by_event(self.entries), FileChanges())
 
 
-def preview(policy: Policy) -> list[File]:
+def preview(policy: Policy) -> list[PlannedFile]:
     """A packaged client's files: the system's, the user's, and one for each project set."""
     launcher = packaged_launcher(policy["os"])
-    files = [File("system", SYSTEM_FILES[policy["os"]], system_entries(policy, launcher), [], [])]
+    files = [
+        PlannedFile("system", SYSTEM_FILES[policy["os"]], system_entries(policy, launcher), [], [])
+    ]
     if entries := user_entries(policy, launcher):
-        files.append(File("user", "~/.cursor/hooks.json", entries, [], []))
+        files.append(PlannedFile("user", "~/.cursor/hooks.json", entries, [], []))
     for release in sets_of(policy, "project"):
         if entries := set_entries(policy, [release], launcher):
             path = "<repository>/.cursor/hooks.json"
-            files.append(File("project", path, entries, release["repos"], release["except_repos"]))
+            files.append(
+                PlannedFile("project", path, entries, release["repos"], release["except_repos"])
+            )
     return files
 
 

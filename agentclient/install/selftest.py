@@ -5,14 +5,14 @@ import subprocess
 import sys
 
 from agentclient.agents.selftest import Probe
-from agentclient.install.outcome import Command, Outcome
+from agentclient.install.outcome import Command, InstallOutcome
 from agentclient.machine import Machine
 
 _SECONDS = 60
 _NOBODY = 65534
 
 
-def run(machine: Machine, outcome: Outcome) -> None:
+def run(machine: Machine, outcome: InstallOutcome) -> None:
     """Set each agent's `self_test`, and add a failing problem where it did not pass."""
     for report in outcome.agents:
         if machine.native and report.name in outcome.commands:
@@ -46,6 +46,7 @@ def _problem(machine: Machine, agent: str, command: Command) -> str | None:
 
 
 def _can_lower(machine: Machine) -> bool:
+    """Whether the command can be run as an unprivileged user."""
     if sys.platform == "win32" or machine.root or machine.home:
         return False
     return os.geteuid() == 0

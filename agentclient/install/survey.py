@@ -11,7 +11,7 @@ import msgspec
 
 from agentclient.agents import registry, settings
 from agentclient.agents.obstacles import COMMON_KINDS, Obstacle
-from agentclient.agents.settings import Source, layout_of
+from agentclient.agents.settings import SettingsSource, layout_of
 from agentclient.install import foreign_hooks
 from agentclient.machine import Machine
 from agentclient.policy.messages import ForeignHook, Problem
@@ -51,8 +51,8 @@ class Survey:
         self._innermost = groups[-1]
 
     @property
-    def needs_standby(self) -> bool:
-        return self._layout.needs_standby(self.sources)
+    def needs_fallback(self) -> bool:
+        return self._layout.needs_fallback(self.sources)
 
     def obstacles(self) -> list[Obstacle]:
         found = self._layout.obstacles(self.sources)
@@ -62,7 +62,7 @@ class Survey:
         """Those of the workspace, or else of the home, or else of the system."""
         return [hook for source in self._innermost for hook in self._hooks_in(source)]
 
-    def _hooks_in(self, source: Source) -> Iterator[ForeignHook]:
+    def _hooks_in(self, source: SettingsSource) -> Iterator[ForeignHook]:
         if layer := _HOOK_LAYERS.get(source.layer):
             yield from foreign_hooks.describe(self.agent, layer, source.entries)
             for name in filter(source.get, self._layout.switches):

@@ -17,7 +17,7 @@ if sys.platform == "win32":
     from agentclient.install import windows
 
     def secure_state(machine: Machine) -> None:
-        """Call this before anything in the state folder is read."""
+        """Take over the state folder, and set its access lists. Call this before reading it."""
         if machine.root or machine.home:
             return
         # All of it goes, since a planted policy or credential could lie anywhere in it.
@@ -27,7 +27,7 @@ if sys.platform == "win32":
         windows.secure(machine.spool_dir, windows.DROP_BOX)
         windows.secure(machine.journal_dir, windows.DROP_BOX)
 
-    def claim(machine: Machine, system_file: str) -> None:
+    def secure_agent_folder(machine: Machine, system_file: str) -> None:
         """Make the folders of an agent's system file the system's own, and open to read."""
         drive, top, *names, _ = system_file.split(os.sep)
         if machine.root or top.lower() != "programdata":
@@ -51,10 +51,10 @@ if sys.platform == "win32":
 else:
 
     def secure_state(machine: Machine) -> None:
-        """Only root can create the state folder, so there is nothing to take over."""
+        """Do nothing: only root can create the state folder."""
 
-    def claim(machine: Machine, system_file: str) -> None:
-        """An agent runs as its user, who must be able to reach the file."""
+    def secure_agent_folder(machine: Machine, system_file: str) -> None:
+        """Open the folder of an agent's system file to all, since an agent runs as its user."""
         folder = os.path.dirname(system_file)
         if os.path.isdir(folder) and (mode := stat.S_IMODE(os.stat(folder).st_mode)) & 0o5 != 0o5:
             os.chmod(folder, mode | 0o055)

@@ -1,4 +1,4 @@
-"""Leaving a device as it was found. It needs no server and no policy."""
+"""Uninstalls the client, and restores every file. It needs no server and no policy."""
 
 import contextlib
 import os
@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from agentclient import files
 from agentclient.errors import ClientError
-from agentclient.hook_files.managed import held_paths
+from agentclient.hook_files.managed import managed_paths
 from agentclient.install import launcher, layers
-from agentclient.install.gate_files import gates, records_dir
+from agentclient.install.gate_files import gate_files, records_dir
 from agentclient.install.users import user_files
 from agentclient.machine import Machine
 from agentclient.policy.messages import Scope
@@ -20,23 +20,23 @@ from agentclient.policy.selection import default_settings
 MARKER = "uninstalled"
 
 
-class Left(NamedTuple):
+class Leftovers(NamedTuple):
     """What could not be undone. A second run tries that again."""
 
     in_system: list[str]
     in_homes: list[str]
 
 
-def uninstall(machine: Machine, *, purge: bool = False) -> Left:
-    left = Left([], [])
+def uninstall(machine: Machine, *, purge: bool = False) -> Leftovers:
+    left = Leftovers([], [])
     with layers.lock(machine):
         files.write_atomic(machine.state(MARKER), b"")
         launcher.make_inert(machine)
         # An editor that is still open starts its hooks in the file's folder.
-        left.in_system.extend(_release_gates(machine, keep_folders=True))
-        left.in_homes.extend(user_files.withdraw(machine, layers.recall(machine)))
+        left.in_system.extend(_restore_gate_files(machine, keep_folders=True))
+        left.in_homes.extend(user_files.withdraw(machine, layers.load_state(machine)))
         if purge and not left.in_system:
-            left.in_system.extend(_release_gates(machine, keep_folders=False))
+            left.in_system.extend(_restore_gate_files(machine, keep_folders=False))
     if purge and not any(left):
         _purge(machine)
     else:
@@ -44,22 +44,24 @@ def uninstall(machine: Machine, *, purge: bool = False) -> Left:
     return left
 
 
-def _release_gates(machine: Machine, *, keep_folders: bool) -> Iterator[str]:
+def _restore_gate_files(machine: Machine, *, keep_folders: bool) -> Iterator[str]:
     scopes: tuple[Scope, ...] = ("plugin", "user") if machine.home else ("system",)
     for scope in scopes:
-        for gate in gates(machine, scope, default_settings()):
+        for gate_file in gate_files(machine, scope, default_settings()):
             # A system file is cleared even if its record is lost. A user's may be the helper's.
-            wired = gate.layer == "system" and any(found.ours for found in gate.file.entries())
+            wired = gate_file.layer == "system" and any(
+                found.ours for found in gate_file.file.entries()
+            )
             try:
-                if gate.file.held or wired:
-                    gate.release(keep_folders=keep_folders)
+                if gate_file.file.is_managed or wired:
+                    gate_file.restore(keep_folders=keep_folders)
             except (ClientError, OSError) as error:
                 yield str(error)
 
 
 def _clear_state(machine: Machine, *, keep_records: bool) -> None:
     keep = {machine.state(MARKER), machine.private_dir}
-    if held_paths(records_dir(machine)):
+    if managed_paths(records_dir(machine)):
         keep.add(records_dir(machine))
     if keep_records:
         keep |= {machine.state("users"), os.path.join(machine.private_dir, "layers.json")}

@@ -8,7 +8,7 @@ from agentclient import files
 from agentclient.engine import store
 from agentclient.errors import ClientError
 from agentclient.install import layers, selftest
-from agentclient.install.outcome import Outcome
+from agentclient.install.outcome import InstallOutcome
 from agentclient.ledger import chain
 from agentclient.machine import Machine
 from agentclient.policy import presence
@@ -71,7 +71,7 @@ def write(
 
 def repair(machine: Machine) -> list[Tamper]:
     """Mend the launcher and the files that call the gate. Cheap when there is nothing to do."""
-    if not layers.disturbed(machine):
+    if not layers.files_changed(machine):
         return []
     with _policy_lock(machine):
         policy = _in_force(machine)
@@ -91,7 +91,7 @@ def _in_force(machine: Machine) -> Policy | None:
     return policy
 
 
-def _record_tampering(machine: Machine, outcome: Outcome) -> None:
+def _record_tampering(machine: Machine, outcome: InstallOutcome) -> None:
     if outcome.tampering:
         # The report counts repairs too, so a ledger in trouble hides none.
         with suppress(ClientError, OSError), chain.writing(machine) as ledger:

@@ -15,7 +15,7 @@ from agentclient.agents.entries import GATE, HookEntry, by_event, sets_of
 from agentclient.agents.wiring import Launcher, wirings
 from agentclient.engine import scope
 from agentclient.engine.verdict import Hit
-from agentclient.hook_files.formats import MARK, Changes, actions_of
+from agentclient.hook_files.formats import MARK, FileChanges, actions_of
 from agentclient.install import plan
 from agentclient.machine import Machine
 from agentclient.policy import presence, selection
@@ -220,7 +220,9 @@ def files(target: TryTarget, remote: str = "") -> list[PreviewedFile]:
     return [*cursor, *_other_agents(target)]
 
 
-def _for_repository(planned: list[plan.File], policy: Policy, remote: str) -> list[plan.File]:
+def _for_repository(
+    planned: list[plan.PlannedFile], policy: Policy, remote: str
+) -> list[plan.PlannedFile]:
     """The files, with one project file for the entries of every set that selects the remote."""
     own = [it for it in planned if it.layer == "project"]
     entries = [
@@ -245,7 +247,7 @@ def _other_agents(target: TryTarget) -> Iterator[PreviewedFile]:
         if wiring.name in target.agents:
             entries = wiring.entries(policy, Launcher(plan.packaged_launcher(os)))
             form = wiring.format(Machine(os), policy["settings"], True)
-            text = form.merge(form.empty, by_event(entries), Changes())
+            text = form.merge(form.empty, by_event(entries), FileChanges())
             yield PreviewedFile(
                 wiring.name, "system", wiring.system_files[os], text, _entries(entries)
             )

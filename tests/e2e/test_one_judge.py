@@ -179,8 +179,8 @@ class Device:
         terms = {"rule": "base/lifted", "device": self.id, "reason": "x", "expires": tomorrow}
         hub.api("POST", "exemptions/", terms)
         self.laptop.sync()
-        self.home = self.laptop.machine.spelt(str(self.laptop.home))
-        self.root = self.laptop.machine.spelt(str(self.laptop.repository("project", REMOTE)))
+        self.home = self.laptop.machine.command_path(str(self.laptop.home))
+        self.root = self.laptop.machine.command_path(str(self.laptop.repository("project", REMOTE)))
 
     def try_it(self, agent, action):
         asked = {"device": self.id, "remote": REMOTE, "agent": agent, "action": action}

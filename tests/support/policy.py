@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from agentclient.engine import store
-from agentclient.gate.gate import Gate, Request
+from agentclient.gate.gate import Gate, HookRequest
 from agentclient.machine import Machine
 from agentclient.policy.selection import assemble, default_settings
 
@@ -95,9 +95,9 @@ class Desk:
         return self.send(self.payload(event, **own))
 
     def send(self, payload, *, agent="cursor", hook=""):
-        gate, request = Gate(self.machine), Request(agent, payload, time.monotonic())
+        gate, request = Gate(self.machine), HookRequest(agent, payload, time.monotonic())
         reply = gate.run_hook(hook, request) if hook else gate.answer(request)
-        gate.settle(reply)
+        gate.record_call(reply)
         return json.loads(reply.output)
 
     def shell(self, command, **own):

@@ -14,13 +14,13 @@ from tests.support.processes import eventually
 def warm(machine, idle_seconds=600):
     """Yields a function that gives the running worker's process id, or None."""
     spool.prepare(machine)
-    stopping, pool = threading.Event(), worker_pool.Workers(machine, idle_seconds)
+    stopping, pool = threading.Event(), worker_pool.WorkerPool(machine, idle_seconds)
     thread = threading.Thread(target=pool.run, args=[stopping])
     thread.start()
 
     def pid():
-        post = pool._posts.get(os.geteuid())
-        return post and post.worker and post.worker.pid
+        user_socket = pool._sockets.get(os.geteuid())
+        return user_socket and user_socket.worker and user_socket.worker.pid
 
     try:
         eventually(Path(machine.state("workers", f"{os.geteuid()}.sock")).exists)

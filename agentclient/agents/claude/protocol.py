@@ -12,9 +12,9 @@ from agentclient.agents.protocol import (
     Quirks,
     items,
     mapping,
-    named,
     read_resource,
     text,
+    tool_action,
 )
 from agentclient.engine.action import TOOL_PARTS, File, Mcp
 
@@ -119,7 +119,10 @@ def read(payload: Payload, os: OS) -> Call:
 
 
 def _project(call: Call) -> str:
-    """`cwd` follows the shell's `cd`. The transcript's folder is named for where it began."""
+    """The folder in which the session began.
+
+    `cwd` follows the shell's `cd`, but the transcript's folder is named for where it began.
+    """
     wanted = basename(dirname(text(call.payload, "transcript_path").replace("\\", "/")))
     ends_a_folder = call.cwd[len(wanted) : len(wanted) + 1] in ("/", "\\")
     inside = wanted and _folder_name(call.cwd[:4096]).startswith(wanted) and ends_a_folder
@@ -128,12 +131,12 @@ def _project(call: Call) -> str:
 
 def _folder_name(project: str) -> str:
     """The name of the folder that holds a project's transcripts."""
-    return nested.spelt(project).replace("_", "-")
+    return nested.in_tool_name(project).replace("_", "-")
 
 
 def _read_tool(call: Call, name: str, given: Payload, os: OS) -> None:
     is_socket = name == "Monitor" and "ws" in given and not given.get("command")
-    call.action = action = named(name, {name: "WebFetch"} if is_socket else TOOLS)
+    call.action = action = tool_action(name, {name: "WebFetch"} if is_socket else TOOLS)
     kind = action.tools[-1]
     if name.startswith("mcp__"):
         call.action = nested.mcp_action(name, _mcp(call, name, given, os))
@@ -175,7 +178,7 @@ def _read_tool(call: Call, name: str, given: Payload, os: OS) -> None:
 
 
 def _read_workflow(call: Call, given: Payload) -> None:
-    """A workflow's subagents pass no hook that can block, so its script is read for their types."""
+    """Find the types of a workflow's subagents in its script, since they pass no blocking hook."""
     import re
 
     from agentclient.agents.contents import text_of
@@ -262,7 +265,7 @@ def payloads(intent: Intent) -> list[dict[str, Any]]:
         "read": ("Read", {"file_path": subject}),
         "write": ("Write", {"file_path": subject, "content": intent.content}),
         "fetch": ("WebFetch", {"url": subject}),
-        "mcp": (nested.spelt(f"mcp__{intent.server}__{subject}", "-"), intent.arguments),
+        "mcp": (nested.in_tool_name(f"mcp__{intent.server}__{subject}", "-"), intent.arguments),
         "subagent": ("Agent", {"subagent_type": subject}),
         "tool": (subject, {}),
     }

@@ -9,7 +9,13 @@ from collections.abc import Iterator, Sequence
 from agentclient.agents import settings
 from agentclient.agents.claude.protocol import FOLDERS
 from agentclient.agents.obstacles import Obstacle, ObstacleKind
-from agentclient.agents.settings import Layout, Source, Transcripts, deciding, of_layers
+from agentclient.agents.settings import (
+    SettingsLayout,
+    SettingsSource,
+    Transcripts,
+    last_to_set,
+    of_layers,
+)
 from agentclient.hook_files.managed import MAX_BYTES
 from agentclient.machine import Machine
 
@@ -20,20 +26,20 @@ _PLIST = "com.anthropic.claudecode.plist"
 _REGISTRY_KEY = r"SOFTWARE\Policies\ClaudeCode"
 
 
-def managed_files(machine: Machine) -> list[Source]:
+def managed_files(machine: Machine) -> list[SettingsSource]:
     folder = machine.local(FOLDERS[machine.os])
     drop_ins = glob.glob(os.path.join(glob.escape(folder), "managed-settings.d", "*.json"))
     paths = [os.path.join(folder, "managed-settings.json"), *sorted(drop_ins)]
     return [settings.read("system", path) for path in paths]
 
 
-def has_policy(source: Source) -> bool:
+def has_policy(source: SettingsSource) -> bool:
     """Whether Claude Code counts it when it picks its one source of managed settings."""
     controls = ("$schema", _COMPOSITION, "wslInheritsWindowsSettings")
     return any(value is not None for key, value in source.value.items() if key not in controls)
 
 
-def _system(machine: Machine) -> Iterator[Source]:
+def _system(machine: Machine) -> Iterator[SettingsSource]:
     yield from managed_files(machine)
     if machine.os == "macos":
         folder = machine.local(_PREFERENCES)
@@ -45,8 +51,8 @@ def _system(machine: Machine) -> Iterator[Source]:
         yield from _registry()
 
 
-def _registry() -> list[Source]:
-    found: list[Source] = []
+def _registry() -> list[SettingsSource]:
+    found: list[SettingsSource] = []
     if sys.platform == "win32":
         import winreg
 
@@ -62,7 +68,7 @@ def _registry() -> list[Source]:
     return found
 
 
-def _applied(sources: Sequence[Source]) -> list[Source]:
+def _applied(sources: Sequence[SettingsSource]) -> list[SettingsSource]:
     """The highest rank that has a policy, or every rank if the highest asks for a merge."""
     ranked = of_layers(sources, *_RANKS)
     highest = next((it for it in ranked if has_policy(it) or it.get(_COMPOSITION)), None)
@@ -72,7 +78,7 @@ def _applied(sources: Sequence[Source]) -> list[Source]:
     return [source for source in policies if source.layer == policies[0].layer]
 
 
-def _obstacles(sources: Sequence[Source]) -> Iterator[Obstacle]:
+def _obstacles(sources: Sequence[SettingsSource]) -> Iterator[Obstacle]:
     applied = _applied(sources)
     yield from (it.obstacle("all-hooks-disabled") for it in applied if it.get("disableAllHooks"))
     if any(source.calls_gate for source in applied):
@@ -85,7 +91,7 @@ def _obstacles(sources: Sequence[Source]) -> Iterator[Obstacle]:
         yield applied[0].obstacle("replaced")
     # Only a user's own file is left to call the gate.
     yield from (s.obstacle("managed-hooks-only") for s in applied if s.get("allowManagedHooksOnly"))
-    for source in deciding(of_layers(sources, "user", "project"), ["disableAllHooks"], True):
+    for source in last_to_set(of_layers(sources, "user", "project"), ["disableAllHooks"], True):
         yield source.obstacle("all-hooks-disabled")
 
 
@@ -119,7 +125,7 @@ _OBSTACLE_KINDS = {
     ),
 }
 
-LAYOUT = Layout(
+LAYOUT = SettingsLayout(
     transcripts=Transcripts(
         ".claude/projects/*/*.jsonl", r"(?!agent-)(.+)\.jsonl", rb'"type": ?"assistant"'
     ),
@@ -129,5 +135,5 @@ LAYOUT = Layout(
     switches=("disableAllHooks", "allowManagedHooksOnly"),
     obstacles=_obstacles,
     obstacle_kinds=_OBSTACLE_KINDS,
-    needs_standby=lambda sources: any(it.kind == "replaced" for it in _obstacles(sources)),
+    needs_fallback=lambda sources: any(it.kind == "replaced" for it in _obstacles(sources)),
 )

@@ -1,3 +1,5 @@
+"""Wires Claude Code, by a drop-in among its managed settings."""
+
 import os
 from typing import Any
 
@@ -5,7 +7,7 @@ from agentclient.agents import nested_entries
 from agentclient.agents.claude.protocol import FOLDERS, NAME
 from agentclient.agents.claude.settings import has_policy, managed_files
 from agentclient.agents.entries import HookEntry
-from agentclient.agents.wiring import Launcher, Standby, Wiring
+from agentclient.agents.wiring import Fallback, Launcher, Wiring
 from agentclient.hook_files import quoting
 from agentclient.hook_files.json_hooks import JsonHooks
 from agentclient.machine import Machine
@@ -32,11 +34,14 @@ def _format(machine: Machine, settings: Settings, repair: bool) -> JsonHooks:
 
 def _entries(policy: Policy, launcher: Launcher) -> list[HookEntry]:
     def without_shell(words: list[str], seconds: int) -> dict[str, Any]:
-        """A user's CLAUDE_CODE_SHELL_PREFIX would wrap a command line, and could swallow it."""
+        """An entry that starts the launcher directly.
+
+        A user's CLAUDE_CODE_SHELL_PREFIX would wrap a command line, and could swallow it.
+        """
         return {"type": "command", "command": launcher.path, "args": words, "timeout": seconds}
 
     def in_shell(words: list[str], seconds: int) -> dict[str, Any]:
-        """Cursor reads a user's Claude Code settings too, and knows no `args`."""
+        """An entry with a command line, since Cursor reads a user's file too and has no `args`."""
         line = quoting.command(policy["os"], launcher.path, *words)
         # On Windows it would otherwise take Git's bash, which a machine may lack.
         shell = {"shell": "powershell"} if policy["os"] == "windows" else {}
@@ -55,12 +60,12 @@ WIRING = Wiring(
         "windows": FOLDERS["windows"] + _DROP_IN.replace("/", "\\"),
     },
     user_file=".claude/settings.json",
-    signs={
+    install_paths={
         "linux": (*_UNIX, "/usr/bin/claude"),
         "macos": (*_UNIX, "/opt/homebrew/bin/claude"),
         "windows": (*_EVERYWHERE, "~/AppData/Roaming/npm/claude.cmd"),
     },
     format=_format,
     entries=_entries,
-    standby=Standby(".claude/settings.json"),
+    fallback=Fallback(".claude/settings.json"),
 )

@@ -12,9 +12,9 @@ from agentclient.agents.protocol import (
     Quirks,
     items,
     mapping,
-    named,
     read_resource,
     text,
+    tool_action,
 )
 from agentclient.engine.action import TOOL_PARTS, File, Mcp
 
@@ -119,7 +119,10 @@ def read(payload: Payload, os: OS) -> Call:
 
 
 def _roots(payload: Payload) -> list[str]:
-    """`cwd` is wherever the model runs a command. The transcript opens with the session's own."""
+    """The session's workspace roots, from the first line of its transcript.
+
+    `cwd` does not serve, since it is wherever the model runs a command.
+    """
     path = text(payload, "transcript_path")
     if not isfile(path):
         return []
@@ -136,7 +139,7 @@ def _roots(payload: Payload) -> list[str]:
 
 
 def _read_tool(call: Call, name: str, given: Payload, os: OS) -> None:
-    call.action = action = named(name, TOOLS)
+    call.action = action = tool_action(name, TOOLS)
     if name.startswith("mcp__"):
         call.action = nested.mcp_action(name, _mcp(call, name, given))
     elif name == "Bash":
@@ -156,7 +159,10 @@ def _read_tool(call: Call, name: str, given: Payload, os: OS) -> None:
 
 
 def _read_patches_in_shell(call: Call, line: str, os: OS) -> None:
-    """Codex puts `apply_patch` on the PATH, where it writes with no hook of its own."""
+    """Add the files that a command line changes with `apply_patch`.
+
+    Codex puts that on the PATH, where it writes with no hook of its own.
+    """
     from agentclient.shell.analysis import analyse
 
     dialect = "powershell" if os == "windows" else "bash"
@@ -223,7 +229,7 @@ def payloads(intent: Intent) -> list[dict[str, Any]]:
     tools: dict[str, tuple[str, object]] = {
         "shell": ("Bash", {"command": subject}),
         "write": ("apply_patch", {"command": patch}),
-        "mcp": (nested.spelt(f"mcp__{intent.server}__{subject}"), intent.arguments),
+        "mcp": (nested.in_tool_name(f"mcp__{intent.server}__{subject}"), intent.arguments),
         "subagent": ("spawn_agent", {"agent_type": subject}),
         "tool": (subject, {}),
     }

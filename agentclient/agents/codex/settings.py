@@ -1,10 +1,10 @@
 """Where Codex CLI keeps hooks and sessions. No user's setting outranks its managed file."""
 
-from agentclient.agents.settings import Layout, Transcripts
+from agentclient.agents.settings import SettingsLayout, Transcripts
 
 _FILES = (".codex/hooks.json", ".codex/config.toml")
 
-LAYOUT = Layout(
+LAYOUT = SettingsLayout(
     transcripts=Transcripts(
         ".codex/sessions/*/*/*/rollout-*.jsonl",
         r"rollout-[\dT-]{19}-([\da-f-]{36}).*",

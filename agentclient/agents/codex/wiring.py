@@ -1,3 +1,5 @@
+"""Wires Codex CLI, by its requirements.toml."""
+
 import os
 from typing import Any
 
@@ -15,7 +17,7 @@ _UNIX = ("~/.codex", "/usr/local/bin/codex")
 
 def _format(machine: Machine, settings: Settings, repair: bool) -> TomlHooks:
     key = "windows_managed_dir" if machine.os == "windows" else "managed_dir"
-    return TomlHooks(key, machine.spelt(os.path.dirname(machine.launcher)))
+    return TomlHooks(key, machine.command_path(os.path.dirname(machine.launcher)))
 
 
 def _entries(policy: Policy, launcher: Launcher) -> list[HookEntry]:
@@ -37,7 +39,7 @@ WIRING = Wiring(
         "windows": r"C:\ProgramData\OpenAI\Codex\requirements.toml",
     },
     user_file="",  # Codex runs a user's hooks only once that user has reviewed them.
-    signs={
+    install_paths={
         "linux": (*_UNIX, "/usr/bin/codex"),
         "macos": (*_UNIX, "/opt/homebrew/bin/codex", "/Applications/Codex.app"),
         "windows": ("~/.codex", "~/AppData/Roaming/npm/codex.cmd"),

@@ -7,12 +7,14 @@ from typing import Any
 from agentclient.agents.cursor.config import DEFAULT_TIMEOUT, EVENTS
 from agentclient.agents.cursor.js_regex import syntax_error
 from agentclient.errors import ClientError
-from agentclient.hook_files.formats import Changes, Entries, Fault
+from agentclient.hook_files.formats import Entries, Fault, FileChanges
 from agentclient.hook_files.json_hooks import JsonHooks, ours_in
 from agentclient.hook_files.jsonc import Document
 
 
 class CursorHooks(JsonHooks):
+    """The format of Cursor's hooks.json."""
+
     required = {"version": 1, "hooks": {}}
 
     def __init__(self, *, repair: bool, extra_events: Collection[str] = ()) -> None:
@@ -22,7 +24,7 @@ class CursorHooks(JsonHooks):
     def faults(self, document: object) -> Iterator[Fault]:
         return file_faults(document, self.extra_events)
 
-    def merge(self, text: str, entries: Entries, changes: Changes) -> str:
+    def merge(self, text: str, entries: Entries, changes: FileChanges) -> str:
         document = Document(super().merge(text, entries, changes))
         seen = as_cursor_reads(document.text)
         if self.repair and seen != document.value:
@@ -37,7 +39,7 @@ class CursorHooks(JsonHooks):
 
 
 def as_cursor_reads(text: str) -> Any:
-    """Cursor strips comments without regard to strings."""
+    """The text's value, or None, as Cursor parses it: it strips comments even inside strings."""
     # A /* that never closes is no comment. Splitting there keeps the search linear.
     closable = text.rfind("*/") + 2
     comment = re.compile(r"//[^\r\n]*|/\*")

@@ -20,13 +20,13 @@ def syntax_error(pattern: str, *, lenient: bool = False) -> str | None:
     # JavaScript reads a pattern as UTF-16 code units, which decides the order of a range's ends.
     units = memoryview(pattern.encode("utf-16", "surrogatepass")).cast("H")[1:]
     try:
-        _Reader("".join(map(chr, units)), lenient).read()
+        _SyntaxChecker("".join(map(chr, units)), lenient).read()
     except _InvalidError as error:
         return str(error)
     return None
 
 
-class _Reader:
+class _SyntaxChecker:
     def __init__(self, text: str, lenient: bool) -> None:
         self.text = text
         self.lenient = lenient

@@ -12,10 +12,10 @@ from agentclient.agents.protocol import (
     count,
     items,
     mapping,
-    named,
     parsed,
     read_resource,
     text,
+    tool_action,
 )
 from agentclient.engine.action import COMMAND_PARTS, PROMPT_PARTS, TOOL_PARTS, Action, File, Mcp
 
@@ -155,7 +155,7 @@ def read(payload: Payload, os: OS) -> Call:
 
 
 def _read_tool(call: Call, name: str, given: Payload) -> None:
-    call.action = action = named(name, TOOLS)
+    call.action = action = tool_action(name, TOOLS)
     name = action.tools[-1]
     is_first_pass = call.point.event == "preToolUse"
     if name == "Shell":

@@ -1,8 +1,8 @@
 """Where Cursor keeps sessions. Its hook files are read as the layers are written."""
 
-from agentclient.agents.settings import Layout, Transcripts
+from agentclient.agents.settings import SettingsLayout, Transcripts
 
-LAYOUT = Layout(
+LAYOUT = SettingsLayout(
     transcripts=Transcripts(
         ".cursor/projects/*/agent-transcripts/*/*.jsonl", r"(.+)\.jsonl", rb'"role": ?"assistant"'
     )

@@ -1,3 +1,5 @@
+"""Wires Cursor: the entries of its system, user and project files."""
+
 import time
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -17,6 +19,7 @@ _UNIX = (*_EVERYWHERE, "~/.local/share/cursor-agent")
 
 
 def system_entries(policy: Policy, launcher: str) -> list[HookEntry]:
+    """The gate at each of its events, and the hooks of the enterprise and team layers."""
     gate: dict[str, Any] = {
         "command": quoting.command(policy["os"], launcher, "cursor", GATE),
         "timeout": GATE_TIMEOUT,
@@ -32,6 +35,7 @@ def user_entries(policy: Policy, launcher: str) -> list[HookEntry]:
 
 
 def set_entries(policy: Policy, releases: Iterable[Release], launcher: str) -> list[HookEntry]:
+    """An entry for each hook of these sets that Cursor gets."""
     # The client looks at exemptions itself when it runs a hook, so those entries can stay.
     exempt = {each["rule"] for each in _in_force(policy) if "repo" not in each}
     return [
@@ -78,7 +82,7 @@ WIRING = Wiring(
         "windows": SYSTEM_FILES["windows"],
     },
     user_file=".cursor/hooks.json",
-    signs={
+    install_paths={
         "linux": (*_UNIX, "~/.config/Cursor", "/usr/share/cursor", "/usr/bin/cursor"),
         "macos": (*_UNIX, "~/Library/Application Support/Cursor", "/Applications/Cursor.app"),
         "windows": (*_EVERYWHERE, "~/AppData/Roaming/Cursor", r"C:\Program Files\cursor"),

@@ -12,9 +12,9 @@ from agentclient.agents.protocol import (
     Quirks,
     items,
     mapping,
-    named,
     read_resource,
     text,
+    tool_action,
 )
 from agentclient.engine.action import TOOL_PARTS, File, Mcp
 
@@ -101,7 +101,7 @@ def read(payload: Payload, os: OS) -> Call:
 
 
 def _read_tool(call: Call, name: str, given: Payload, os: OS) -> None:
-    call.action = action = named(name, TOOLS)
+    call.action = action = tool_action(name, TOOLS)
     kind = action.tools[-1]
     if server := mapping(call.payload, "mcp_context"):
         call.action = nested.mcp_action(name, _mcp(server, given))

@@ -12,7 +12,13 @@ from pathlib import Path
 
 from agentclient.agents import settings
 from agentclient.agents.obstacles import Obstacle, ObstacleKind
-from agentclient.agents.settings import Layout, Source, Transcripts, deciding, of_layers
+from agentclient.agents.settings import (
+    SettingsLayout,
+    SettingsSource,
+    Transcripts,
+    last_to_set,
+    of_layers,
+)
 from agentclient.hook_files.formats import actions_of
 from agentclient.machine import Machine
 from agentclient.policy.release import OS
@@ -26,7 +32,7 @@ EXTENSION_NAME = "policyhub"
 EXTENSION = f".gemini/extensions/{EXTENSION_NAME}"
 
 
-def _system(machine: Machine) -> Iterator[Source]:
+def _system(machine: Machine) -> Iterator[SettingsSource]:
     if machine.os == "windows":
         return  # Every user can write to ProgramData, so Gemini skips what lies below it.
     path = machine.local(SYSTEM_FILES[machine.os])
@@ -45,7 +51,7 @@ def _is_secure(machine: Machine, file: str) -> bool:
     return all(each.st_uid in owners and not each.st_mode & 0o022 for each in found)
 
 
-def _obstacles(sources: Sequence[Source]) -> Iterator[Obstacle]:
+def _obstacles(sources: Sequence[SettingsSource]) -> Iterator[Obstacle]:
     applied = of_layers(sources, "defaults", "user", "project", "system")
     names = [
         hook.get("name") or hook.get("command")
@@ -58,7 +64,7 @@ def _obstacles(sources: Sequence[Source]) -> Iterator[Obstacle]:
     for source in applied:
         if any(name in names for name in source.listed("hooksConfig", "disabled")):
             yield source.obstacle("disabled-by-name")
-    for source in deciding(applied, ["hooksConfig", "enabled"], False):
+    for source in last_to_set(applied, ["hooksConfig", "enabled"], False):
         yield source.obstacle("hooks-not-enabled")
     yield from (
         it.obstacle("file-skipped") for it in of_layers(sources, "skipped") if it.calls_gate
@@ -68,7 +74,9 @@ def _obstacles(sources: Sequence[Source]) -> Iterator[Obstacle]:
             yield extension.obstacle(_without_extension(applied, sources))
 
 
-def _runs(extension: Source, applied: Sequence[Source], sources: Sequence[Source]) -> bool:
+def _runs(
+    extension: SettingsSource, applied: Sequence[SettingsSource], sources: Sequence[SettingsSource]
+) -> bool:
     """Whether Gemini loads the extension in every folder."""
     overrides = of_layers(sources, "enablement")[0].listed(EXTENSION_NAME, "overrides")
     lists = [it for it in applied if it.get("security", "allowedExtensions") is not None]
@@ -77,7 +85,7 @@ def _runs(extension: Source, applied: Sequence[Source], sources: Sequence[Source
     return (
         extension.calls_gate
         and not any(str(rule).startswith("!") for rule in overrides)
-        and not deciding(applied, ["admin", "extensions", "enabled"], False)
+        and not last_to_set(applied, ["admin", "extensions", "enabled"], False)
         and (not allowed or any(_matches(str(pattern), folder) for pattern in allowed))
     )
 
@@ -89,11 +97,11 @@ def _matches(pattern: str, text: str) -> bool:
         return False
 
 
-def _without_extension(applied: Sequence[Source], sources: Sequence[Source]) -> str:
+def _without_extension(applied: Sequence[SettingsSource], sources: Sequence[SettingsSource]) -> str:
     if not any(source.calls_gate for source in applied):
         return "unreached"
     refused = "DO_NOT_TRUST" in of_layers(sources, "trust")[0].value.values()
-    trusts_all = deciding(applied, ["security", "folderTrust", "enabled"], False)
+    trusts_all = last_to_set(applied, ["security", "folderTrust", "enabled"], False)
     return "untrusted-folder" if refused and not trusts_all else "extension-off"
 
 
@@ -133,7 +141,7 @@ _OBSTACLE_KINDS = {
     ),
 }
 
-LAYOUT = Layout(
+LAYOUT = SettingsLayout(
     transcripts=Transcripts(
         ".gemini/tmp/*/chats/session-*.json*", r".*-([^-.]+)\.jsonl?", rb'"type": ?"gemini"'
     ),
@@ -147,5 +155,5 @@ LAYOUT = Layout(
     project=(".gemini/settings.json",),
     obstacles=_obstacles,
     obstacle_kinds=_OBSTACLE_KINDS,
-    needs_standby=lambda sources: True,
+    needs_fallback=lambda sources: True,
 )

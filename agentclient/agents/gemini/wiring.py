@@ -1,3 +1,5 @@
+"""Wires Gemini CLI, by its system settings and an extension in each home."""
+
 from typing import Any
 
 from agentclient import __version__
@@ -5,10 +7,10 @@ from agentclient.agents import nested_entries
 from agentclient.agents.entries import HookEntry
 from agentclient.agents.gemini.protocol import NAME
 from agentclient.agents.gemini.settings import EXTENSION, EXTENSION_NAME, SYSTEM_FILES
-from agentclient.agents.wiring import Launcher, Standby, Wiring
+from agentclient.agents.wiring import Fallback, Launcher, Wiring
 from agentclient.errors import ClientError
 from agentclient.hook_files import quoting
-from agentclient.hook_files.formats import Changes, Entries
+from agentclient.hook_files.formats import Entries, FileChanges
 from agentclient.hook_files.json_hooks import JsonHooks
 from agentclient.hook_files.jsonc import Document
 from agentclient.policy.release import Policy
@@ -22,7 +24,7 @@ class _Settings(JsonHooks):
     required = {"hooks": {}, "hooksConfig": {"enabled": True}}
     switches = {("hooksConfig", "enabled"): True}
 
-    def merge(self, text: str, entries: Entries, changes: Changes) -> str:
+    def merge(self, text: str, entries: Entries, changes: FileChanges) -> str:
         merged = super().merge(text, entries, changes)
         if Document(merged).value["hooksConfig"]["enabled"] is False:
             raise ClientError("hooksConfig.enabled is false, which switches every hook off")
@@ -56,7 +58,7 @@ WIRING = Wiring(
     name=NAME,
     system_files=SYSTEM_FILES,
     user_file=".gemini/settings.json",
-    signs={
+    install_paths={
         "linux": (*_UNIX, "/usr/bin/gemini"),
         "macos": (*_UNIX, "/opt/homebrew/bin/gemini"),
         "windows": (*_EVERYWHERE, "~/AppData/Roaming/npm/gemini.cmd"),
@@ -65,5 +67,5 @@ WIRING = Wiring(
     format=lambda machine, settings, repair: _Settings(repair=False),
     entries=_entries,
     # Gemini runs hooks of one name and command once, so the two copies do not double.
-    standby=Standby(f"{EXTENSION}/hooks/hooks.json", _manifests),
+    fallback=Fallback(f"{EXTENSION}/hooks/hooks.json", _manifests),
 )

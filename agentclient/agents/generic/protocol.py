@@ -96,7 +96,10 @@ def read(payload: Payload, os: OS) -> Call:
 
 
 def _caller(name: str) -> str:
-    """An agent that the client wires earns its proof through its own hook file."""
+    """The name to record the call under.
+
+    That of a wired agent is refused, since only its own hook file can prove it to be guarded.
+    """
     usable = 0 < len(name) <= 30 and _NAME_LETTERS.issuperset(name)
     return name if usable and name not in registry.NAMES else NAME
 
@@ -138,7 +141,7 @@ def write(call: Call, answer: Answer) -> dict[str, Any]:
 
 
 def payloads(intent: Intent) -> list[dict[str, Any]]:
-    """From a caller that can both ask and rewrite."""
+    """The payload of a caller that can both ask and rewrite."""
     kind, subject = intent.kind, intent.subject
     common = {"cwd": intent.cwd, "roots": intent.roots, kind: subject}
     if kind == "prompt":

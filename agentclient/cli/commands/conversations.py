@@ -20,7 +20,7 @@ def command(machine: Machine, lines: int, as_json: bool) -> None:
     """Show your agents' recent conversations. Needs no root."""
     latest = conversations.summaries(machine)[-lines:]
     if as_json:
-        click.echo(json.dumps([asdict(talk) for talk in latest], indent=2))
+        click.echo(json.dumps([asdict(conversation) for conversation in latest], indent=2))
     elif not latest:
         click.echo("No conversations yet. They appear here as your coding agents work.")
     else:
@@ -29,16 +29,20 @@ def command(machine: Machine, lines: int, as_json: bool) -> None:
             click.echo(printable(_ROW.format(*row).rstrip()))
 
 
-def _row(talk: conversations.Conversation) -> tuple[object, ...]:
-    signals = [f"{name} x{count}" for name, count in talk.signals.items()]
-    signals += [f"drift: {_DRIFT.get(talk.drift, talk.drift)}"] if talk.drift else []
+def _row(conversation: conversations.Conversation) -> tuple[object, ...]:
+    signals = [f"{name} x{count}" for name, count in conversation.signals.items()]
+    signals += (
+        [f"drift: {_DRIFT.get(conversation.drift, conversation.drift)}"]
+        if conversation.drift
+        else []
+    )
     return (
-        f"{datetime.fromtimestamp(talk.started):%Y-%m-%d %H:%M}",
-        talk.agent,
-        talk.id[:8],
-        str(timedelta(seconds=round(talk.seconds))),
-        talk.tool_calls,
-        talk.blocks,
-        "-" if talk.tokens is None else f"{talk.tokens:,}",
+        f"{datetime.fromtimestamp(conversation.started):%Y-%m-%d %H:%M}",
+        conversation.agent,
+        conversation.id[:8],
+        str(timedelta(seconds=round(conversation.seconds))),
+        conversation.tool_calls,
+        conversation.blocks,
+        "-" if conversation.tokens is None else f"{conversation.tokens:,}",
         ", ".join(signals),
     )

@@ -104,7 +104,7 @@ def command(
 
 
 def _check(example: dict[str, Any], others: int) -> None:
-    """`others` counts what was given in place of a described action."""
+    """Refuse options that do not go together. `others` counts --payload and a REFERENCE."""
     actions = len(example.keys() & ACTIONS) or bool(example.keys() & SESSION)
     if actions + others != 1:
         names = ", ".join(f"--{name}" for name in (*ACTIONS, *SESSION))
@@ -118,7 +118,7 @@ def _check(example: dict[str, Any], others: int) -> None:
 def _replay(
     policy: Compiled, agent: str, file: IO[bytes], locate: Callable[[Call], Place]
 ) -> Simulation:
-    given = relay.Input()
+    given = relay.PayloadReader()
     given.feed(file.read(relay.MAX_PAYLOAD + 1024))
     module = registry.load(agent)
     return Simulation([judge(policy, module, given.data(), policy.os, locate, given.fault)])

@@ -72,7 +72,7 @@ def _previewed(denial: Entry, agreed: bool) -> str:
 
 
 def _deliver(machine: Machine, reference: str) -> RequestOutcome | None:
-    """The server's word, for whoever can read the device's credential and so need not wait."""
+    """Sync at once, and return the server's answer. None if the caller lacks the rights to."""
     with suppress(ClientError, OSError):
         with state_folder.locked(machine, wait=5):
             rounds.Round(machine, thorough=False).run()

@@ -8,23 +8,23 @@ from agentclient.supervision.journal import Journal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agentclient.gate.hooks.hook_run import Firing
+    from agentclient.gate.hooks.hook_run import HookRun
 
 
 class FollowUps:
-    def __init__(self, firing: Firing) -> None:
-        call, hook = firing.call, firing.hook
+    def __init__(self, hook_run: HookRun) -> None:
+        call, hook = hook_run.call, hook_run.hook
         thread = "\0".join((call.conversation, text(call.payload, "agent_id"), hook["id"]))
-        self._journal = Journal(firing.machine, call.agent, thread)
+        self._journal = Journal(hook_run.machine, call.agent, thread)
         self._limit = hook["options"].get("loop_limit", DEFAULT_LOOP_LIMIT)
-        self._noted = count(self._journal.notes[-1], "count") if self._journal.notes else 0
+        self._saved_count = count(self._journal.notes[-1], "count") if self._journal.notes else 0
         # How many this hook has caused since the user's prompt.
-        self.count = self._noted if call.payload.get("stop_hook_active") is True else 0
+        self.count = self._saved_count if call.payload.get("stop_hook_active") is True else 0
 
     def note(self, *, given: bool) -> bool:
         """Count the follow-up, if one is given. Returns whether the agent may have it."""
         allowed = given and (self._limit is None or self.count < self._limit)
-        if self.count + allowed != self._noted:
+        if self.count + allowed != self._saved_count:
             self._journal.notes.append({"kind": "follow-up", "count": self.count + allowed})
             try:
                 self._journal.save()

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from agentclient.policy.release import Hook
 
 
-class Firing:
+class HookRun:
     def __init__(
         self,
         machine: Machine,
@@ -39,7 +39,7 @@ class Firing:
         self.event = event
         self.hook = hook
         self.call = call  # as the agent made it
-        self.shown = call  # as Cursor would have; of a patch, the file whose turn it is
+        self.cursor_call = call  # as Cursor would have; of a patch, the file whose turn it is
         self.place = place
         self.records: list[Record] = []
         self.fails_closed = bool(hook["options"].get("failClosed"))
@@ -58,28 +58,28 @@ class Firing:
     @property
     def workspace(self) -> str | None:
         """The folder of the workspace in which the action happens, if it is there."""
-        place, files = self.place, self.shown.action.files
+        place, files = self.place, self.cursor_call.action.files
         root = place.root_of(place.resolve(files[0].path)) if files else ""
         folder = place.local(root or place.root_of(place.cwd) or place.cwd)
         return folder if os.path.isdir(folder) else None
 
-    def ended(self, outcome: str) -> None:
+    def record_outcome(self, outcome: str) -> None:
         name, digest = self.hook["id"], self.origin["digest"]
         self.records.append({"kind": "hook", "hook": name, "release": digest, "outcome": outcome})
 
-    def silence(self) -> dict[str, Any]:
-        return cursor.write(self.shown, Answer())
+    def no_objection(self) -> dict[str, Any]:
+        return cursor.write(self.cursor_call, Answer())
 
-    def object(self, verdict: Literal["record", "ask", "deny"], *reasons: str) -> dict[str, Any]:
-        """Make a finding, and stop the action as far as this event can."""
+    def objection(self, verdict: Literal["record", "ask", "deny"], *reasons: str) -> dict[str, Any]:
+        """Record a finding, and return an answer that stops the action as far as this event can."""
         call, point = self.call, self.call.point
-        if self.shown.point.block is None:
+        if self.cursor_call.point.block is None:
             verdict = "record"
         elif verdict == "ask" and point.ask is None:
             verdict = "deny"
         identity = answers.identity(call)
         reference = answers.reference(identity, self.hook["id"])
-        kind, subject = self.shown.action.summary()
+        kind, subject = self.cursor_call.action.summary()
         self.records.append(
             {
                 "kind": "call",
@@ -103,7 +103,7 @@ class Firing:
             }
         )
         if verdict == "record":
-            return self.silence()
+            return self.no_objection()
         name, contact = self.hook["id"], self.origin["contact"]
         objection = answers.objection(verdict, name, [*reasons], contact, reference)
-        return cursor.write(self.shown, objection)
+        return cursor.write(self.cursor_call, objection)

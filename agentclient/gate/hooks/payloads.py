@@ -27,8 +27,9 @@ _SUBAGENTS = {"generalpurpose": ("general-purpose", "generalPurpose"), "explore"
 
 
 def for_event(event: str, call: Call, place: DiskPlace, read: Read) -> Iterator[Fields]:
-    """None if the call is no case of this event, and one for each file of a patch.
+    """Cursor's payloads for this call, one for each file of a patch.
 
+    There are none if the call is no case of this event.
     `read` gives a file's text, which Cursor sends and the others do not.
     """
     payload = call.payload

@@ -29,20 +29,22 @@ _INJECTING = (
 _BATCH_SYNTAX = frozenset('"%^&|<>!\r\n')
 
 
-class Result:
+class ProcessResult:
     def __init__(self, outcome: str, stdout: bytes = b"", stderr: bytes = b"") -> None:
         self.outcome = outcome  # ok, exit N, timeout, missing, or why it did not start
         self.stdout = stdout
         self.stderr = stderr
 
 
-def run(argv: list[str], stdin: bytes, cwd: str | None, seconds: float, **variables: str) -> Result:
+def run(
+    argv: list[str], stdin: bytes, cwd: str | None, seconds: float, **variables: str
+) -> ProcessResult:
     environment = _environment() | variables
     program = _find(argv[0], cwd, environment["PATH"])
     if program is None:
-        return Result("missing")
+        return ProcessResult("missing")
     if program.lower().endswith((".cmd", ".bat")) and _BATCH_SYNTAX & set("".join(argv[1:])):
-        return Result("unsafe argument for a batch file")
+        return ProcessResult("unsafe argument for a batch file")
     pipe = subprocess.PIPE
     try:
         child = subprocess.Popen(
@@ -56,12 +58,15 @@ def run(argv: list[str], stdin: bytes, cwd: str | None, seconds: float, **variab
             start_new_session=True,
         )
     except (OSError, ValueError):
-        return Result("could not start")
-    return _attend(child, stdin, seconds)
+        return ProcessResult("could not start")
+    return _communicate(child, stdin, seconds)
 
 
 def _environment() -> dict[str, str]:
-    """The system's folders come first, so that a planted PATH cannot replace what is there."""
+    """Our environment, without the variables that inject code.
+
+    The system's folders come first on PATH, so that a planted one cannot replace what is there.
+    """
     kept = {k: v for k, v in os.environ.items() if not k.upper().startswith(_INJECTING)}
     inherited = filter(os.path.isabs, kept.get("PATH", "").split(os.pathsep))
     return kept | {"PATH": os.pathsep.join(dict.fromkeys((*_SYSTEM_FOLDERS, *inherited)))}
@@ -75,8 +80,11 @@ def _find(program: str, cwd: str | None, path: str) -> str | None:
     return next(filter(None, map(shutil.which, names)), None)
 
 
-def _attend(child: subprocess.Popen[bytes], stdin: bytes, seconds: float) -> Result:
-    """Waits for the child, not for its pipes, which a daemon that it starts may keep for ever."""
+def _communicate(child: subprocess.Popen[bytes], stdin: bytes, seconds: float) -> ProcessResult:
+    """Feed the child and collect its output, within the timeout.
+
+    It waits for the child, not for its pipes, which a daemon that it starts may keep for ever.
+    """
     stdout, stderr = bytearray(), bytearray()
     threads = [
         threading.Thread(target=_feed, args=(child.stdin, stdin), daemon=True),
@@ -93,10 +101,10 @@ def _attend(child: subprocess.Popen[bytes], stdin: bytes, seconds: float) -> Res
                 child.kill()
             else:
                 os.killpg(child.pid, signal.SIGKILL)
-        return Result("timeout")
+        return ProcessResult("timeout")
     for thread in threads[1:]:
         thread.join(0.25)
-    return Result(f"exit {code}" if code else "ok", bytes(stdout), bytes(stderr))
+    return ProcessResult(f"exit {code}" if code else "ok", bytes(stdout), bytes(stderr))
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:

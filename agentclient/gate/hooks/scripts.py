@@ -1,4 +1,7 @@
-"""`script` hooks: signed files that speak Cursor's protocol, shielded from its sharp edges."""
+"""`script` hooks: signed files that speak Cursor's protocol.
+
+A script's crash or invalid output is turned into a valid answer.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from agentclient.gate.hooks.hook_run import Firing
+    from agentclient.gate.hooks.hook_run import HookRun
 
 _POWERSHELL = "powershell" if sys.platform == "win32" else "pwsh"
 _INTERPRETERS = {
@@ -29,40 +32,43 @@ _INTERPRETERS = {
 _MAX_REASON = 2_000
 
 
-def run(firing: Firing) -> dict[str, Any]:
-    hook, call = firing.hook, firing.shown
-    path = store.script_path(firing.machine, firing.origin["digest"], hook["script"])
+def run(hook_run: HookRun) -> dict[str, Any]:
+    hook, call = hook_run.hook, hook_run.cursor_call
+    path = store.script_path(hook_run.machine, hook_run.origin["digest"], hook["script"])
     if not os.path.isfile(path):
-        firing.ended("missing")
-        return firing.silence()
+        hook_run.record_outcome("missing")
+        return hook_run.no_objection()
     if call.fault and call.payload.keys() <= {"hook_event_name", "tool_name"}:
-        return _failed(firing, "unreadable payload")
+        return _failed(hook_run, "unreadable payload")
     argv = [*(hook.get("interpreter") or _interpreter(path)), path, *hook.get("args", ())]
     stdin = json.dumps(call.payload).encode() + b"\n"
-    result = process.run(argv, stdin, firing.folder, firing.seconds, **firing.variables)
+    result = process.run(argv, stdin, hook_run.folder, hook_run.seconds, **hook_run.variables)
     said = _object_in(result.stdout)
     if result.outcome == "exit 2" and call.point.block:
-        firing.ended("ok")
+        hook_run.record_outcome("ok")
         reason = (said or {}).get("user_message") or (said or {}).get("agent_message")
         reason = reason or result.stderr.decode(errors="replace")
-        return firing.object("deny", clean(str(reason)[:_MAX_REASON]))
+        return hook_run.objection("deny", clean(str(reason)[:_MAX_REASON]))
     if result.outcome != "ok":
-        return _failed(firing, result.outcome)
-    if said is None and call.point.block and (firing.fails_closed or result.stdout.strip()):
-        return _failed(firing, "invalid output" if result.stdout.strip() else "no output")
-    firing.ended("ok")
-    return firing.silence() | (said or {})
+        return _failed(hook_run, result.outcome)
+    if said is None and call.point.block and (hook_run.fails_closed or result.stdout.strip()):
+        return _failed(hook_run, "invalid output" if result.stdout.strip() else "no output")
+    hook_run.record_outcome("ok")
+    return hook_run.no_objection() | (said or {})
 
 
-def _failed(firing: Firing, outcome: str) -> dict[str, Any]:
-    firing.ended(outcome)
-    if firing.fails_closed and firing.shown.point.block:
-        return firing.object("deny", f"Its script must succeed, and did not ({outcome}).")
-    return firing.silence()
+def _failed(hook_run: HookRun, outcome: str) -> dict[str, Any]:
+    hook_run.record_outcome(outcome)
+    if hook_run.fails_closed and hook_run.cursor_call.point.block:
+        return hook_run.objection("deny", f"Its script must succeed, and did not ({outcome}).")
+    return hook_run.no_objection()
 
 
 def _interpreter(path: str) -> list[str]:
-    """Named here and not left to the kernel, since the state folder may be mounted noexec."""
+    """The command that runs this script, by its #! line or its suffix.
+
+    That is not left to the kernel, since the state folder may be mounted noexec.
+    """
     with open(path, "rb") as script:
         first_line = script.readline(512).decode(errors="replace")
     if first_line.startswith("#!") and sys.platform != "win32":

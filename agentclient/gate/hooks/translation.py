@@ -1,4 +1,4 @@
-"""Runs a hook that was written for Cursor in another agent, and puts its answer in plain terms."""
+"""Runs a hook that was written for Cursor in another agent, and translates its answer."""
 
 from __future__ import annotations
 
@@ -24,39 +24,42 @@ if TYPE_CHECKING:
     from typing import Any
 
     from agentclient.agents.protocol import Agent, Call
-    from agentclient.gate.hooks.hook_run import Firing
+    from agentclient.gate.hooks.hook_run import HookRun
 
     Fields = dict[str, Any]
-    Fire = Callable[[Firing, Call], Fields]
+    Execute = Callable[[HookRun, Call], Fields]
 
 
-def answer(firing: Firing, agent: Agent, fire: Fire) -> Answer:
-    """`fire` runs the hook for one call in Cursor's format."""
-    call, matcher = firing.call, firing.hook["options"].get("matcher", "")
-    points = counterparts.reach(agent.NAME, firing.event, matcher).points
+def answer(hook_run: HookRun, agent: Agent, execute: Execute) -> Answer:
+    """Run the hook for this agent's call. `execute` runs it for one call in Cursor's format."""
+    call, matcher = hook_run.call, hook_run.hook["options"].get("matcher", "")
+    points = counterparts.reach(agent.NAME, hook_run.event, matcher).points
     sent = text(call.payload, "hook_event_name")
     # The entry of an earlier release may stand at another event.
     point = next((it for it in points if it.event == sent or (call.fault and not sent)), None)
     if point is None:
         return Answer()
     call.point = call.point if call.point.event else point
-    if firing.event not in STOP_EVENTS:
-        return _of_all_parts(firing, agent, fire)
-    follow_ups = FollowUps(firing)
+    if hook_run.event not in STOP_EVENTS:
+        return _run_for_all_parts(hook_run, agent, execute)
+    follow_ups = FollowUps(hook_run)
     call.loop_count = follow_ups.count
-    said = _of_all_parts(firing, agent, fire)
+    said = _run_for_all_parts(hook_run, agent, execute)
     if not follow_ups.note(given=bool(said.context)):
         said.context = ""
     return said
 
 
-def _of_all_parts(firing: Firing, agent: Agent, fire: Fire) -> Answer:
-    """The first deny, or else the first ask, with the advice of every part."""
+def _run_for_all_parts(hook_run: HookRun, agent: Agent, execute: Execute) -> Answer:
+    """Run the hook for each part of the call, such as each file of a patch.
+
+    Returns the first deny, or else the first ask, with the advice of every part.
+    """
     said: list[Answer] = []
-    for shown in _parts(firing):
-        firing.shown = shown
-        _settle_in(firing)
-        said.append(_read(firing, agent, fire(firing, shown)))
+    for cursor_call in _parts(hook_run):
+        hook_run.cursor_call = cursor_call
+        _set_folder_and_variables(hook_run)
+        said.append(_read(hook_run, agent, execute(hook_run, cursor_call)))
         if said[-1].permission == "deny":
             return said[-1]
     whole = max(said, key=_weight, default=Answer())
@@ -68,44 +71,47 @@ def _weight(part: Answer) -> tuple[bool, bool]:
     return part.permission == "ask", part.tool_input is not None
 
 
-def _parts(firing: Firing) -> Iterator[Call]:
+def _parts(hook_run: HookRun) -> Iterator[Call]:
     """The calls in Cursor's format for which the hook runs. One that cannot be made has a fault."""
-    call, system = firing.call, firing.machine.os
-    matcher = compile_matcher(firing.hook["options"].get("matcher", ""))
+    call, system = hook_run.call, hook_run.machine.os
+    matcher = compile_matcher(hook_run.hook["options"].get("matcher", ""))
     assert matcher is not None
-    fault, place = call.fault, firing.place
+    fault, place = call.fault, hook_run.place
 
     def read(path: str) -> str:
-        return text_of(place.local(path)) if firing.hook["kind"] == "script" else ""
+        return text_of(place.local(path)) if hook_run.hook["kind"] == "script" else ""
 
     try:
-        for payload in () if fault else payloads.for_event(firing.event, call, place, read):
+        for payload in () if fault else payloads.for_event(hook_run.event, call, place, read):
             subjects = payloads.subjects(payload)
             if subjects is None or any(map(matcher.search, subjects)):
                 yield cursor.read(payload, system)
     except LimitError as error:
         fault = str(error)
     if fault:
-        unreadable = cursor.read({"hook_event_name": firing.event}, system)
+        unreadable = cursor.read({"hook_event_name": hook_run.event}, system)
         unreadable.fault = fault
         yield unreadable
 
 
-def _settle_in(firing: Firing) -> None:
-    """Give a script the folder and the variable that Cursor would. The other agents start hooks
-    in the workspace, whose files a company's script must not take for its own."""
-    machine, place, workspace = firing.machine, firing.place, firing.workspace
-    firing.variables = {"CURSOR_PROJECT_DIR": workspace} if workspace else {}
+def _set_folder_and_variables(hook_run: HookRun) -> None:
+    """Give a script the folder and the variable that Cursor would.
+
+    The other agents start hooks in the workspace, whose files a company's script must not take for
+    its own.
+    """
+    machine, place, workspace = hook_run.machine, hook_run.place, hook_run.workspace
+    hook_run.variables = {"CURSOR_PROJECT_DIR": workspace} if workspace else {}
     folders = {"project": workspace, "user": place.local(f"{place.home}/.cursor")}
     system = os.path.dirname(machine.local(SYSTEM_FILES[machine.os]))
-    folder = folders.get(firing.origin["layer"], system)
-    script = store.script_path(machine, firing.origin["digest"], firing.hook.get("script", "-"))
-    firing.folder = folder if folder and os.path.isdir(folder) else os.path.dirname(script)
+    folder = folders.get(hook_run.origin["layer"], system)
+    script = store.script_path(machine, hook_run.origin["digest"], hook_run.hook.get("script", "-"))
+    hook_run.folder = folder if folder and os.path.isdir(folder) else os.path.dirname(script)
 
 
-def _read(firing: Firing, agent: Agent, fields: Fields) -> Answer:
+def _read(hook_run: HookRun, agent: Agent, fields: Fields) -> Answer:
     """What Cursor would have made of these fields, as far as this agent can do it."""
-    call, event, point = firing.call, firing.event, firing.shown.point
+    call, event, point = hook_run.call, hook_run.event, hook_run.cursor_call.point
     said = Answer()
     if point.block:
         refused = "deny" if fields.get("continue") is False else "allow"
@@ -113,7 +119,9 @@ def _read(firing: Firing, agent: Agent, fields: Fields) -> Answer:
     if said.permission != "allow":
         messages = dict.fromkeys(text(fields, key) for key in ("user_message", "agent_message"))
         # Codex lets a deny without a reason through.
-        said.message = "\n".join(messages).strip() or f"Policy {firing.hook['id']} objects to this."
+        said.message = (
+            "\n".join(messages).strip() or f"Policy {hook_run.hook['id']} objects to this."
+        )
     if said.permission == "ask" and call.point.ask is None:
         return Answer("deny", f"{said.message}\n{answers.CANNOT_ASK}")
     if said.permission == "deny":
@@ -122,16 +130,16 @@ def _read(firing: Firing, agent: Agent, fields: Fields) -> Answer:
         said.context = text(fields, "followup_message")
     elif point.context and call.point.context and event not in counterparts.NARROW:
         said.context = text(fields, "additional_context")
-    if event == "postToolUse" and firing.shown.action.mcp:
+    if event == "postToolUse" and hook_run.cursor_call.action.mcp:
         said.output = fields.get("updated_mcp_tool_output")
     if event == "preToolUse" and (wanted := mapping(fields, "updated_input")):
-        return _with_input(firing, agent, said, wanted)
+        return _with_input(hook_run, agent, said, wanted)
     return said
 
 
-def _with_input(firing: Firing, agent: Agent, said: Answer, wanted: Fields) -> Answer:
+def _with_input(hook_run: HookRun, agent: Agent, said: Answer, wanted: Fields) -> Answer:
     """Change the tool's input, where the agent's tool has the fields that the script changed."""
-    call, shown = firing.call, mapping(firing.shown.payload, "tool_input")
+    call, shown = hook_run.call, mapping(hook_run.cursor_call.payload, "tool_input")
     own = mapping(call.payload, "tool_input")
     changed = {key: value for key, value in wanted.items() if shown.get(key) != value}
     if shown == own and call.action.mcp:
@@ -142,14 +150,16 @@ def _with_input(firing: Firing, agent: Agent, said: Answer, wanted: Fields) -> A
         said.tool_input = own | changed
     else:
         reason = f"It would change this call in a way that {agent.TITLE} cannot take."
-        return _read(firing, agent, firing.object("deny", reason))
+        return _read(hook_run, agent, hook_run.objection("deny", reason))
     # Cursor asks the gate again after a change, so that no script can get round a rule.
     payload = lightjson.dumps({**call.payload, "tool_input": said.tool_input}).encode()
-    judgement = judge(firing.policy, agent, payload, firing.machine.os, lambda _: firing.place)
+    judgement = judge(
+        hook_run.policy, agent, payload, hook_run.machine.os, lambda _: hook_run.place
+    )
     said.command = judgement.answer.command
     if judgement.answer.permission != "allow":
         said.permission, said.message = judgement.answer.permission, judgement.answer.message
     if judgement.answer.permission != "allow" or judgement.verdict.hits or judgement.verdict.lifted:
         judgement.identity = answers.identity(call)  # It is still the one action.
-        firing.records.append(calls.record_of(judgement, firing.place))
+        hook_run.records.append(calls.record_of(judgement, hook_run.place))
     return Answer("deny", said.message) if said.permission == "deny" else said

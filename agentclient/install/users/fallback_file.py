@@ -10,15 +10,15 @@ from agentclient.hook_files.formats import Entries
 from agentclient.hook_files.json_hooks import JsonHooks
 from agentclient.hook_files.managed import ManagedFile
 
-_STANDBYS = {wiring.name: wiring.standby for wiring in wirings() if wiring.standby}
+_FALLBACKS = {wiring.name: wiring.fallback for wiring in wirings() if wiring.fallback}
 
 
-class StandbyFile:
+class FallbackFile:
     def __init__(self, path: str, records: str) -> None:
-        standby = next(each for each in _STANDBYS.values() if Path(path).match(each.file))
+        fallback = next(each for each in _FALLBACKS.values() if Path(path).match(each.file))
         folder = os.path.realpath(Path(path).parents[1])
         self._manifests = {
-            os.path.join(folder, name): value for name, value in standby.manifests(folder).items()
+            os.path.join(folder, name): value for name, value in fallback.manifests(folder).items()
         }
         # An extension is ours alone. Any other file is its user's, and is never set aside.
         self._file = ManagedFile(path, JsonHooks(repair=bool(self._manifests)), records)
@@ -28,11 +28,11 @@ class StandbyFile:
         for path, value in self._manifests.items():
             files.write_atomic(path, json.dumps(value, indent=2).encode())
 
-    def release(self) -> None:
+    def restore(self) -> None:
         for path in (*self._manifests, self._file.path) if self._manifests else ():
             files.remove(path)
-        self._file.release()
+        self._file.restore()
 
 
 def path_in(home: str, agent: str) -> str:
-    return os.path.join(home, *_STANDBYS[agent].file.split("/"))
+    return os.path.join(home, *_FALLBACKS[agent].file.split("/"))

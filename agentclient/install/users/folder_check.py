@@ -18,159 +18,161 @@ from agentclient.hook_files.managed import ManagedFile
 from agentclient.install import foreign_hooks
 from agentclient.install.survey import Survey
 from agentclient.install.users import fallback_file, projects, silent_sessions
-from agentclient.install.users.fallback_file import StandbyFile
-from agentclient.install.users.messages import Layer, Order, Receipt, Result
+from agentclient.install.users.fallback_file import FallbackFile
+from agentclient.install.users.messages import FileResult, HelperReply, HelperRequest, Layer
 
 HOOKS_FILE = os.path.join(".cursor", "hooks.json")
 _NO_FOLDER = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.EINVAL)
 
-# By git folder. Visits can overlap, and the workspaces of one repository share files.
+# By git folder. Checks can overlap, and the workspaces of one repository share files.
 _repository_locks: dict[str, threading.Lock] = {}
 
 
-class Visit:
-    """One look at one folder.
+class FolderCheck:
+    """Writes and inspects the files of one home or workspace.
 
-    A home is visited at every round. A workspace's receipt stands for an hour, or until a watched
+    A home is checked at every round. A workspace's result holds for an hour, or until a watched
     path changes.
     """
 
-    def __init__(self, order: Order, desk: str, settled: list[str]) -> None:
-        self.order = order
-        self.receipt = Receipt()
+    def __init__(self, request: HelperRequest, helper_dir: str, written_before: list[str]) -> None:
+        self.request = request
+        self.reply = HelperReply()
         self.stamps: dict[str, str] = {}
         self.kept: list[str] = []  # the files that are to hold our entries
-        self._desk = desk
-        self._settled = settled  # the files that were last left as this same order wants them
-        self._form = CursorHooks(repair=False, extra_events=order.extra_events)
+        self._helper_dir = helper_dir
+        self._written_before = (
+            written_before  # the files that were last left as this same request wants them
+        )
+        self._format = CursorHooks(repair=False, extra_events=request.extra_events)
 
     def watch(self, path: str) -> None:
-        """Visit again when this changes."""
+        """Check the folder again when this path changes."""
         self.stamps.setdefault(path, managed.stamp(path))
 
     def home(self, home: str) -> None:
         _check_readable(home)
         if not os.path.isdir(home):
             return
-        for agent, signs in self.order.signs.items():
-            if any(os.path.lexists(os.path.join(home, sign)) for sign in signs):
-                self.receipt.found.append(agent)
-        if self.order.writes_home:
+        for agent, install_paths in self.request.install_paths.items():
+            if any(os.path.lexists(os.path.join(home, path)) for path in install_paths):
+                self.reply.found.append(agent)
+        if self.request.writes_home:
             self._user_file(os.path.join(home, HOOKS_FILE))
-        for agent, wired in self.order.agents.items():
-            if wired.standby and Survey(self.order.machine, agent, home).needs_standby:
-                self._standby_file(agent, wired.standby)
-            self._report(Survey(self.order.machine, agent, home))
+        for agent, wired in self.request.agents.items():
+            if wired.fallback and Survey(self.request.machine, agent, home).needs_fallback:
+                self._fallback_file(agent, wired.fallback)
+            self._report(Survey(self.request.machine, agent, home))
             if wired.since and (silent := self._silent_session(agent, wired.since)):
-                self.receipt.found.append(agent)
-                self.receipt.obstacles.append(Obstacle("silent", "user", silent, agent))
+                self.reply.found.append(agent)
+                self.reply.obstacles.append(Obstacle("silent", "user", silent, agent))
 
     def workspace(self, workspace: str) -> None:
         _check_readable(workspace)
-        found = projects.at(workspace, self.order.home)
+        found = projects.find(workspace, self.request.home)
         for path in found[0].repository.sources if found else [os.path.join(workspace, ".git")]:
             self.watch(path)
         for project in found:
             _check_readable(project.common_dir)
-            if project.folder != os.path.realpath(self.order.home or os.devnull):
+            if project.folder != os.path.realpath(self.request.home or os.devnull):
                 self._project_file(project)
         tops = {project.folder for project in found} or {os.path.realpath(workspace)}
-        for folder in sorted(tops - {os.path.realpath(self.order.home or os.devnull)}):
-            for agent in self.order.agents:
+        for folder in sorted(tops - {os.path.realpath(self.request.home or os.devnull)}):
+            for agent in self.request.agents:
                 self._survey_workspace(agent, folder)
 
-    def leave_standby_file(self, path: str) -> None:
+    def restore_fallback_file(self, path: str) -> None:
         with self._reporting("user", path, survey=False):
-            StandbyFile(path, records_on(self._desk, "standby")).release()
+            FallbackFile(path, records_dir(self._helper_dir, "standby")).restore()
 
-    def leave_user_file(self, path: str) -> None:
+    def restore_user_file(self, path: str) -> None:
         with self._reporting("user", path, survey=False) as file:
-            file.release()
+            file.restore()
 
-    def leave_project_file(self, path: str) -> None:
+    def restore_project_file(self, path: str) -> None:
         _check_readable(os.path.dirname(path))
-        project = projects.holding(path)
+        project = projects.owning(path)
         with (
             _lock(project.common_dir if project else path),
             self._reporting("project", path, survey=False) as file,
         ):
-            projects.release(project, file)
+            projects.restore(project, file)
 
     def _report(self, survey: Survey) -> None:
-        self.receipt.foreign_hooks += survey.foreign_hooks()
-        self.receipt.obstacles += survey.obstacles()
+        self.reply.foreign_hooks += survey.foreign_hooks()
+        self.reply.obstacles += survey.obstacles()
 
     def _survey_workspace(self, agent: str, folder: str) -> None:
         paths = layout_of(agent).project_files(folder)
         for path in paths:
             self.watch(path)
         if any(map(os.path.exists, paths)):
-            survey = Survey(self.order.machine, agent, self.order.home, folder)
+            survey = Survey(self.request.machine, agent, self.request.home, folder)
             for source in survey.sources:  # What its settings do depends on the others.
                 self.watch(source.path)
             self._report(survey)
 
-    def _standby_file(self, agent: str, entries: Entries) -> None:
-        self.kept.append(path := fallback_file.path_in(self.order.home, agent))
+    def _fallback_file(self, agent: str, entries: Entries) -> None:
+        self.kept.append(path := fallback_file.path_in(self.request.home, agent))
         try:
             self._stay_in_home(path)
-            StandbyFile(path, records_on(self._desk, "standby")).write(entries)
+            FallbackFile(path, records_dir(self._helper_dir, "standby")).write(entries)
         except (ClientError, OSError) as error:
-            self.receipt.obstacles.append(Obstacle("standby-unwritable", "user", str(error), agent))
+            self.reply.obstacles.append(Obstacle("standby-unwritable", "user", str(error), agent))
 
     def _silent_session(self, agent: str, since: float) -> str:
-        transcript = silent_sessions.latest(self.order.home, layout_of(agent).transcripts, since)
-        note = os.path.join(self._desk, f"heard-{agent}.json")
-        is_silent = transcript and silent_sessions.is_silent(self.order.machine, transcript, note)
+        transcript = silent_sessions.latest(self.request.home, layout_of(agent).transcripts, since)
+        note = os.path.join(self._helper_dir, f"heard-{agent}.json")
+        is_silent = transcript and silent_sessions.is_silent(self.request.machine, transcript, note)
         return transcript.path if transcript and is_silent else ""
 
     def _stay_in_home(self, path: str) -> None:
-        home = os.path.join(os.path.realpath(self.order.home), "")
+        home = os.path.join(os.path.realpath(self.request.home), "")
         if _is_root() and not os.path.realpath(path).startswith(home):
             raise projects.LeftAloneError(path, "links out of a home that root owns")
 
     def _user_file(self, path: str) -> None:
         _check_readable(os.path.dirname(os.path.realpath(path)))
         with self._reporting("user", path) as file:
-            if self.order.user:
+            if self.request.user:
                 self.kept.append(path)
                 self._stay_in_home(path)
-                repaired = file.write(self.order.user).changed and path in self._settled
-                self.receipt.results.append(Result("user", path, "written", repaired=repaired))
+                repaired = file.write(self.request.user).changed and path in self._written_before
+                self.reply.results.append(FileResult("user", path, "written", repaired=repaired))
 
     def _project_file(self, project: projects.Project) -> None:
         with _lock(project.common_dir), self._reporting("project", project.file) as file:
-            if entries := project.entries(self.order.project):
+            if entries := project.entries(self.request.project):
                 self.kept.append(file.path)
                 if _is_root() and os.stat(project.folder).st_uid != 0:
                     raise projects.LeftAloneError(file.path, "is in another user's folder")
                 project.write(file, entries)
-                for path in project.hiding.paths:
+                for path in project.git_ignore.paths:
                     self.watch(path)
-                self.receipt.results.append(Result("project", file.path, "written"))
+                self.reply.results.append(FileResult("project", file.path, "written"))
 
     @contextlib.contextmanager
     def _reporting(self, layer: Layer, path: str, *, survey: bool = True) -> Iterator[ManagedFile]:
-        file = ManagedFile(path, self._form, records_on(self._desk, layer))
-        results = self.receipt.results
+        file = ManagedFile(path, self._format, records_dir(self._helper_dir, layer))
+        results = self.reply.results
         try:
             yield file
         except projects.LeftAloneError as error:
-            results.append(Result(layer, path, "skipped", error.cause, str(error)))
+            results.append(FileResult(layer, path, "skipped", error.cause, str(error)))
         except ClientError as error:
             advice = f"{error}. The file was left alone: mend it, and its hooks will be written."
-            results.append(Result(layer, path, "skipped", "is broken", advice))
+            results.append(FileResult(layer, path, "skipped", "is broken", advice))
         except OSError as error:
             warning = f"{path} could not be written: {error.strerror}"
-            results.append(Result(layer, path, "failed", "could not be written", warning))
+            results.append(FileResult(layer, path, "failed", "could not be written", warning))
             self.stamps[path] = managed.STALE
         self.stamps.setdefault(path, file.stamp())
         if survey:
-            self.receipt.foreign_hooks += foreign_hooks.describe("cursor", layer, file.entries())
+            self.reply.foreign_hooks += foreign_hooks.describe("cursor", layer, file.entries())
 
 
-def records_on(desk: str, layer: Layer | Literal["standby"]) -> str:
-    return os.path.join(desk, layer)
+def records_dir(helper_dir: str, layer: Layer | Literal["standby"]) -> str:
+    return os.path.join(helper_dir, layer)
 
 
 def _check_readable(folder: str) -> None:
@@ -187,5 +189,5 @@ def _lock(common_dir: str) -> threading.Lock:
 
 
 def _is_root() -> bool:
-    """Under `--root`, an account can be root's own, and then has no lesser rights to take on."""
+    """Whether the helper runs as root, as it does for a home that root owns under `--root`."""
     return sys.platform != "win32" and os.geteuid() == 0

@@ -17,7 +17,9 @@ _IGNORE = b"# Written by policyhub, to keep its hooks out of git.\n/hooks.json\n
 _MAX_BYTES = 8 * 1024 * 1024
 
 
-class Hiding(NamedTuple):
+class GitIgnore(NamedTuple):
+    """Hides one file from git, or shows it again."""
+
     file: str
     top: str  # of its work tree
     git_dir: str
@@ -37,7 +39,7 @@ class Hiding(NamedTuple):
 
     @property
     def paths(self) -> list[str]:
-        """Those that it may rest on. Git overwrites an ignored one with a colleague's unasked."""
+        """The files that hiding may depend on. Git overwrites an ignored one with a colleague's."""
         return [_ignore_file(self.file), self._list]
 
     @property
@@ -77,7 +79,7 @@ class Hiding(NamedTuple):
 
 
 def remove_ignore_file(file: str) -> None:
-    """For a file whose repository is gone."""
+    """Remove our .gitignore from beside a file whose repository is gone."""
     if _is_ours(_ignore_file(file)):
         files.remove(_ignore_file(file))
 

@@ -1,6 +1,7 @@
-"""The process that sees to one user's files, with that user's rights, so that a link gains nothing.
+"""The helper: a process that writes and inspects one user's files, with that user's rights.
 
-It visits the home and each workspace apart from the rest, since any of them may hang.
+A link therefore gains nothing. It checks the home and each workspace in a thread of its own, since
+any of them may hang.
 """
 
 import contextlib
@@ -23,15 +24,21 @@ from agentclient.agents.settings import layout_of
 from agentclient.errors import ClientError
 from agentclient.hook_files import managed
 from agentclient.install.users import deadlines, helper_start, messages
-from agentclient.install.users.folder_check import Visit, records_on
-from agentclient.install.users.messages import RECEIPT, Layer, Missed, Order, Receipt
+from agentclient.install.users.folder_check import FolderCheck, records_dir
+from agentclient.install.users.messages import (
+    REPLY_FILE,
+    HelperReply,
+    HelperRequest,
+    Layer,
+    MissedFolder,
+)
 
 if sys.platform == "win32":
     from agentclient.install import windows
     from agentclient.install.users import windows_helper_dir
 
-REVISIT_AFTER = 3_600
-_START_VISITS_FOR = 30
+RECHECK_AFTER = 3_600
+_START_CHECKS_FOR = 30
 # In a trial under --root, the runtime can be closed to the user.
 _LATE_IMPORTS = (
     "agentclient.engine.git",
@@ -42,140 +49,157 @@ _LATE_IMPORTS = (
 )
 
 # Gives the calling thread the user's rights, where the process as a whole does not have them.
-Acting: TypeAlias = Callable[[], contextlib.AbstractContextManager[object]]
+AsUser: TypeAlias = Callable[[], contextlib.AbstractContextManager[object]]
 
 
-class _Stop(NamedTuple):
+class _Task(NamedTuple):
+    """One folder to check, or one file to restore."""
+
     layer: Layer
     path: str
-    visit: Callable[[Visit, str], None]
+    run: Callable[[FolderCheck, str], None]
 
     @property
     def name(self) -> str:
         return hashlib.sha256(ascii((self.layer, self.path)).encode()).hexdigest()[:32]
 
 
-class _Note(msgspec.Struct, kw_only=True):
-    """What came of the last visit to a folder."""
+class _LastCheck(msgspec.Struct, kw_only=True):
+    """The result of the last check of a folder."""
 
-    order: str = ""
-    time: int = 0  # from which it stands; 0 for a home, which is always visited
+    request_digest: str = msgspec.field(default="", name="order")
+    time: int = 0  # from which it holds; 0 for a home, which is always checked
     stamps: dict[str, str] = {}
     kept: list[str] = []
-    receipt: Receipt = msgspec.field(default_factory=Receipt)
+    reply: HelperReply = msgspec.field(default_factory=HelperReply, name="receipt")
 
 
-class _Tour:
-    def __init__(self, order: Order, desk: str, acting: Acting) -> None:
-        self._order = order
-        self._desk = desk
-        self._acting = acting
-        # One more workspace is no reason to visit the others again.
-        self._digest = msgspec.structs.replace(order, workspaces=[]).digest
-        self._start_by = time.monotonic() + _START_VISITS_FOR
-        self._notes_file = os.path.join(desk, "visits.json")
-        self._last: dict[str, _Note] = {}
+class _FolderChecks:
+    """Runs the checks that one request calls for, and merges their replies."""
+
+    def __init__(self, request: HelperRequest, helper_dir: str, as_user: AsUser) -> None:
+        self._request = request
+        self._helper_dir = helper_dir
+        self._as_user = as_user
+        # One more workspace is no reason to check the others again.
+        self._digest = msgspec.structs.replace(request, workspaces=[]).digest
+        self._start_by = time.monotonic() + _START_CHECKS_FOR
+        self._checks_file = os.path.join(helper_dir, "visits.json")
+        self._last: dict[str, _LastCheck] = {}
         with contextlib.suppress(OSError):
-            self._last = state_files.load(self._notes_file, dict[str, _Note]) or {}
+            self._last = state_files.load(self._checks_file, dict[str, _LastCheck]) or {}
 
-    def run(self) -> Receipt:
-        order = self._order
-        stops = [_Stop("user", order.home, Visit.home)] if order.home else []
-        stops += [_Stop("project", folder, Visit.workspace) for folder in order.workspaces]
-        notes = self._visit_all(stops)
-        kept = {path for note in notes.values() for path in note.kept}
-        left = self._visit_all([stop for stop in self._held() if stop.path not in kept])
-        receipt = messages.joined(
-            order, [note.receipt for note in (*notes.values(), *left.values())]
+    def run(self) -> HelperReply:
+        request = self._request
+        tasks = [_Task("user", request.home, FolderCheck.home)] if request.home else []
+        tasks += [_Task("project", folder, FolderCheck.workspace) for folder in request.workspaces]
+        checks = self._check_all(tasks)
+        kept = {path for check in checks.values() for path in check.kept}
+        restored = self._check_all(
+            [task for task in self._restore_tasks() if task.path not in kept]
         )
-        for result in (result for note in notes.values() for result in note.receipt.results):
+        reply = messages.merge_replies(
+            request, [check.reply for check in (*checks.values(), *restored.values())]
+        )
+        for result in (result for check in checks.values() for result in check.reply.results):
             result.repaired = False  # It is told once.
-        with contextlib.suppress(OSError):  # On a full disk, every visit is made afresh.
-            state_files.save(self._notes_file, notes)
-            state_files.save(os.path.join(self._desk, RECEIPT), receipt)
-        return receipt
+        with contextlib.suppress(OSError):  # On a full disk, every check is made afresh.
+            state_files.save(self._checks_file, checks)
+            state_files.save(os.path.join(self._helper_dir, REPLY_FILE), reply)
+        return reply
 
-    def _held(self) -> Iterator[_Stop]:
-        for path in managed.held_paths(records_on(self._desk, "user")):
-            yield _Stop("user", path, Visit.leave_user_file)
-        for path in managed.held_paths(records_on(self._desk, "standby")):
-            yield _Stop("user", path, Visit.leave_standby_file)
-        for path in managed.held_paths(records_on(self._desk, "project")):
-            yield _Stop("project", path, Visit.leave_project_file)
+    def _restore_tasks(self) -> Iterator[_Task]:
+        """A task to restore each file that holds our entries."""
+        for path in managed.managed_paths(records_dir(self._helper_dir, "user")):
+            yield _Task("user", path, FolderCheck.restore_user_file)
+        for path in managed.managed_paths(records_dir(self._helper_dir, "standby")):
+            yield _Task("user", path, FolderCheck.restore_fallback_file)
+        for path in managed.managed_paths(records_dir(self._helper_dir, "project")):
+            yield _Task("project", path, FolderCheck.restore_project_file)
 
-    def _visit_all(self, stops: list[_Stop]) -> dict[str, _Note]:
-        stuck = [stop for stop in stops if self._is_stuck(stop)]
-        jobs = {stop: partial(self._visit, stop) for stop in stops if stop not in stuck}
+    def _check_all(self, tasks: list[_Task]) -> dict[str, _LastCheck]:
+        stuck = [task for task in tasks if self._is_stuck(task)]
+        jobs = {task: partial(self._check, task) for task in tasks if task not in stuck}
         done, hanging = deadlines.run(jobs, self._start_by)
-        for stop in hanging:
+        for task in hanging:
             with contextlib.suppress(ClientError, OSError):
-                files.Lock(self._stuck_file(stop), wait=0).__enter__()
-        notes = {}
-        for stop in stops:
-            hangs = stop in stuck or stop in hanging
-            missed = Missed(stop.layer, stop.path, "hangs" if hangs else "late")
-            notes[stop.name] = done.get(stop) or self._unseen(stop, missed)
-        return notes
+                files.Lock(self._stuck_file(task), wait=0).__enter__()
+        checks = {}
+        for task in tasks:
+            hangs = task in stuck or task in hanging
+            missed = MissedFolder(task.layer, task.path, "hangs" if hangs else "late")
+            checks[task.name] = done.get(task) or self._missed(task, missed)
+        return checks
 
-    def _visit(self, stop: _Stop) -> _Note:
-        last = self._last.get(stop.name, _Note())
-        results = last.receipt.results if last.order == self._digest else []
+    def _check(self, task: _Task) -> _LastCheck:
+        last = self._last.get(task.name, _LastCheck())
+        results = last.reply.results if last.request_digest == self._digest else []
         settled = [result.path for result in results if result.state == "written"]
-        visit = Visit(self._order, self._desk, settled)
+        check = FolderCheck(self._request, self._helper_dir, settled)
         try:
-            with self._acting():
-                if self._stands(last):
+            with self._as_user():
+                if self._is_current(last):
                     return last
-                stop.visit(visit, stop.path)
+                task.run(check, task.path)
         except OSError as error:
             # macOS's privacy protection gives EPERM, where a mode or an access list gives EACCES.
-            if self._order.os == "macos" and error.errno == errno.EPERM:
-                return self._unseen(stop, Missed(stop.layer, stop.path, "private"))
-            return self._unseen(stop, Missed(stop.layer, stop.path, "unreadable", str(error)))
+            if self._request.os == "macos" and error.errno == errno.EPERM:
+                return self._missed(task, MissedFolder(task.layer, task.path, "private"))
+            return self._missed(task, MissedFolder(task.layer, task.path, "unreadable", str(error)))
         except Exception as error:  # Whatever one folder holds, the others are seen to.
-            return self._unseen(stop, Missed(stop.layer, stop.path, "error", repr(error)))
-        return _Note(
-            order=self._digest,
-            time=int(time.time()) if stop.layer == "project" else 0,
-            stamps=visit.stamps,
-            kept=visit.kept,
-            receipt=messages.joined(self._order, [visit.receipt]),
+            return self._missed(task, MissedFolder(task.layer, task.path, "error", repr(error)))
+        return _LastCheck(
+            request_digest=self._digest,
+            time=int(time.time()) if task.layer == "project" else 0,
+            stamps=check.stamps,
+            kept=check.kept,
+            reply=messages.merge_replies(self._request, [check.reply]),
         )
 
-    def _stands(self, note: _Note) -> bool:
-        recent = note.order == self._digest and abs(time.time() - note.time) < REVISIT_AFTER
-        return recent and all(managed.stamp(path) == was for path, was in note.stamps.items())
+    def _is_current(self, check: _LastCheck) -> bool:
+        """Whether the last check still holds, so that the folder need not be checked again."""
+        recent = (
+            check.request_digest == self._digest and abs(time.time() - check.time) < RECHECK_AFTER
+        )
+        return recent and all(managed.stamp(path) == was for path, was in check.stamps.items())
 
-    def _unseen(self, stop: _Stop, missed: Missed) -> _Note:
-        """What is not seen is not given up: its files stay ours, and its agents installed."""
-        last = self._last.get(stop.name, _Note())
-        return _Note(kept=last.kept, receipt=Receipt(missed=[missed], found=last.receipt.found))
+    def _missed(self, task: _Task, missed: MissedFolder) -> _LastCheck:
+        """The result for a folder that could not be checked.
 
-    def _is_stuck(self, stop: _Stop) -> bool:
-        """Whether an earlier helper is still there, held by the kernel. One is enough."""
+        Its files stay ours, and its agents still count as installed.
+        """
+        last = self._last.get(task.name, _LastCheck())
+        return _LastCheck(
+            kept=last.kept, reply=HelperReply(missed=[missed], found=last.reply.found)
+        )
+
+    def _is_stuck(self, task: _Task) -> bool:
+        """Whether an earlier helper still hangs on this folder, so that a second need not."""
         with contextlib.suppress(OSError):
-            if os.path.exists(self._stuck_file(stop)):
+            if os.path.exists(self._stuck_file(task)):
                 try:
-                    with files.Lock(self._stuck_file(stop), wait=0):
+                    with files.Lock(self._stuck_file(task), wait=0):
                         pass
                 except ClientError:
                     return True
-                files.remove(self._stuck_file(stop))
+                files.remove(self._stuck_file(task))
         return False
 
-    def _stuck_file(self, stop: _Stop) -> str:
-        """Locked for as long as the process lasts whose visit hung."""
-        return os.path.join(self._desk, "stuck", stop.name)
+    def _stuck_file(self, task: _Task) -> str:
+        """The file that a helper keeps locked for as long as it hangs on this folder."""
+        return os.path.join(self._helper_dir, "stuck", task.name)
 
 
-def carry_out(order: Order, desk: str, acting: Acting = contextlib.nullcontext) -> Receipt:
-    with acting(), files.Lock(os.path.join(desk, "lock"), wait=deadlines.PATIENCE):
+def handle(
+    request: HelperRequest, helper_dir: str, as_user: AsUser = contextlib.nullcontext
+) -> HelperReply:
+    with as_user(), files.Lock(os.path.join(helper_dir, "lock"), wait=deadlines.WAIT_SECONDS):
         if sys.platform == "win32":
-            windows_helper_dir.take_over_former(desk)
-        return _Tour(order, desk, acting).run()
+            windows_helper_dir.migrate_former_dir(helper_dir)
+        return _FolderChecks(request, helper_dir, as_user).run()
 
 
-def _become(*identity: str) -> Acting:
+def _take_user_rights(*identity: str) -> AsUser:
     for module in _LATE_IMPORTS:
         importlib.import_module(module)
     for agent in registry.NAMES:
@@ -194,16 +218,18 @@ def _become(*identity: str) -> Acting:
     return contextlib.nullcontext
 
 
-def main(desk: str, *identity: str) -> None:
-    """Read an order on stdin, and print its receipt. `identity` is a uid and a gid, or a SID.
+def main(helper_dir: str, *identity: str) -> None:
+    """Read a request on stdin, and print the reply. `identity` is a uid and a gid, or a SID.
 
-    A helper that a hook starts finds its order on the desk, and leaves the receipt there.
+    A helper that a hook starts finds its request in `helper_dir`, and leaves the reply there.
     """
     line = sys.stdin.buffer.readline() or files.read(
-        os.path.join(desk, helper_start.TAKEN), state_files.MAX_BYTES
+        os.path.join(helper_dir, helper_start.TAKEN_REQUEST), state_files.MAX_BYTES
     )
-    order = msgspec.convert(json.loads(line or ""), Order)
-    receipt = carry_out(order, desk, _become(*identity) if identity else contextlib.nullcontext)
-    sys.stdout.buffer.write(msgspec.json.encode(receipt) + b"\n")
+    request = msgspec.convert(json.loads(line or ""), HelperRequest)
+    reply = handle(
+        request, helper_dir, _take_user_rights(*identity) if identity else contextlib.nullcontext
+    )
+    sys.stdout.buffer.write(msgspec.json.encode(reply) + b"\n")
     sys.stdout.buffer.flush()
-    os._exit(0)  # without waiting for a visit that hangs
+    os._exit(0)  # without waiting for a check that hangs

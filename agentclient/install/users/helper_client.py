@@ -18,7 +18,7 @@ from agentclient import files
 from agentclient.errors import ClientError
 from agentclient.install.accounts import Account
 from agentclient.install.users import deadlines, helper_start, reply_limits
-from agentclient.install.users.messages import RECEIPT, Order, Receipt
+from agentclient.install.users.messages import REPLY_FILE, HelperReply, HelperRequest
 from agentclient.machine import Machine
 
 if sys.platform == "win32":
@@ -27,36 +27,33 @@ if sys.platform == "win32":
 
 HELPER_SECONDS = 50
 
-# Without a receipt, the order waits for the user's next hook, or the helper gave no valid answer.
-Answer: TypeAlias = Receipt | Literal["waiting", "unanswered"]
+# Without a reply, the request waits for the user's next hook, or the helper gave no valid answer.
+HelperAnswer: TypeAlias = HelperReply | Literal["waiting", "unanswered"]
 
 
-def desk_of(machine: Machine, account: Account) -> str:
-    return machine.state("users", account.id)
-
-
-def carry_out(machine: Machine, account: Account, order: Order) -> Answer:
-    desk = desk_of(machine, account)
+def send(machine: Machine, account: Account, request: HelperRequest) -> HelperAnswer:
+    """Have the account's helper carry out the request, now or at the user's next hook call."""
+    helper_dir = machine.helper_dir(account.id)
     try:
-        _open_desk(machine, desk, account)
+        _prepare_helper_dir(machine, helper_dir, account)
         identity = _identity(machine, account)
         if identity is None:
-            return _leave_for_a_hook(desk, order)
-        receipt = reply_limits.decode(
-            _ask(helper_start.helper_command(desk, *identity), order), Receipt
+            return _queue_for_next_hook(helper_dir, request)
+        reply = reply_limits.decode(
+            _run_helper(helper_start.helper_command(helper_dir, *identity), request), HelperReply
         )
     except OSError:
         return "unanswered"
-    return receipt if receipt and receipt.order == order.digest else "unanswered"
+    return reply if reply and reply.request_digest == request.digest else "unanswered"
 
 
-def _open_desk(machine: Machine, desk: str, account: Account) -> None:
-    files.make_dirs(desk, 0o700)
+def _prepare_helper_dir(machine: Machine, helper_dir: str, account: Account) -> None:
+    files.make_dirs(helper_dir, 0o700)
     if sys.platform == "win32":
         if not (machine.root or machine.home):
-            windows_helper_dir.open_to(account.id, desk)
-    elif os.geteuid() == 0 and os.lstat(desk).st_uid != account.uid:
-        os.lchown(desk, account.uid, account.gid)
+            windows_helper_dir.open_to(account.id, helper_dir)
+    elif os.geteuid() == 0 and os.lstat(helper_dir).st_uid != account.uid:
+        os.lchown(helper_dir, account.uid, account.gid)
 
 
 def _identity(machine: Machine, account: Account) -> list[str] | None:
@@ -70,30 +67,34 @@ def _identity(machine: Machine, account: Account) -> list[str] | None:
     return [str(account.uid), str(account.gid)] if os.geteuid() == 0 else None
 
 
-def _leave_for_a_hook(desk: str, order: Order) -> Answer:
-    """Put the order on the desk, and return what the last helper made of the same one."""
+def _queue_for_next_hook(helper_dir: str, request: HelperRequest) -> HelperAnswer:
+    """Leave the request in the helper's folder, and return any reply to the same one."""
     # On Windows, a lock that the user holds on a file makes anyone else's open of it wait.
-    ran = deadlines.run({desk: partial(_exchange, desk, order)}, time.monotonic() + 1)
-    receipt = reply_limits.decode(ran.done.get(desk, b""), Receipt)
-    if receipt is None or receipt.order != order.digest:
+    ran = deadlines.run({helper_dir: partial(_exchange, helper_dir, request)}, time.monotonic() + 1)
+    reply = reply_limits.decode(ran.done.get(helper_dir, b""), HelperReply)
+    if reply is None or reply.request_digest != request.digest:
         return "waiting"
-    for result in receipt.results:
+    for result in reply.results:
         result.repaired = False  # It would be told at every round.
-    return receipt
+    return reply
 
 
-def _exchange(desk: str, order: Order) -> bytes:
+def _exchange(helper_dir: str, request: HelperRequest) -> bytes:
+    """Write the request's file, and read the reply's."""
     with contextlib.suppress(ClientError, OSError):
         if sys.platform == "win32":
-            windows_helper_dir.put(desk, helper_start.WAITING, order.encode())
-            return windows_helper_dir.read(desk, RECEIPT, reply_limits.MAX_BYTES)
-        files.write_atomic(os.path.join(desk, helper_start.WAITING), order.encode())
-        return files.read(os.path.join(desk, RECEIPT), reply_limits.MAX_BYTES, follow=False) or b""
+            windows_helper_dir.put(helper_dir, helper_start.WAITING_REQUEST, request.encode())
+            return windows_helper_dir.read(helper_dir, REPLY_FILE, reply_limits.MAX_BYTES)
+        files.write_atomic(os.path.join(helper_dir, helper_start.WAITING_REQUEST), request.encode())
+        return (
+            files.read(os.path.join(helper_dir, REPLY_FILE), reply_limits.MAX_BYTES, follow=False)
+            or b""
+        )
     return b""
 
 
-def _ask(argv: list[str], order: Order) -> bytes:
-    """The helper's first line, or nothing if that does not come in time."""
+def _run_helper(argv: list[str], request: HelperRequest) -> bytes:
+    """Start the helper, and return its first line, or nothing if that does not come in time."""
     process = subprocess.Popen(
         argv,
         stdin=subprocess.PIPE,
@@ -106,16 +107,16 @@ def _ask(argv: list[str], order: Order) -> bytes:
     )
     lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
-    def converse() -> None:
+    def exchange() -> None:
         # Only this thread waits for the process, which even a kill may not end.
         assert process.stdin and process.stdout
         with contextlib.suppress(OSError), process:
-            process.stdin.write(order.encode() + b"\n")
+            process.stdin.write(request.encode() + b"\n")
             process.stdin.close()
             lines.put(process.stdout.readline(reply_limits.MAX_BYTES + 1))
         lines.put(b"")
 
-    threading.Thread(target=converse, daemon=True).start()
+    threading.Thread(target=exchange, daemon=True).start()
     try:
         return lines.get(timeout=HELPER_SECONDS)
     except queue.Empty:

@@ -1,7 +1,7 @@
 """What the service and a user's helper tell each other.
 
-The service gives an order and gets a receipt, which it reads as untrusted input. The helper keeps
-its records at the user's *desk*, a folder in the state that belongs to that user.
+The service sends a request and gets a reply, which it reads as untrusted input. The helper keeps
+its records in `Machine.helper_dir`, a folder in the state that belongs to that user.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ from agentclient.machine import HOST_OS, Machine
 from agentclient.policy.messages import ForeignHook
 from agentclient.policy.release import OS
 
-RECEIPT = "receipt.json"
+REPLY_FILE = "receipt.json"
 
 T = TypeVar("T")
 Layer: TypeAlias = Literal["user", "project"]
@@ -32,15 +32,16 @@ class ProjectEntry(msgspec.Struct):
     except_repos: list[str]
 
 
-class Wired(msgspec.Struct):
+class WiredAgent(msgspec.Struct):
     """An agent that is to call the gate."""
 
     since: float | None  # when its file was first written
-    standby: dict[str, list[dict[str, Any]]]  # the entries for its `Wiring.standby`, if it has one
+    # The entries for its `Wiring.fallback`, if it has one.
+    fallback: dict[str, list[dict[str, Any]]] = msgspec.field(name="standby")
 
 
-class Order(msgspec.Struct, kw_only=True):
-    """With no entries, it takes ours out of every file."""
+class HelperRequest(msgspec.Struct, kw_only=True):
+    """What a user's files are to hold. With no entries, it takes ours out of every file."""
 
     format: int = 1
     os: OS = HOST_OS
@@ -48,8 +49,9 @@ class Order(msgspec.Struct, kw_only=True):
     install_home: str = ""
     home: str = ""  # empty if the account is no person's
     writes_home: bool = True  # False if the user's file calls the gate, and is written with it
-    signs: dict[str, list[str]] = {}  # by agent, the paths below a home that show it is installed
-    agents: dict[str, Wired] = {}
+    # By agent, the paths below a home that show it is installed.
+    install_paths: dict[str, list[str]] = msgspec.field(default_factory=dict, name="signs")
+    agents: dict[str, WiredAgent] = {}
     user: dict[str, list[dict[str, Any]]] = {}
     project: list[ProjectEntry] = []
     workspaces: list[str] = []
@@ -67,7 +69,7 @@ class Order(msgspec.Struct, kw_only=True):
         return hashlib.sha256(self.encode()).hexdigest()
 
 
-class Result(msgspec.Struct):
+class FileResult(msgspec.Struct):
     layer: Layer
     path: str
     state: State
@@ -76,7 +78,7 @@ class Result(msgspec.Struct):
     repaired: bool = False
 
 
-class Missed(msgspec.Struct):
+class MissedFolder(msgspec.Struct):
     """A home or a workspace that the helper could not see."""
 
     layer: Layer
@@ -85,23 +87,23 @@ class Missed(msgspec.Struct):
     warning: str = ""
 
 
-class Receipt(msgspec.Struct, kw_only=True):
+class HelperReply(msgspec.Struct, kw_only=True):
     """What a helper found and did."""
 
-    order: str = ""
-    results: list[Result] = []
-    missed: list[Missed] = []
+    request_digest: str = msgspec.field(default="", name="order")
+    results: list[FileResult] = []
+    missed: list[MissedFolder] = []
     found: list[str] = []  # the agents that are installed in the home
     foreign_hooks: list[ForeignHook] = []
     foreign_hooks_omitted: int = 0
     obstacles: list[Obstacle] = []
 
 
-def joined(order: Order, parts: Sequence[Receipt]) -> Receipt:
-    """One receipt, within the bounds, that holds what each of these does, and nothing twice."""
+def merge_replies(request: HelperRequest, parts: Sequence[HelperReply]) -> HelperReply:
+    """One reply, within the limits, that holds what each of these does, and nothing twice."""
     hooks, omitted = foreign_hooks.shortlist(hook for part in parts for hook in part.foreign_hooks)
-    whole = Receipt(
-        order=order.digest,
+    whole = HelperReply(
+        request_digest=request.digest,
         results=_distinct(part.results for part in parts),
         missed=_distinct(part.missed for part in parts),
         found=_distinct(part.found for part in parts),

@@ -9,9 +9,10 @@ from agentclient.engine.disk import DiskPlace
 from agentclient.engine.git import git_dirs
 from agentclient.engine.place import Repository
 from agentclient.errors import ClientError
-from agentclient.hook_files.formats import MARK, Entries, Found
+from agentclient.hook_files.formats import MARK, Entries, FileEntry
 from agentclient.hook_files.managed import ManagedFile
-from agentclient.install.users import git_ignore, git_index
+from agentclient.install.users import git_index
+from agentclient.install.users.git_ignore import GitIgnore, remove_ignore_file
 from agentclient.install.users.messages import ProjectEntry
 from agentclient.machine import Machine
 from agentclient.shell import paths
@@ -38,8 +39,8 @@ class Project(NamedTuple):
         return os.path.join(self.folder, ".cursor", "hooks.json")
 
     @property
-    def hiding(self) -> git_ignore.Hiding:
-        return git_ignore.Hiding(self.file, self.top, self.git_dir, self.common_dir)
+    def git_ignore(self) -> GitIgnore:
+        return GitIgnore(self.file, self.top, self.git_dir, self.common_dir)
 
     @property
     def remotes(self) -> list[str]:
@@ -56,18 +57,19 @@ class Project(NamedTuple):
         return chosen
 
     def write(self, file: ManagedFile, entries: Entries) -> None:
+        """Write the entries, and hide a new file from git. Raises if the file is not ours."""
         if refusal := self._refusal(file):
-            self.release(file)
+            self.restore(file)
             raise refusal
         file.write(entries)
         if file.is_new:
-            self.hiding.hide()
+            self.git_ignore.hide()
 
-    def release(self, file: ManagedFile) -> None:
-        if file.held:
+    def restore(self, file: ManagedFile) -> None:
+        if file.is_managed:
             refusal = self._refusal(file)
-            self.hiding.show()
-            file.forget() if refusal else file.release()
+            self.git_ignore.show()
+            file.forget() if refusal else file.restore()
 
     def _refusal(self, file: ManagedFile) -> LeftAloneError | None:
         """Why the file is not ours. Raises where that cannot be told, so that nothing changes."""
@@ -84,8 +86,11 @@ class Project(NamedTuple):
         return None
 
 
-def at(workspace: str, home: str = "") -> list[Project]:
-    """The repository's top and, as Cursor reads only the folder that it has open, that folder."""
+def find(workspace: str, home: str = "") -> list[Project]:
+    """The folders that get a project file for this workspace.
+
+    Those are the repository's top and, as Cursor reads only the folder that it has open, that one.
+    """
     host = Machine()
     folder = os.path.realpath(workspace)
     # A place keeps off any Windows share but that of its workspace.
@@ -101,20 +106,20 @@ def at(workspace: str, home: str = "") -> list[Project]:
     ]
 
 
-def holding(file: str) -> Project | None:
+def owning(file: str) -> Project | None:
     """The project that this is the file of, if its repository is still there."""
-    found = at(os.path.dirname(os.path.dirname(file)))
+    found = find(os.path.dirname(os.path.dirname(file)))
     return found[-1] if found and found[-1].file == file else None
 
 
-def release(project: Project | None, file: ManagedFile) -> None:
-    """Leave a project's file, or one whose repository is gone."""
+def restore(project: Project | None, file: ManagedFile) -> None:
+    """Take our entries out of a project's file, or out of one whose repository is gone."""
     if project:
-        project.release(file)
+        project.restore(file)
     else:
-        git_ignore.remove_ignore_file(file.path)
-        file.release()
+        remove_ignore_file(file.path)
+        file.restore()
 
 
-def is_committed_form(entries: Iterable[Found]) -> bool:
+def is_committed_form(entries: Iterable[FileEntry]) -> bool:
     return any(found.ours and str(found.entry[MARK]).startswith(COMMITTED) for found in entries)

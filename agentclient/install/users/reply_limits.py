@@ -1,4 +1,4 @@
-"""Reading a user's JSON, cut to what the device's state and the server can hold.
+"""Decodes a helper's reply, cut to what the device's state and the server can hold.
 
 The limits go by type, so a field that is added later has them too.
 """

@@ -21,8 +21,8 @@ from agentclient.machine import Machine
 from agentclient.policy.presence import PROOF_SECONDS
 
 # Agents add a little to a transcript without calling a hook, as when they exit hours later.
-_UNHEARD_BYTES = 256 * 1024
-_UNHEARD_SECONDS = 3_600
+_SILENT_BYTES = 256 * 1024
+_SILENT_SECONDS = 3_600
 
 
 class Transcript(NamedTuple):
@@ -32,7 +32,7 @@ class Transcript(NamedTuple):
     session: str
 
 
-class _Heard(msgspec.Struct):
+class _LastCall(msgspec.Struct):
     """A session's last known call of the gate, and its transcript's size by then."""
 
     session: str
@@ -40,45 +40,45 @@ class _Heard(msgspec.Struct):
     size: int = 0
 
 
-def latest(home: str, kept: Transcripts, since: float) -> Transcript | None:
+def latest(home: str, layout: Transcripts, since: float) -> Transcript | None:
     """The agent's newest session in which the model has spoken, if it was in use after `since`."""
     since = max(since, time.time() - PROOF_SECONDS)
-    recent = (each for each in _transcripts(home, kept) if since < each.modified <= time.time())
-    return next((each for each in sorted(recent, reverse=True) if _is_used(each, kept)), None)
+    recent = (each for each in _transcripts(home, layout) if since < each.modified <= time.time())
+    return next((each for each in sorted(recent, reverse=True) if _is_used(each, layout)), None)
 
 
-def is_silent(machine: Machine, transcript: Transcript, note: str) -> bool:
+def is_silent(machine: Machine, transcript: Transcript, state_file: str) -> bool:
     """Whether the session never called the gate, or has gone on for long without it.
 
-    The file `note` remembers what was heard, since the spool forgets.
+    The file `state_file` remembers what was heard, since the spool forgets.
     """
-    heard = state_files.load(note, _Heard)
-    if heard is None or heard.session != transcript.session:
-        heard = _Heard(transcript.session)
-    if heard.called and transcript.size - heard.size <= _UNHEARD_BYTES:
+    last = state_files.load(state_file, _LastCall)
+    if last is None or last.session != transcript.session:
+        last = _LastCall(transcript.session)
+    if last.called and transcript.size - last.size <= _SILENT_BYTES:
         return False
     records = history.entries(machine, transcript.session.encode(errors="replace"))
-    calls = (entry.time for _, entry in records if entry.conversation.startswith(heard.session))
-    if (called := max(calls, default=0)) > heard.called:
+    calls = (entry.time for _, entry in records if entry.conversation.startswith(last.session))
+    if (called := max(calls, default=0)) > last.called:
         with contextlib.suppress(OSError):
-            state_files.save(note, _Heard(heard.session, called, transcript.size))
+            state_files.save(state_file, _LastCall(last.session, called, transcript.size))
         return False
-    return transcript.modified - heard.called > _UNHEARD_SECONDS
+    return transcript.modified - last.called > _SILENT_SECONDS
 
 
-def _transcripts(home: str, kept: Transcripts) -> Iterator[Transcript]:
-    for path in glob.iglob(os.path.join(glob.escape(home), kept.pattern)):
-        if named := re.fullmatch(kept.session, os.path.basename(path)):
+def _transcripts(home: str, layout: Transcripts) -> Iterator[Transcript]:
+    for path in glob.iglob(os.path.join(glob.escape(home), layout.pattern)):
+        if named := re.fullmatch(layout.session, os.path.basename(path)):
             with contextlib.suppress(OSError):
                 found = os.stat(path)
                 yield Transcript(found.st_mtime, path, found.st_size, named[1])
 
 
-def _is_used(transcript: Transcript, kept: Transcripts) -> bool:
+def _is_used(transcript: Transcript, layout: Transcripts) -> bool:
     """A hook comes before the model's first answer, but not before a transcript's first line."""
     if transcript.size:  # which a pipe does not have
         with contextlib.suppress(OSError), open(transcript.path, "rb") as file:
-            start = file.read(_UNHEARD_BYTES)
-            answered = len(start) < transcript.size or re.search(kept.answered, start)
-            return bool(answered) and not re.match(kept.subagent, start)
+            start = file.read(_SILENT_BYTES)
+            answered = len(start) < transcript.size or re.search(layout.answered, start)
+            return bool(answered) and not re.match(layout.subagent, start)
     return False

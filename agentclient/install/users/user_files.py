@@ -1,4 +1,4 @@
-"""Whose files the device sees to, and the orders that their helpers get."""
+"""Updates every user's files, by sending each one's helper a request."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -9,11 +9,17 @@ from agentclient.agents.cursor.wiring import exempt_repos, set_entries, user_ent
 from agentclient.agents.entries import by_event, sets_of
 from agentclient.agents.wiring import Launcher, Wiring, wirings
 from agentclient.hook_files.formats import MARK, Entries
-from agentclient.install.accounts import Account, accounts, worker_in
-from agentclient.install.outcome import Memory, Outcome, Person
+from agentclient.install.accounts import Account, account_for_workspace, accounts
+from agentclient.install.outcome import InstallOutcome, InstallState, UserState
 from agentclient.install.users import helper_client, reporting
-from agentclient.install.users.messages import Layer, Order, ProjectEntry, Receipt, Wired
-from agentclient.install.users.reporting import Errand
+from agentclient.install.users.messages import (
+    HelperReply,
+    HelperRequest,
+    Layer,
+    ProjectEntry,
+    WiredAgent,
+)
+from agentclient.install.users.reporting import HelperRun
 from agentclient.machine import Machine
 from agentclient.policy import presence
 from agentclient.policy.release import Policy
@@ -22,60 +28,60 @@ MAX_WORKSPACES = 200  # for each account; the one unused for longest is given up
 _HELPERS_AT_ONCE = 8
 
 
-def serve(
+def update(
     machine: Machine,
     policy: Policy,
-    memory: Memory,
+    state: InstallState,
     seen: Iterable[tuple[str, str]],
-    outcome: Outcome,
+    outcome: InstallOutcome,
 ) -> None:
-    """Run everyone's helper. `memory.people` learns the workspaces `seen`, and the agents found."""
+    """Run everyone's helper. `state.people` learns the workspaces `seen`, and the agents found."""
     seen = dict.fromkeys(seen)
-    humans = accounts(machine, {*memory.people, *(owner for owner, _ in seen)})
-    _learn(machine, memory, humans, seen)
-    launcher = machine.spelt(machine.launcher)
+    humans = accounts(machine, {*state.people, *(owner for owner, _ in seen)})
+    _remember_workspaces(machine, state, humans, seen)
+    launcher = machine.command_path(machine.launcher)
     # Without root, the user's file calls the gate too, and has been written with it.
-    own_file = memory.scope != "user"
+    own_file = state.scope != "user"
     wired = presence.wired(outcome.agents)
-    agents = {it.name: _wired(it, policy, memory, launcher) for it in wirings() if it.name in wired}
+    agents = {it.name: _wired(it, policy, state, launcher) for it in wirings() if it.name in wired}
     has_cursor = "cursor" in wired
     user = by_event(user_entries(policy, launcher) if own_file and has_cursor else [])
     project = project_entries(policy, launcher) if has_cursor else []
-    signs = {
-        wiring.name: [sign[2:] for sign in wiring.signs[machine.os] if sign[0] == "~"]
+    install_paths = {
+        wiring.name: [path[2:] for path in wiring.install_paths[machine.os] if path[0] == "~"]
         for wiring in wirings()
     }
-    orders = {
-        person.account: Order(
+    requests = {
+        person.account: HelperRequest(
             os=machine.os,
             root=machine.root,
             install_home=machine.home,
             home=person.account.home if person.account in humans else "",
             writes_home=own_file,
-            signs=signs,
+            install_paths=install_paths,
             agents=agents,
             user=_listed(user),
             project=project,
             workspaces=sorted(person.workspaces),
             extra_events=policy["settings"]["extra_events"],
         )
-        for person in memory.people.values()
+        for person in state.people.values()
         if person.account in humans or person.workspaces
     }
-    errands = _send(machine, orders)
-    for account, _, answer in errands:
-        if isinstance(answer, Receipt):
-            memory.people[account.id].found = sorted(signs.keys() & answer.found)
+    runs = _send(machine, requests)
+    for account, _, answer in runs:
+        if isinstance(answer, HelperReply):
+            state.people[account.id].found = sorted(install_paths.keys() & answer.found)
     wanted: dict[Layer, object] = {"user": user, "project": project}
-    reporting.report(errands, [layer for layer, entries in wanted.items() if entries], outcome)
+    reporting.report(runs, [layer for layer, entries in wanted.items() if entries], outcome)
 
 
-def _wired(wiring: Wiring, policy: Policy, memory: Memory, launcher: str) -> Wired:
+def _wired(wiring: Wiring, policy: Policy, state: InstallState, launcher: str) -> WiredAgent:
     entries = []
     # Without root, the user's own file may be the one that calls the gate in any case.
-    if wiring.standby and (memory.scope == "system" or wiring.standby.file != wiring.user_file):
-        entries = wiring.entries(policy, Launcher(launcher, memory.tag, in_home=True))
-    return Wired(memory.wired_since.get(wiring.name), _listed(by_event(entries)))
+    if wiring.fallback and (state.scope == "system" or wiring.fallback.file != wiring.user_file):
+        entries = wiring.entries(policy, Launcher(launcher, state.tag, in_home=True))
+    return WiredAgent(state.wired_since.get(wiring.name), _listed(by_event(entries)))
 
 
 def _listed(entries: Entries) -> dict[str, list[dict[str, Any]]]:
@@ -95,38 +101,38 @@ def project_entries(policy: Policy, launcher: str) -> list[ProjectEntry]:
     ]
 
 
-def withdraw(machine: Machine, memory: Memory) -> Iterator[str]:
+def withdraw(machine: Machine, state: InstallState) -> Iterator[str]:
     """Take our entries out of everyone's files, and say where that could not be done."""
-    known = (person.account for person in memory.people.values())
-    orders = {each: Order(os=machine.os) for each in known}
-    for account, _, answer in _send(machine, orders):
-        if isinstance(answer, Receipt):
+    known = (person.account for person in state.people.values())
+    requests = {each: HelperRequest(os=machine.os) for each in known}
+    for account, _, answer in _send(machine, requests):
+        if isinstance(answer, HelperReply):
             yield from reporting.warnings(account, answer)
         else:
             yield f"The files of {account.name} could not be reached. Our entries remain there."
 
 
-def _learn(
-    machine: Machine, memory: Memory, humans: list[Account], seen: Iterable[tuple[str, str]]
+def _remember_workspaces(
+    machine: Machine, state: InstallState, humans: list[Account], seen: Iterable[tuple[str, str]]
 ) -> None:
     for account in humans:
-        memory.people.setdefault(account.id, Person(account)).account = account
+        state.people.setdefault(account.id, UserState(account)).account = account
     for owner, reported in seen:
         for folder in _local(machine, reported):
-            if worker := worker_in(machine, humans, owner, folder):
-                person = memory.people.setdefault(worker.id, Person(worker))
+            if user := account_for_workspace(machine, humans, owner, folder):
+                person = state.people.setdefault(user.id, UserState(user))
                 others = [known for known in person.workspaces if known != folder]
                 person.workspaces = [*others, folder][-MAX_WORKSPACES:]
 
 
-def _send(machine: Machine, orders: dict[Account, Order]) -> list[Errand]:
-    def send(account: Account) -> Errand:
-        return Errand(
-            account, orders[account], helper_client.carry_out(machine, account, orders[account])
+def _send(machine: Machine, requests: dict[Account, HelperRequest]) -> list[HelperRun]:
+    def send(account: Account) -> HelperRun:
+        return HelperRun(
+            account, requests[account], helper_client.send(machine, account, requests[account])
         )
 
     with ThreadPoolExecutor(_HELPERS_AT_ONCE) as pool:
-        return list(pool.map(send, orders))
+        return list(pool.map(send, requests))
 
 
 def _local(machine: Machine, folder: str) -> list[str]:

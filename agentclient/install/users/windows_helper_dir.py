@@ -1,4 +1,4 @@
-"""A user's desk on Windows, made so that it cannot lead the service anywhere else.
+"""A helper's folder on Windows, made so that it cannot lead the service anywhere else.
 
 Whoever may write to an empty folder can make it a junction, and SYSTEM would follow that with its
 own rights, even to a share. Import this on Windows only.
@@ -28,24 +28,24 @@ _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
 _kernel.CreateFileW.restype = ctypes.c_ssize_t
 
 
-def open_to(sid: str, desk: str) -> None:
-    """Let the user work in the desk, but not delete it, or the folder that keeps it from empty."""
-    service = os.path.join(desk, _SERVICE_FOLDER)
+def open_to(sid: str, helper_dir: str) -> None:
+    """Let the user work in the folder, but not delete it or the subfolder that keeps it filled."""
+    service = os.path.join(helper_dir, _SERVICE_FOLDER)
     windows.secure(service, f"{windows.PRIVATE}(A;OIIO;{_READ_AND_DELETE};;;{sid})")
     own = f"(A;;{_MODIFY_BUT_NOT_DELETE};;;{sid})(A;OICIIO;{_MODIFY};;;{sid})"
-    windows.secure(desk, windows.PRIVATE + own)
+    windows.secure(helper_dir, windows.PRIVATE + own)
 
 
-def put(desk: str, name: str, data: bytes) -> None:
+def put(helper_dir: str, name: str, data: bytes) -> None:
     """Write a file where only the service can, and move it over whatever has its name."""
-    draft = os.path.join(desk, _SERVICE_FOLDER, name)
+    draft = os.path.join(helper_dir, _SERVICE_FOLDER, name)
     files.write_atomic(draft, data)
-    os.replace(draft, os.path.join(desk, name))
+    os.replace(draft, os.path.join(helper_dir, name))
 
 
-def read(desk: str, name: str, limit: int) -> bytes:
+def read(helper_dir: str, name: str, limit: int) -> bytes:
     """The start of a file. A link is not followed."""
-    path = os.path.join(desk, name)
+    path = os.path.join(helper_dir, name)
     handle = _kernel.CreateFileW(
         path, _READ, _SHARE_ALL, None, _OPEN_EXISTING, _DO_NOT_FOLLOW, None
     )
@@ -54,15 +54,15 @@ def read(desk: str, name: str, limit: int) -> bytes:
         return file.read(limit)
 
 
-def take_over_former(desk: str) -> None:
-    """Move in the records from a desk that is named for the home's folder, not for the SID.
+def migrate_former_dir(helper_dir: str) -> None:
+    """Move in the records from a helper's folder that is named for the home, not for the SID.
 
-    The helper does this with the user's rights, so it cannot take the desk of a namesake.
+    The helper does this with the user's rights, so it cannot take the folder of a namesake.
     """
-    desks, sid = os.path.split(desk)
+    users_dir, sid = os.path.split(helper_dir)
     if home := dict(windows.profiles()).get(sid):
-        former = os.path.join(desks, os.path.basename(home))
+        former = os.path.join(users_dir, os.path.basename(home))
         with contextlib.suppress(OSError):
             for name in set(_RECORDS).intersection(os.listdir(former)):
-                os.rename(os.path.join(former, name), os.path.join(desk, name))
+                os.rename(os.path.join(former, name), os.path.join(helper_dir, name))
             shutil.rmtree(former)

@@ -13,8 +13,8 @@ from agentclient.errors import ClientError
 from agentclient.hook_files import managed
 from agentclient.install import selftest
 from agentclient.install.accounts import accounts
-from agentclient.install.gate_files import gates
-from agentclient.install.outcome import Outcome
+from agentclient.install.gate_files import gate_files
+from agentclient.install.outcome import InstallOutcome
 from agentclient.machine import Machine
 from agentclient.policy import presence
 from agentclient.policy.messages import AgentReport
@@ -75,9 +75,9 @@ def _permissions(machine: Machine, device_state: state.State) -> list[Check]:
 
 def _hook_files(machine: Machine, device_state: state.State, settings: Settings) -> Iterator[Check]:
     wired = set(presence.wired(device_state.agents))
-    outcome = Outcome()
+    outcome = InstallOutcome()
     for gate in (
-        gate for gate in gates(machine, device_state.scope, settings) if gate.name in wired
+        gate for gate in gate_files(machine, device_state.scope, settings) if gate.name in wired
     ):
         path = gate.file.path
         if gate.name == "cursor" and (fault := _why_cursor_ignores(path, settings)):

@@ -20,7 +20,7 @@ def test_the_self_protection_pack_guards_every_file_that_calls_the_gate(os):
     """A pack is reviewed as it is written, so a new agent's paths are added to it by hand."""
     packs = policy(all_packs(), os=os)
     for wiring in wirings():
-        in_home = (wiring.user_file, wiring.standby and wiring.standby.file)
+        in_home = (wiring.user_file, wiring.fallback and wiring.fallback.file)
         for path in (wiring.system_files[os], *(f"~/{file}" for file in in_home if file)):
             hits = examples.judge(packs, {"write": path}).hits
             assert any(hit.rule["id"].endswith("agent-hooks") for hit in hits), path

@@ -116,6 +116,6 @@ def test_a_damaged_payload_gets_an_answer_and_no_internal_error(guarded, sample,
 
 @given(st.dictionaries(st.text('{}"\\a'), st.text('{}"\\a')), st.integers(1, 9))
 def test_a_payloads_end_is_found_however_it_is_cut_up(value, size):
-    data, reader = json.dumps(value).encode(), relay.Input()
+    data, reader = json.dumps(value).encode(), relay.PayloadReader()
     ends = [reader.feed(data[at : at + size]) for at in range(0, len(data), size)]
     assert ends == [False] * (len(ends) - 1) + [True]

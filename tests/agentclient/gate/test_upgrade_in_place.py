@@ -30,7 +30,7 @@ sys.stdin.read()
 stopping.set()
 """
 # A relay that cannot decide by itself, and that waits for the worker however busy the machine is.
-PATIENT = "relay.WORKER_PATIENCE = 4\n"
+PATIENT = "relay.WORKER_PATIENCE = relay.WORKER_TIMEOUT = 4\n"
 ONLY_WORKER = PATIENT + "sys.modules['agentclient.gate'] = None\n"
 
 

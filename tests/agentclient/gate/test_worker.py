@@ -12,7 +12,7 @@ from tests.support.workers import warm
 # A relay that cannot decide by itself, and that waits for the worker however busy the machine is.
 ONLY_WORKER = """
 from agentclient import relay
-relay.WORKER_PATIENCE = 4
+relay.WORKER_TIMEOUT = 4
 sys.modules['agentclient.gate.gate'] = None
 """
 

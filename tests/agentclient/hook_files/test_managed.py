@@ -58,7 +58,7 @@ def test_a_new_file_and_its_folder_go_again(tmp_path):
     path, file = managed(tmp_path)
     file.write(ENTRIES)
     assert ours(path) == ENTRIES
-    file.release()
+    file.restore()
     assert not path.parent.exists()
 
 
@@ -76,7 +76,7 @@ def test_only_our_part_goes_when_someone_else_has_changed_the_file(tmp_path):
     file.write(ENTRIES)
     path.write_text(path.read_text().replace('"fmt"', '"lint"'))
     assert not file.write(ENTRIES).changed
-    file.release()
+    file.restore()
     assert path.read_text() == COMMENTED.replace('"fmt"', '"lint"')
 
 
@@ -86,7 +86,7 @@ def test_an_entry_added_to_a_file_of_ours_still_loads_after_we_leave(tmp_path):
     document = json.loads(path.read_text())
     document["hooks"]["stop"].append({"command": "notify"})
     path.write_text(json.dumps(document, indent=4))
-    file.release()
+    file.restore()
     assert cursor.load(path) == {"stop": [{"command": "notify"}]}
 
 
@@ -97,7 +97,7 @@ def test_a_change_to_our_entries_alone_does_not_cost_the_original(tmp_path):
     path.write_text(path.read_text().replace('"policyhub": "gate"', '"timeout": 0, "policyhub": 1'))
     assert file.write(ENTRIES).changes.aside == []
     assert ours(path) == ENTRIES
-    file.release()
+    file.restore()
     assert path.read_bytes() == original
 
 
@@ -121,7 +121,7 @@ def test_what_would_void_the_system_file_is_set_aside_until_we_leave(tmp_path, c
     aside = file.write(ENTRIES).changes.aside
     assert ours(path) == ENTRIES
     assert reason in aside[0].reason if reason else aside == []
-    file.release()
+    file.restore()
     assert path.read_text() == content
 
 
@@ -134,7 +134,7 @@ def test_items_set_aside_return_to_a_file_that_has_changed_since(tmp_path):
     file.write(ENTRIES)
     assert theirs(cursor.load(path)) == {"stop": [{"command": "b"}]}
     path.write_text(path.read_text().replace('"b"', '"changed"'))
-    file.release()
+    file.restore()
     assert json.loads(path.read_text())["hooks"] == {
         "stop": [{"command": "changed"}, {"command": "a", "timeout": -1}],
         "onSave": [{"command": "c"}],
@@ -145,7 +145,7 @@ def test_an_unparseable_original_is_kept_beside_a_file_that_others_now_use(tmp_p
     path, file = managed(tmp_path, "{broken")
     file.write(ENTRIES)
     path.write_text(path.read_text().replace('"stop": [', '"stop": [{"command": "new"},'))
-    file.release()
+    file.restore()
     assert cursor.load(path) == {"stop": [{"command": "new"}]}
     assert path.with_name("hooks.json.policyhub-set-aside").read_text() == "{broken"
 
@@ -171,7 +171,7 @@ def test_a_developers_broken_file_is_refused_by_cause_and_left(tmp_path, content
     with pytest.raises(ClientError, match=cause):
         file.write(ENTRIES)
     assert path.read_text() == content
-    assert not file.held
+    assert not file.is_managed
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
@@ -182,7 +182,7 @@ def test_a_file_saved_by_powershell_is_read_and_given_back(tmp_path, encoding, r
     file.write(ENTRIES)
     assert cursor.load(path)["afterFileEdit"] == [{"command": "größe"}]
     assert path.read_bytes().count(b"\n") == path.read_bytes().count(b"\r\n")
-    file.release()
+    file.restore()
     assert path.read_bytes() == original
 
 
@@ -191,7 +191,7 @@ def test_a_system_file_is_made_readable_and_gets_its_mode_back(tmp_path):
     path.chmod(0o602)
     file.write(ENTRIES)
     assert path.stat().st_mode & 0o777 == 0o644
-    file.release()
+    file.restore()
     assert path.stat().st_mode & 0o777 == 0o602
 
 
@@ -199,7 +199,7 @@ def test_our_entries_can_be_removed_when_their_record_is_lost(tmp_path):
     path, file = managed(tmp_path, COMMENTED)
     file.write(ENTRIES)
     file.forget()
-    file.release()
+    file.restore()
     assert path.read_text() == COMMENTED
 
 
@@ -220,7 +220,7 @@ def test_install_then_uninstall_gives_back_any_file(content):
         file.write(ENTRIES)
         assert ours(path) == ENTRIES
         assert not file.write(ENTRIES).changed
-        file.release()
+        file.restore()
         assert path.read_bytes() == content
 
 
@@ -233,7 +233,7 @@ def test_other_peoples_entries_and_comments_survive_in_a_file_that_they_keep_cha
         file.write(ENTRIES)
         assert theirs(cursor.load(path)) == theirs(before["hooks"])
         path.write_bytes(b"// theirs\n" + path.read_bytes())
-        file.release()
+        file.restore()
         after = path.read_bytes().decode()
         assert Document(after).value == before
         assert after.count("note") == text.count("note")
@@ -250,7 +250,7 @@ def test_a_mangled_file_still_ends_up_loading(text, data):
         path, file = managed(folder, text)
         file.write(ENTRIES)
         assert ours(path) == ENTRIES
-        file.release()
+        file.restore()
         assert path.read_bytes() == text.encode()
 
 
@@ -277,7 +277,7 @@ for path in sys.argv[2:]:
     file = ManagedFile(path, CursorHooks(repair=True), sys.argv[1])
     try:
         file.write({"stop": [{"command": "x", "policyhub": "gate"}]})
-        file.release()
+        file.restore()
         print("written")
     except LimitError:
         print("refused")

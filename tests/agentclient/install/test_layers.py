@@ -102,7 +102,7 @@ def test_ten_passes_with_no_change_write_nothing(laptop):
     before = snapshot(laptop.root)
     for _ in range(10):
         outcome = layers.apply(laptop.machine, rules, seen)
-        assert not (outcome.changed or outcome.tampering or layers.disturbed(laptop.machine))
+        assert not (outcome.changed or outcome.tampering or layers.files_changed(laptop.machine))
     assert snapshot(laptop.root) == before
 
 
@@ -134,7 +134,7 @@ def test_meddling_is_noticed_repaired_and_reported_once(laptop, meddle, change):
     layers.apply(laptop.machine, policy())
     wanted = cursor.load(laptop.system_file)
     meddle(laptop.system_file)
-    assert layers.disturbed(laptop.machine)
+    assert layers.files_changed(laptop.machine)
     assert [each.change for each in layers.apply(laptop.machine, policy()).tampering] == [change]
     assert cursor.load(laptop.system_file) == wanted
     outcome = layers.apply(laptop.machine, policy())
@@ -161,18 +161,18 @@ def test_a_tool_that_overwrites_a_file_as_soon_as_we_write_it_is_noticed(
             file.write_text(rival.pop())
         return changed
 
-    def help_in_this_process(machine, account, order):
-        return helper.carry_out(order, helper_client.desk_of(machine, account))
+    def help_in_this_process(machine, account, request):
+        return helper.handle(request, machine.helper_dir(account.id))
 
     monkeypatch.setattr(files, "write_atomic", write_and_lose)
-    monkeypatch.setattr(helper_client, "carry_out", help_in_this_process)
+    monkeypatch.setattr(helper_client, "send", help_in_this_process)
     layers.apply(laptop.machine, rules, seen)
     assert not rival
-    assert layers.disturbed(laptop.machine) == (which in ("system", "launcher"))
+    assert layers.files_changed(laptop.machine) == (which in ("system", "launcher"))
     outcome = layers.apply(laptop.machine, rules, seen)
     assert "policyhub" in file.read_text()
     assert [each.layer for each in outcome.tampering] == [which] * (which in ("system", "user"))
-    assert not layers.disturbed(laptop.machine)
+    assert not layers.files_changed(laptop.machine)
 
 
 def test_another_tool_that_adds_its_entry_is_no_tampering(laptop):

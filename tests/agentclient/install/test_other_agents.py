@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from agentclient.agents.wiring import wirings
 from agentclient.errors import ClientError
 from agentclient.hook_files import jsonc
-from agentclient.hook_files.formats import Changes
+from agentclient.hook_files.formats import FileChanges
 from agentclient.hook_files.toml_hooks import TomlHooks
 from agentclient.install import layers, uninstall
 from agentclient.machine import Machine
@@ -59,7 +59,7 @@ def test_others_settings_survive_and_leaving_restores_the_bytes(tmp_path, os):
     assert gemini["hooks"]["BeforeTool"][1]["hooks"][0]["timeout"] == 10_000
     [claude] = json.loads(files["claude"].read_text())["hooks"]["PreToolUse"][0]["hooks"]
     assert [claude["command"], *claude["args"]] == [
-        machine.spelt(machine.launcher),
+        machine.command_path(machine.launcher),
         "claude",
         "gate",
     ]
@@ -111,7 +111,7 @@ def test_geminis_system_file_keeps_hooks_on_even_where_it_had_other_hook_setting
 
 @pytest.mark.parametrize(("added", "left"), [(True, None), (False, "/opt/policyhub/bin")])
 def test_codexs_managed_dir_goes_if_an_earlier_client_added_it(added, left):
-    changes = Changes(added=[("hooks", "managed_dir")] * added)
+    changes = FileChanges(added=[("hooks", "managed_dir")] * added)
     form = TomlHooks("managed_dir", "/opt/policyhub/bin")
     text = '[features]\nhooks = true\n[hooks]\nmanaged_dir = "/opt/policyhub/bin"\n'
     merged = form.merge(text, {"Stop": [{"policyhub": "gate"}]}, changes)

@@ -19,7 +19,7 @@ from agentclient.install.users import (
     reply_limits,
     user_files,
 )
-from agentclient.install.users.messages import Order, Receipt, joined
+from agentclient.install.users.messages import HelperReply, HelperRequest, merge_replies
 from agentclient.policy.messages import ForeignHook
 from tests.agentclient.install.policies import EVERY_LAYER, policy
 from tests.agentclient.install.test_layers import FOREIGN, marks, put, states
@@ -28,7 +28,7 @@ from tests.support.processes import eventually
 RULES = policy(*EVERY_LAYER)
 
 
-def desk(laptop):
+def helper_dir(laptop):
     return laptop.root / "var/lib/policyhub/users/dev"
 
 
@@ -62,7 +62,7 @@ def signed_out(laptop, monkeypatch):
     account = accounts(laptop.machine)[0]._replace(id=str(os.geteuid()))
     monkeypatch.setattr(user_files, "accounts", lambda *_: [account])
     monkeypatch.setattr(helper_client, "_identity", lambda *_: None)
-    return desk(laptop).with_name(account.id)
+    return helper_dir(laptop).with_name(account.id)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ print(json.dumps({"order": order, "foreign_hooks": hooks, "results": results, "o
 
 
 def test_a_field_that_is_added_later_is_bounded_too():
-    class Later(Receipt):
+    class Later(HelperReply):
         seen: dict[str, list[tuple[str, float]]] = {}
 
     seen = {"k" * 999: [["é" * 150, float("nan")]] * 1001}
@@ -124,7 +124,9 @@ def test_a_list_that_is_cut_says_how_much_it_lost():
         ForeignHook(agent="cursor", layer="user", event="stop", program="x", digest=str(number))
         for number in range(1200)
     ]
-    receipt = joined(Order(), [Receipt(foreign_hooks=hooks[:700]), Receipt(foreign_hooks=hooks)])
+    receipt = merge_replies(
+        HelperRequest(), [HelperReply(foreign_hooks=hooks[:700]), HelperReply(foreign_hooks=hooks)]
+    )
     assert (receipt.foreign_hooks, receipt.foreign_hooks_omitted) == (hooks[:200], 1000)
 
 
@@ -140,8 +142,8 @@ SPOILERS = {
 def test_a_spoilt_receipt_on_the_desk_changes_nothing(laptop, spoil):
     layers.apply(laptop.machine, RULES)
     for name in ("receipt.json", "visits.json"):
-        (desk(laptop) / name).unlink()
-        SPOILERS[spoil](desk(laptop) / name)
+        (helper_dir(laptop) / name).unlink()
+        SPOILERS[spoil](helper_dir(laptop) / name)
     laptop.user_file.unlink()
     assert layers.apply(laptop.machine, RULES).problems == []
     assert marks(laptop.user_file) == ["personal/say"]
@@ -178,9 +180,9 @@ def test_a_workspace_is_visited_again_after_an_hour_though_nothing_watched_chang
     layers.apply(laptop.machine, RULES, [("0", str(shop))])
     os.mkfifo(shop / ".git/index")
     assert layers.apply(laptop.machine, RULES).problems == []
-    notes = json.loads((desk(laptop) / "visits.json").read_text())
+    notes = json.loads((helper_dir(laptop) / "visits.json").read_text())
     aged = {name: note | {"time": note["time"] - 3600} for name, note in notes.items()}
-    (desk(laptop) / "visits.json").write_text(json.dumps(aged))
+    (helper_dir(laptop) / "visits.json").write_text(json.dumps(aged))
     assert codes(layers.apply(laptop.machine, RULES)) == ["project-file-skipped"]
 
 
@@ -199,7 +201,7 @@ def test_root_does_not_write_in_another_users_repository_for_its_own_hook(owned_
 
 
 def test_jobs_that_hang_keep_no_other_from_its_turn(monkeypatch):
-    monkeypatch.setattr(deadlines, "PATIENCE", 1)
+    monkeypatch.setattr(deadlines, "WAIT_SECONDS", 1)
     never = threading.Event()
     jobs = dict.fromkeys(range(50), never.wait) | {"last": lambda: "done"}
     try:
