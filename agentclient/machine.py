@@ -26,6 +26,8 @@ _STATE_DIRS = {
     "macos": "/Library/Application Support/Policyhub/state",
     "windows": r"C:\ProgramData\Policyhub",
 }
+# In a helper's folder: a request that waits for the user's next hook call to start the helper.
+WAITING_REQUEST = "order.json"
 
 
 class Machine:

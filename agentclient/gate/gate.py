@@ -5,6 +5,7 @@ Its imports are its cost: keep to built-in modules here and in all that it impor
 
 from __future__ import annotations
 
+import os
 import time
 
 from agentclient import lightjson
@@ -15,6 +16,7 @@ from agentclient.engine.disk import DiskPlace
 from agentclient.engine.homes import home_of
 from agentclient.judging import judge, read_call
 from agentclient.ledger import calls
+from agentclient.machine import WAITING_REQUEST
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -111,12 +113,15 @@ class Gate:
     def record_call(self, reply: HookReply) -> None:
         """Write the call's records, once the agent has its answer. Never raises."""
         if reply.records:
-            from agentclient.install.users import helper_start
             from agentclient.ledger import spool
 
             for record in reply.records:
                 spool.append(self.machine, record)
-            helper_start.start_helper_if_due(self.machine)
+            helper_dir = self.machine.helper_dir(spool.user_label())
+            if os.access(os.path.join(helper_dir, WAITING_REQUEST), os.F_OK):
+                from agentclient.install.users import helper_start
+
+                helper_start.start_for_waiting_request(helper_dir)
         if reply.journal:
             try:
                 reply.journal.save()

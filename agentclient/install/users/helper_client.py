@@ -19,7 +19,7 @@ from agentclient.errors import ClientError
 from agentclient.install.accounts import Account
 from agentclient.install.users import deadlines, helper_start, reply_limits
 from agentclient.install.users.messages import REPLY_FILE, HelperReply, HelperRequest
-from agentclient.machine import Machine
+from agentclient.machine import WAITING_REQUEST, Machine
 
 if sys.platform == "win32":
     from agentclient.install import windows
@@ -83,9 +83,9 @@ def _exchange(helper_dir: str, request: HelperRequest) -> bytes:
     """Write the request's file, and read the reply's."""
     with contextlib.suppress(ClientError, OSError):
         if sys.platform == "win32":
-            windows_helper_dir.put(helper_dir, helper_start.WAITING_REQUEST, request.encode())
+            windows_helper_dir.put(helper_dir, WAITING_REQUEST, request.encode())
             return windows_helper_dir.read(helper_dir, REPLY_FILE, reply_limits.MAX_BYTES)
-        files.write_atomic(os.path.join(helper_dir, helper_start.WAITING_REQUEST), request.encode())
+        files.write_atomic(os.path.join(helper_dir, WAITING_REQUEST), request.encode())
         return (
             files.read(os.path.join(helper_dir, REPLY_FILE), reply_limits.MAX_BYTES, follow=False)
             or b""

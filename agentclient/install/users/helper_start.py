@@ -1,20 +1,11 @@
-"""Starts a helper or a worker: the command line, and the start of a helper by a hook call.
-
-A hook call imports this module, so it uses built-in modules alone.
-"""
-
-from __future__ import annotations
+"""Starts a helper or a worker: the command line, and the start of a helper by a hook call."""
 
 import os
+import subprocess
 import sys
 
-from agentclient.ledger import spool
+from agentclient.machine import WAITING_REQUEST
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from agentclient.machine import Machine
-
-WAITING_REQUEST = "order.json"
 TAKEN_REQUEST = "order.taken"
 DETACHED = 8 if sys.platform == "win32" else 0  # as `creationflags`: with no console window
 
@@ -30,15 +21,13 @@ def python_command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-I", "-S", "-c", f"{program}; main(*sys.argv[1:])", *arguments]
 
 
-def start_helper_if_due(machine: Machine) -> None:
-    helper_dir = machine.helper_dir(spool.user_label())
+def start_for_waiting_request(helper_dir: str) -> None:
+    """Start this user's helper, where the service could not take on their rights to do so."""
     try:
         # Of several hooks at once, one wins the rename.
         os.replace(
             os.path.join(helper_dir, WAITING_REQUEST), os.path.join(helper_dir, TAKEN_REQUEST)
         )
-        import subprocess
-
         subprocess.Popen(
             helper_command(helper_dir),
             stdin=subprocess.DEVNULL,

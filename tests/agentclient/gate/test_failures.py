@@ -86,6 +86,7 @@ def test_heavy_imports_stay_off_the_hooks_path(guarded):
     assert "agentclient.engine.decide" in imported
     heavy = "click dataclasses enum hashlib json msgspec pathlib re subprocess tuf typing".split()
     assert imported.isdisjoint(heavy)
+    assert imported.isdisjoint(["agentclient.hook_files", "agentclient.install"])
 
 
 @settings(max_examples=1500)
