@@ -137,11 +137,13 @@ class _Relay:
         try:
             import gc
 
+            # By default the collector rescans a growing parse tree so often that cost outruns size.
+            # It is set first, since the gate's imports would set it off too.
+            gc.set_threshold(200_000)
+
             from agentclient.gate.gate import Gate, HookRequest
             from agentclient.machine import Machine
 
-            # By default the collector rescans a growing parse tree so often that cost outruns size.
-            gc.set_threshold(200_000)
             gate = Gate(Machine(*self._device))
             request = HookRequest(self._agent, payload, self._started, self._home_hint, fault)
             return gate, gate.run_hook(self._hook, request) if self._hook else gate.answer(request)
