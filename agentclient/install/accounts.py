@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agentclient.machine import Machine
 
@@ -22,11 +22,8 @@ class Account(NamedTuple):
     gid: int = -1
 
 
-def accounts(machine: Machine, hook_callers: Iterable[str] = ()) -> list[Account]:
-    """The people with a home. No home is looked at, since it may be on a dead network mount.
-
-    `hook_callers` has the ids of accounts whose hooks have run.
-    """
+def accounts(machine: Machine) -> list[Account]:
+    """The people with a home. No home is looked at, since it may be on a dead network mount."""
     if machine.home:
         return [_of_folder(machine.home)]
     if machine.root:
@@ -41,14 +38,31 @@ def accounts(machine: Machine, hook_callers: Iterable[str] = ()) -> list[Account
     import pwd
 
     entries = pwd.getpwall()
-    # A directory service may not list its accounts, but their homes and their hooks name them.
+    # A directory service may not list its accounts, but their homes name them.
     homes = "/home" if machine.os == "linux" else "/Users"
     for name in os.listdir(homes) if os.path.isdir(homes) else []:
         with contextlib.suppress(KeyError):
             entries.append(pwd.getpwnam(name))
-    for uid in filter(str.isdecimal, hook_callers):
+    return _people_among(machine, entries)
+
+
+def with_callers(machine: Machine, listed: list[Account], callers: Iterable[str]) -> list[Account]:
+    """The listed accounts, and the people whom only their hook calls name. `callers` has ids."""
+    if machine.home or machine.root or sys.platform == "win32":
+        return listed
+    import pwd
+
+    entries = []
+    for uid in filter(str.isdecimal, callers):
         with contextlib.suppress(KeyError):
             entries.append(pwd.getpwuid(int(uid)))
+    homes = {account.home for account in listed}
+    unlisted = _people_among(machine, [entry for entry in entries if entry.pw_dir not in homes])
+    return sorted({*listed, *unlisted})
+
+
+def _people_among(machine: Machine, entries: list[Any]) -> list[Account]:
+    """The accounts of these `pwd` entries that people use: for each home, the first."""
     people = {
         entry.pw_dir: _of_entry(entry.pw_uid)
         for entry in reversed(entries)
@@ -59,9 +73,9 @@ def accounts(machine: Machine, hook_callers: Iterable[str] = ()) -> list[Account
     return sorted({each for each in people.values() if each})
 
 
-def owner_ids(machine: Machine) -> set[str]:
-    """The uid or SID of each person with a home."""
-    return {it.id if sys.platform == "win32" else str(it.uid) for it in accounts(machine)}
+def owner_ids(listed: Iterable[Account]) -> set[str]:
+    """The uid or SID of each of these accounts."""
+    return {it.id if sys.platform == "win32" else str(it.uid) for it in listed}
 
 
 def account_for_workspace(

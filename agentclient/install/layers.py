@@ -10,6 +10,7 @@ from agentclient.agents.wiring import wirings
 from agentclient.errors import ClientError
 from agentclient.hook_files import managed
 from agentclient.install import foreign_hooks, launcher
+from agentclient.install.accounts import Account, accounts
 from agentclient.install.gate_files import GateFile, gate_files
 from agentclient.install.outcome import InstallOutcome, InstallState, fingerprint
 from agentclient.install.survey import Survey, describe_obstacles
@@ -28,17 +29,20 @@ def apply(
     workspaces: Iterable[tuple[str, str]] = (),
     *,
     scope: Scope = "system",
+    listed: list[Account] | None = None,
 ) -> InstallOutcome:
     """Write the launcher and every layer. What cannot be written is reported, not raised.
 
     `workspaces` pairs an account's id or name with a folder that its hooks have reported since the
-    last call. The helpers run with no lock held, so that no repair waits for a user's files.
+    last call. `listed` has the device's accounts, if the caller has listed them already. The
+    helpers run with no lock held, so that no repair waits for a user's files.
     """
     outcome = wire(machine, policy, scope=scope)
     updated = load_state(machine)
     updated.scope = scope
     if os.path.exists(machine.launcher):
-        user_files.update(machine, policy, updated, workspaces, outcome)
+        listed = accounts(machine) if listed is None else listed
+        user_files.update(machine, policy, updated, listed, workspaces, outcome)
         with _editing_state(machine, outcome) as state:
             state.people = updated.people
     in_homes = {name for person in updated.people.values() for name in person.found}

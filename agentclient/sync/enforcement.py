@@ -8,6 +8,7 @@ from agentclient import files
 from agentclient.engine import store
 from agentclient.errors import ClientError
 from agentclient.install import layers, selftest
+from agentclient.install.accounts import Account
 from agentclient.install.outcome import InstallOutcome
 from agentclient.ledger import chain
 from agentclient.machine import Machine
@@ -35,6 +36,7 @@ def write(
     machine: Machine,
     device_state: state.State,
     workspaces: Iterable[tuple[str, str]],
+    listed: list[Account] | None,
     *,
     test: bool,
 ) -> list[Problem]:
@@ -45,7 +47,7 @@ def write(
             policy = _in_force(machine)
         if policy is None:
             return []
-        outcome = layers.apply(machine, policy, workspaces, scope=device_state.scope)
+        outcome = layers.apply(machine, policy, workspaces, scope=device_state.scope, listed=listed)
     _record_tampering(machine, outcome)
     earlier = {agent.name: agent.self_test for agent in device_state.agents}
     fresh = abs(time.time() - device_state.self_tested) < SELF_TEST_EVERY

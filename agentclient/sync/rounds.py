@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from typing import TypeVar
 
 from agentclient.errors import ClientError
-from agentclient.install.accounts import owner_ids
+from agentclient.install.accounts import Account, accounts, owner_ids
 from agentclient.ledger import intake
 from agentclient.machine import Machine
 from agentclient.policy.messages import (
@@ -71,6 +71,7 @@ class Round:
         self.next_check_in = 0  # as the server asked, if it answered
         self._thorough = thorough
         self._workspaces: list[tuple[str, str]] = []
+        self._accounts: list[Account] | None = None  # listed once, as a directory can be slow
         self._has_reported = False
 
     @property
@@ -178,12 +179,13 @@ class Round:
         """
         with self._stage("ledger"):
             record = device.load(self.machine)
+            self._accounts = accounts(self.machine)
             result = intake.read_spools(
                 self.machine,
                 record.enrolled.pseudonym_key if record else os.urandom(32).hex(),
                 with_subjects=shared_subjects and outgoing.shares_subjects(self.machine),
                 flush=self._thorough,
-                people=owner_ids(self.machine),
+                people=owner_ids(self._accounts),
             )
             self.state.last_called, self._workspaces = result.last_called, result.workspaces
             self.state.problems["ledger"] = result.problems
@@ -262,7 +264,7 @@ class Round:
             self.state.problems["rights"] = permissions.problems(self.machine, self.state)
         with self._stage("layers"):
             self.state.problems["layers"] = enforcement.write(
-                self.machine, self.state, self._workspaces, test=self._thorough
+                self.machine, self.state, self._workspaces, self._accounts, test=self._thorough
             )
 
     def _upload(self, server: Server, record: device.DeviceRecord) -> None:

@@ -9,7 +9,7 @@ from agentclient.agents.cursor.wiring import exempt_repos, set_entries, user_ent
 from agentclient.agents.entries import by_event, sets_of
 from agentclient.agents.wiring import Launcher, Wiring, wirings
 from agentclient.hook_files.formats import MARK, Entries
-from agentclient.install.accounts import Account, account_for_workspace, accounts
+from agentclient.install.accounts import Account, account_for_workspace, with_callers
 from agentclient.install.outcome import InstallOutcome, InstallState, UserState
 from agentclient.install.users import helper_client, reporting
 from agentclient.install.users.messages import (
@@ -32,12 +32,13 @@ def update(
     machine: Machine,
     policy: Policy,
     state: InstallState,
+    listed: list[Account],
     seen: Iterable[tuple[str, str]],
     outcome: InstallOutcome,
 ) -> None:
     """Run everyone's helper. `state.people` learns the workspaces `seen`, and the agents found."""
     seen = dict.fromkeys(seen)
-    humans = accounts(machine, {*state.people, *(owner for owner, _ in seen)})
+    humans = with_callers(machine, listed, {*state.people, *(owner for owner, _ in seen)})
     _remember_workspaces(machine, state, humans, seen)
     launcher = machine.command_path(machine.launcher)
     # Without root, the user's file calls the gate too, and has been written with it.

@@ -17,7 +17,6 @@ from agentclient.install.users import (
     helper_client,
     helper_start,
     reply_limits,
-    user_files,
 )
 from agentclient.install.users.messages import HelperReply, HelperRequest, merge_replies
 from agentclient.policy.messages import ForeignHook
@@ -60,7 +59,7 @@ def impostor(monkeypatch):
 def signed_out(laptop, monkeypatch):
     """The service cannot act as the developer, as on Windows. Returns their desk."""
     account = accounts(laptop.machine)[0]._replace(id=str(os.geteuid()))
-    monkeypatch.setattr(user_files, "accounts", lambda *_: [account])
+    monkeypatch.setattr(layers, "accounts", lambda *_: [account])
     monkeypatch.setattr(helper_client, "_identity", lambda *_: None)
     return helper_dir(laptop).with_name(account.id)
 
