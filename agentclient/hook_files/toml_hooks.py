@@ -35,6 +35,8 @@ class TomlHooks:
         value = _value(text)
         if value_at(value, _SWITCH) is False:
             raise ClientError("features.hooks is false, which switches every hook off")
+        if not isinstance(value.get("hooks", {}), dict):
+            raise ClientError("hooks must be a table")
         wanted = {event: [*listed] for event, listed in entries.items()}
         has_our_folder = self._folder_key in changes.added
         if _ours(value) == wanted and value_at(value, _SWITCH) and not has_our_folder:
