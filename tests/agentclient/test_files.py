@@ -1,4 +1,5 @@
 import os
+import resource
 
 import pytest
 
@@ -54,3 +55,42 @@ def test_a_held_lock_excludes_a_second_holder(tmp_path):
     path = str(tmp_path / "lock")
     with files.Lock(path), pytest.raises(ClientError), files.Lock(path, wait=0):
         pass
+
+
+def test_a_write_that_fails_halfway_leaves_the_old_file_and_no_scratch_file(tmp_path):
+    (path := tmp_path / "file").write_bytes(b"old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            files.write_atomic(str(path), b"x" * 2000)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (os.listdir(tmp_path), path.read_bytes()) == (["file"], b"old")
+
+
+def test_a_write_leaves_the_scratch_file_of_a_writer_that_is_still_at_work(tmp_path):
+    (busy := tmp_path / ".other.0000.policyhub-tmp").touch()
+    files.write_atomic(str(tmp_path / "file"), b"x")
+    assert busy.exists()
+
+
+def test_a_link_to_the_same_bytes_is_replaced_all_the_same(tmp_path):
+    files.write_atomic(str(tmp_path / "target"), b"x", mode=0o777)
+    (tmp_path / "link").symlink_to("target")
+    assert files.write_atomic(str(tmp_path / "link"), b"x", mode=0o777)
+    assert not (tmp_path / "link").is_symlink()
+
+
+def test_a_link_is_not_read_through_where_that_is_forbidden(tmp_path):
+    (tmp_path / "target").write_text("x")
+    (tmp_path / "link").symlink_to("target")
+    assert files.read(str(tmp_path / "link"), 1) == b"x"
+    with pytest.raises(OSError, match="symbolic link"):
+        files.read(str(tmp_path / "link"), 1, follow=False)
+
+
+def test_a_file_in_the_place_of_a_folder_is_an_error(tmp_path):
+    (tmp_path / "folder").touch()
+    with pytest.raises(FileExistsError):
+        files.make_dirs(str(tmp_path / "folder"))

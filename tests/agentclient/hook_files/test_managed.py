@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -304,3 +305,66 @@ def test_the_worst_files_cost_bounded_memory_and_time(tmp_path):
     done = subprocess.run(argv, capture_output=True, text=True)
     assert done.stdout.split() == [*worst.values(), "refused"], done.stderr
     assert [path.read_text() for path in paths] == list(worst)
+
+
+def test_a_file_that_our_entries_would_take_past_the_limit_is_refused_and_left(tmp_path):
+    content = '{"version": 1, "hooks": {}}'.ljust(2**20)
+    path, file = managed(tmp_path, content)
+    with pytest.raises(LimitError, match="would be larger"):
+        file.write(ENTRIES)
+    assert path.read_text() == content and not file.is_managed
+
+
+def test_a_file_that_was_broken_around_our_entries_is_not_taken_for_restored(tmp_path):
+    path, file = managed(tmp_path, COMMENTED)
+    file.write(ENTRIES)
+    path.write_text(broken := path.read_text() + "}")
+    with pytest.raises(ClientError, match="key remain"):
+        file.restore()
+    assert path.read_text() == broken and file.is_managed
+
+
+def test_a_file_that_another_tool_replaced_whole_is_restored_to_that_tools_version(tmp_path):
+    path, file = managed(tmp_path, COMMENTED)
+    file.write(ENTRIES)
+    path.write_text(newer := '{"version": 1, "hooks": {"stop": [{"command": "newer"}]}}')
+    file.write(ENTRIES)
+    file.restore()
+    assert path.read_text() == newer
+
+
+def test_a_file_that_its_owner_deleted_does_not_come_back_when_we_leave(tmp_path):
+    path, file = managed(tmp_path, COMMENTED)
+    file.write(ENTRIES)
+    path.unlink()
+    file.restore()
+    assert not path.exists()
+
+
+def test_a_file_that_another_tool_is_halfway_through_writing_is_not_set_aside(
+    tmp_path, monkeypatch
+):
+    path, file = managed(tmp_path, COMMENTED)
+    file.write(ENTRIES)
+    path.write_text(COMMENTED[:60])
+    monkeypatch.setattr(time, "time", lambda: path.stat().st_mtime)
+    monkeypatch.setattr(time, "sleep", lambda _: path.write_text(COMMENTED))
+    assert file.write(ENTRIES).changes.aside == []
+    assert cursor.load(path)["afterFileEdit"] == [{"command": "fmt"}]
+
+
+def test_a_developers_private_file_stays_private(tmp_path):
+    path, file = managed(tmp_path, COMMENTED, repair=False)
+    path.chmod(0o600)
+    file.write(ENTRIES)
+    path.write_text(path.read_text().replace('"fmt"', '"lint"'))
+    file.restore()
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_an_event_that_only_we_used_is_dropped_once_cursor_is_not_known_to_have_it(tmp_path):
+    path, file = managed(tmp_path, COMMENTED)
+    newer = CursorHooks(repair=True, extra_events=["onSave"])
+    ManagedFile(str(path), newer, str(tmp_path / "records")).write({"onSave": [GATE]})
+    assert file.write(ENTRIES).changes.aside == []
+    assert ours(path) == ENTRIES

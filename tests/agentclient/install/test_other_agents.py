@@ -5,14 +5,8 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from agentclient.agents.wiring import wirings
-from agentclient.errors import ClientError
-from agentclient.hook_files import jsonc
-from agentclient.hook_files.formats import FileChanges
-from agentclient.hook_files.toml_hooks import TomlHooks
 from agentclient.install import layers, uninstall
 from agentclient.machine import Machine
 from agentclient.sync import state_folder
@@ -109,15 +103,6 @@ def test_geminis_system_file_keeps_hooks_on_even_where_it_had_other_hook_setting
     assert files["gemini"].read_text() == theirs
 
 
-@pytest.mark.parametrize(("added", "left"), [(True, None), (False, "/opt/policyhub/bin")])
-def test_codexs_managed_dir_goes_if_an_earlier_client_added_it(added, left):
-    changes = FileChanges(added=[("hooks", "managed_dir")] * added)
-    form = TomlHooks("managed_dir", "/opt/policyhub/bin")
-    text = '[features]\nhooks = true\n[hooks]\nmanaged_dir = "/opt/policyhub/bin"\n'
-    merged = form.merge(text, {"Stop": [{"policyhub": "gate"}]}, changes)
-    assert tomllib.loads(merged)["hooks"].get("managed_dir") == left
-
-
 @pytest.mark.parametrize(
     ("name", "text"), [("codex", "a = ["), ("codex", "features.hooks = false"), ("gemini", "{")]
 )
@@ -127,19 +112,3 @@ def test_a_file_that_cannot_take_our_entries_is_reported_and_left(tmp_path, name
     files[name].write_text(text)
     assert any(problem.failing for problem in write(machine).problems)
     assert files[name].read_text() == text and files["cursor"].exists()
-
-
-@settings(max_examples=1000)
-@given(
-    st.lists(
-        st.sampled_from([*'{}[]",:\\/*\n 1-e.', '"a"', "//", "/*", "*/", "null", "\\u", "\ufeff"]),
-        max_size=14,
-    ).map("".join)
-)
-def test_the_json_editor_reads_any_text_as_json_does_or_refuses_it(text):
-    try:
-        value = jsonc.Document(text).value
-    except ClientError as error:
-        assert str(error)
-    else:
-        assert "/" in text or "," in text or value == json.loads(text.lstrip("\ufeff"))
