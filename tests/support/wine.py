@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -32,7 +33,12 @@ class Windows:
 
     def copy_from(self, folder):
         """Take the prefix of the Windows in that folder, which must not be running."""
-        subprocess.run(["cp", "-a", Path(folder) / "prefix", self.drive.parent], check=True)
+
+        def copy(source, target):
+            # The libraries are most of its 700 MB, and nothing writes to one.
+            (os.link if source.endswith(".dll") else shutil.copy2)(source, target)
+
+        shutil.copytree(f"{folder}/prefix", self.drive.parent, symlinks=True, copy_function=copy)
         return self
 
     def __enter__(self):
