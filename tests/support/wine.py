@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 from tests.support.programs import need
@@ -27,7 +26,7 @@ class Windows:
         }
 
     def create(self):
-        self.run("winecfg", "-v", "win10", piped=False)  # The first program makes the prefix.
+        self.run("winecfg", "-v", "win10")  # The first program makes the prefix.
         # The Task Scheduler does not start in the boot that made the prefix.
         self._wineserver("--wait")
 
@@ -60,17 +59,21 @@ class Windows:
     def path(self, windows_path):
         return self.drive / windows_path.removeprefix("C:\\").replace("\\", "/")
 
-    def run(self, *argv, input="", check=True, piped=True):
-        with tempfile.TemporaryFile() as file:
-            out = subprocess.PIPE if piped else file
+    def run(self, *argv, input="", check=True):
+        # A program may start Wine's desktop, which inherits stderr and may outlive it. So the end
+        # of that pipe is not waited for. Under Wine, Python cannot write to a file in its place.
+        reader, writer = os.pipe()
+        os.set_blocking(reader, False)
+        with open(reader, "rb") as errors, open(writer, "wb"):
             done = subprocess.run(
                 [self.wine, *map(str, argv)],
                 env=self.env,
                 input=input,
-                stdout=out,
-                stderr=out,
+                stdout=subprocess.PIPE,
+                stderr=writer,
                 text=True,
             )
+            done.stderr = (errors.read() or b"").decode(errors="replace")
         assert done.returncode == 0 or not check, done
         return done
 
