@@ -17,7 +17,7 @@ def chromium():
     names = ("chromium-headless-shell", "chromium-browser", "google-chrome")
     path = next(filter(None, map(shutil.which, names)), None) or need("chromium", "chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=_QUIET)
+        browser = playwright.chromium.launch(executable_path=path, args=[*_QUIET, "--disable-gpu"])
         try:
             yield browser
         finally:
@@ -32,7 +32,10 @@ def signed_in(browser, url, username, password):
     page = context.new_page()
     errors = []
     page.on("pageerror", lambda error: errors.append(str(error)))
-    page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+    page.on(
+        "console",
+        lambda line: line.type == "error" and errors.append(f"{line.text} {line.location}"),
+    )
     try:
         page.goto("/")
         page.fill("input[name=login]", username)
@@ -42,4 +45,4 @@ def signed_in(browser, url, username, password):
         yield page
     finally:
         context.close()
-    assert errors == []
+    assert errors == [], errors
