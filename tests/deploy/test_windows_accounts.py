@@ -13,7 +13,7 @@ from tests.support.wine import HOME
 pytestmark = pytest.mark.system
 
 PROFILES = r"HKLM\SOFTWARE\Microsoft\Windows NT\CurrentVersion\ProfileList"
-DESKS = r"C:\ProgramData\Policyhub\users"
+USER_STATE = r"C:\ProgramData\Policyhub\users"
 # The folder is not named as the account is, as after a rename, or with a second profile.
 FOLDER = r"C:\users\Dev.CORP"
 THEIRS = '{ "version": 1, "hooks": {"stop": [{"command": "theirs"}]} }'
@@ -62,12 +62,12 @@ def test_a_workspace_is_its_reporters_whatever_their_folder_is_called(windows):
     assert commands(windows.path(FOLDER)) == ["theirs", "echo user"]
 
 
-def test_two_profiles_with_one_folder_name_have_a_desk_each(windows):
+def test_two_profiles_with_one_folder_name_have_a_state_folder_each(windows):
     add_profile(windows, "S-1-5-21-1-2-3-1001", r"C:\profiles\Dev.CORP")
     windows.agent("sync", check=False)
-    desks = {path.name for path in windows.path(DESKS).iterdir()}
-    assert desks == {windows.sid, "S-1-5-21-1-2-3-1001"}
-    assert windows.path(rf"{DESKS}\S-1-5-21-1-2-3-1001\order.json").exists()
+    folders = {path.name for path in windows.path(USER_STATE).iterdir()}
+    assert folders == {windows.sid, "S-1-5-21-1-2-3-1001"}
+    assert windows.path(rf"{USER_STATE}\S-1-5-21-1-2-3-1001\order.json").exists()
     assert commands(windows.path(r"C:\profiles\Dev.CORP")) == []
 
 
@@ -109,10 +109,10 @@ def test_claudes_policy_in_the_registry_is_reported_until_it_is_gone(windows, hi
     assert problems() == set()
 
 
-def test_the_records_on_a_desk_named_for_the_folder_carry_over(windows):
+def test_the_records_in_a_state_folder_named_for_the_profile_carry_over(windows):
     windows.agent("sync", check=False)
-    former = windows.path(rf"{DESKS}\dev.corp")
-    windows.path(rf"{DESKS}\{windows.sid}").rename(former)
+    former = windows.path(rf"{USER_STATE}\dev.corp")
+    windows.path(rf"{USER_STATE}\{windows.sid}").rename(former)
     shutil.rmtree(former / "service")
     windows.agent("uninstall")
     assert windows.path(rf"{FOLDER}\.cursor\hooks.json").read_text() == THEIRS

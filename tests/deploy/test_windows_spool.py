@@ -25,7 +25,7 @@ def deny():
     assert spool.append(machine, record | dict(workspaces=["C:/work"]))
 
 def users():
-    taken = intake.take(machine, "{KEY}", with_subjects=False, flush=False)
+    taken = intake.read_spools(machine, "{KEY}", with_subjects=False, flush=False)
     with chain.reading(machine) as ledger:
         events = [json.loads(link.body) for link in ledger.links()]
     return taken, [event["user"] for event in events if event["kind"] == "finding"]
