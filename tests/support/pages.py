@@ -12,6 +12,11 @@ def text_of(response):
     return re.sub(r" ([.,:])", r"\1", " ".join(words.split()))
 
 
+def markup_of(response):
+    """The page's HTML, whichever way its template breaks lines."""
+    return re.sub(r"(<td[^>]*>) | (</td>)", r"\1\2", " ".join(response.text.split()))
+
+
 class Form:
     """The form that has this button, with the values that its page was opened on."""
 

@@ -17,6 +17,7 @@ from policyhub.policies.rollouts import control
 from policyhub.policies.stages import Stage
 from policyhub.signing import repository
 from tests.support.fleet import make_device
+from tests.support.pages import markup_of
 from tests.support.policies import publish
 from tests.support.processes import free_port
 from tests.support.speaker import Speaker, finding, later
@@ -97,9 +98,9 @@ def test_mail_waits_on_the_alerts_page_for_a_mail_server_that_is_down(
     make_device("mac\r\nBcc: thief@example.com", state="drifted")
     alerts.open_and_resolve()
     alerts.mail_bulletins()
-    assert "1 mail has not been sent" in auditor.get("/alerts/").text
+    assert "1 mail has not been sent" in markup_of(auditor.get("/alerts/"))
     send_waiting()
-    assert "Connection refused" in auditor.get("/alerts/").text
+    assert "Connection refused" in markup_of(auditor.get("/alerts/"))
     server = Controller(inbox, "127.0.0.1", port)
     server.start()
     try:
@@ -109,7 +110,7 @@ def test_mail_waits_on_the_alerts_page_for_a_mail_server_that_is_down(
             send_waiting()
     finally:
         server.stop()
-    assert "not been sent" not in auditor.get("/alerts/").text
+    assert "not been sent" not in markup_of(auditor.get("/alerts/"))
     [mail] = inbox
     assert (mail["To"], mail["Bcc"]) == ("admin@example.com, soc@example.com", None)
     assert "Hook files keep being changed on mac" in mail["Subject"]

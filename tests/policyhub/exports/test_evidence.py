@@ -84,7 +84,7 @@ def test_it_holds_the_period_and_users_text_stays_text(members):
     assert rows("device-history")[-1]["releases"] == release["sha256"]
     assert [row["kind"] for row in rows("approvals")] == ["release", "exemption"]
     assert rows("key-changes")[-1]["roles_with_new_keys"] == "snapshot"
-    report = members["report.html"].decode()
+    report = " ".join(members["report.html"].decode().split())
     assert "0 proven and 1 installed, of 1 enrolled" in report
     assert "&lt;script&gt;" in report and "<script" not in report
 
@@ -132,7 +132,7 @@ def test_every_figure_counts_an_inventory_that_came_after_the_census(export):
     members = export()
     [day] = table(members, "coverage")
     assert (day["devices"], day["missing"], len(table(members, "population"))) == ("3", "2", 3)
-    assert "of 3 machines" in members["report.html"].decode()
+    assert "of 3 machines" in " ".join(members["report.html"].decode().split())
 
 
 @pytest.fixture
@@ -191,7 +191,7 @@ def test_an_uninstalled_laptop_holds_nothing(export):
     last = table(members, "device-history")[-1]
     assert (last["cause"], last["releases"]) == ("uninstalled", "")
     assert table(members, "releases")[0]["devices_holding"] == "0"
-    assert "0 proven and 0 installed" in members["report.html"].decode()
+    assert "0 proven and 0 installed" in " ".join(members["report.html"].decode().split())
 
 
 def test_a_revocation_lasts_in_the_history_though_the_device_is_silent(export, actor):

@@ -8,12 +8,13 @@ from policyhub.accounts.models import AuditEntry
 from policyhub.exports import alerts, forwarding
 from policyhub.exports.models import Destination
 from tests.support.fleet import make_device
+from tests.support.pages import markup_of
 from tests.support.speaker import Speaker, finding
 
 
 def hidden(client, path):
     """What a form that is opened now carries besides the typed values."""
-    page = client.get(path).text
+    page = markup_of(client.get(path))
     found = re.findall(r'type="hidden" name="(ticket|opened)" value="([^"]*)"', page)
     return {name: html.unescape(value) for name, value in found}
 
@@ -40,7 +41,7 @@ def test_the_pages_open_when_empty_and_when_full(console, integration, receiver,
     alerts.open_and_resolve()
     alerts.mail_bulletins()
     forwarding.forward_all()
-    shown = "".join(client.get(path).text for path in paths)
+    shown = "".join(markup_of(client.get(path)) for path in paths)
     assert "webhook</a> (failing)" in shown and "It answered 503. Next try" in shown
     assert "`" not in shown
 

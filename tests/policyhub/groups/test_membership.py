@@ -6,6 +6,7 @@ from policyhub.errors import Refused
 from policyhub.fleet.models import Group
 from policyhub.groups import membership
 from tests.support.fleet import make_device
+from tests.support.pages import markup_of
 from tests.support.speaker import Speaker
 
 pytestmark = pytest.mark.django_db
@@ -32,7 +33,7 @@ def test_a_device_makes_only_so_many_groups_and_each_is_audited(console):
     assert Group.objects.count() == membership.MAX_NAMED_BY_DEVICE
     made = AuditEntry.objects.filter(action="group.create", actor=f"[device {device.id}]")
     assert made.count() == membership.MAX_NAMED_BY_DEVICE
-    assert "may make no more groups" in console("auditor").get(f"/devices/{device.id}/").text
+    assert "may make no more groups" in markup_of(console("auditor").get(f"/devices/{device.id}/"))
     membership.ensure(["g2-0"])
     assert len(device.check_in(client_version="1.1").groups) == 30
     assert [it.group.name for it in device.record.memberships.all()] == ["g2-0"]

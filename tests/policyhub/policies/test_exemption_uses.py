@@ -23,6 +23,7 @@ from policyhub.policies.models import Exemption
 from policyhub.reports import findings
 from policyhub.telemetry import retention
 from policyhub.telemetry.models import Event, Tally
+from tests.support.pages import markup_of
 from tests.support.policies import publish
 from tests.support.speaker import Speaker, later
 
@@ -80,11 +81,11 @@ def test_uses_show_how_often_when_and_where(api, console):
     assert [row["count"] for row in behind] == [1, 2, 3]
 
     auditor = console("auditor")
-    page = auditor.get("/exemptions/", {"sort": "used"}).text
+    page = markup_of(auditor.get("/exemptions/", {"sort": "used"}))
     assert page.index("never used") < page.index(">6 uses<") < page.index(">2 devices<")
-    assert f'device={ada.id}">5<' in auditor.get(f"/exemptions/{used.pk}/uses/").text
-    assert "No device has reported a use" in auditor.get(f"/exemptions/{idle.pk}/uses/").text
-    assert "All its uses" in auditor.get(f"/findings/events/{behind[0]['id']}/").text
+    assert f'device={ada.id}">5<' in markup_of(auditor.get(f"/exemptions/{used.pk}/uses/"))
+    assert "No device has reported a use" in markup_of(auditor.get(f"/exemptions/{idle.pk}/uses/"))
+    assert "All its uses" in markup_of(auditor.get(f"/findings/events/{behind[0]['id']}/"))
 
 
 def test_a_use_is_no_finding_but_its_rule_is_not_silent():
@@ -108,7 +109,7 @@ def test_an_old_clients_silence_is_unknown_even_after_its_upgrade(console, api, 
     for device in (old, elsewhere):
         device.sync(features=CURRENT)
     assert (known(exemption).unknown_devices, known(exemption).complete) == (1, False)
-    page = console("auditor").get("/exemptions/").text
+    page = markup_of(console("auditor").get("/exemptions/"))
     assert "never used" not in page and "1 device</a> could not report uses" in page
     [row] = api("auditor").get(f"/api/v1/exemptions/{exemption.pk}/uses/").json()["results"]
     assert (row["device"], row["count"], row["unknown"]) == ("old", None, True)
@@ -123,7 +124,7 @@ def test_what_cannot_be_counted_or_is_no_longer_kept_is_not_never(console):
     with later(days=100):
         retention.purge_events()
         assert (known(purged).count, known(purged).complete) == (0, False)
-        page = console("auditor").get("/exemptions/").text
+        page = markup_of(console("auditor").get("/exemptions/"))
     assert "never used" not in page and "not since" in page and "are not counted" in page
 
 

@@ -10,7 +10,7 @@ from policyhub.policies import exemption_requests, exemptions, rollback, setting
 from policyhub.policies.models import Exemption, PolicySet, Request, Rollout
 from policyhub.policies.rollouts import control
 from policyhub.policies.stages import EVERYONE, Stage
-from tests.support.pages import Form, text_of
+from tests.support.pages import Form, markup_of, text_of
 from tests.support.policies import publish
 from tests.support.speaker import Speaker
 from tests.support.trust import go_offline
@@ -71,7 +71,7 @@ def test_halting_an_unsigned_rollout_says_that_it_halts_the_one_before(sign, con
     publish(program="dd", stage=Stage((), 50))
     sign()
     client = console("author")
-    assert "Halt that too" not in client.get(Rollout.objects.get().get_absolute_url()).text
+    assert "Halt that too" not in markup_of(client.get(Rollout.objects.get().get_absolute_url()))
     publish(program="mv", stage=Stage((), 50))
     page = client.get(Rollout.objects.first().get_absolute_url())
     assert "its devices have #2. Halt that too" in page.text

@@ -21,6 +21,7 @@ from policyhub.reports import event_counts, filters, findings
 from policyhub.reports.filters import EventFilter
 from policyhub.telemetry import retention, tallies
 from policyhub.telemetry.models import Event, OtherMatch, Tally
+from tests.support.pages import markup_of
 from tests.support.policies import publish
 from tests.support.speaker import Speaker, finding, later
 
@@ -68,12 +69,12 @@ def test_each_rule_counts_and_the_action_counts_once(device, api):
 def test_each_number_links_to_as_many_findings(device, console):
     device.send(whole(match()), whole(match(), match("a/noted", verdict="record")), finding())
     auditor = console("auditor")
-    pages = auditor.get(RULES).text + auditor.get("/findings/").text
+    pages = markup_of(auditor.get(RULES)) + markup_of(auditor.get("/findings/"))
     pattern = r'href="(/findings/events/\?days[^"]*)"[^>]*>(?:<span[^>]*>[^<]*</span>\s*)?(\d+)[< ]'
     links = re.findall(pattern, pages)
     assert {"watch%2Fno-rm", "a%2Fnoted", "partial"} <= {url.split("=")[-1] for url, _ in links}
     for url, number in links:
-        assert f">{number} finding" in auditor.get(html.unescape(url)).text, url
+        assert f">{number} finding" in markup_of(auditor.get(html.unescape(url))), url
 
 
 @pytest.mark.parametrize(
@@ -133,13 +134,13 @@ def test_every_export_has_one_row_with_the_other_matches(device, api):
 def test_never_is_said_only_while_every_finding_lists_all_its_rules(device, console, hiding):
     auditor = console("auditor")
     device.send(whole())
-    assert ">never<" in auditor.get(RULES).text
+    assert ">never<" in markup_of(auditor.get(RULES))
     device.send(hiding)
-    page = auditor.get(RULES, {"show": "silent"}).text
+    page = markup_of(auditor.get(RULES, {"show": "silent"}))
     assert ">never<" not in page and ">unknown<" in page and "may not list every rule" in page
     assert {use.partial_findings for use in findings.rule_use(30)} == {1}
     with later(days=2):
-        page = console("auditor").get(RULES, {"days": 1}).text
+        page = markup_of(console("auditor").get(RULES, {"days": 1}))
     assert ">not in this time<" in page and "may not list every rule" not in page
 
 
@@ -199,9 +200,9 @@ def test_a_devices_list_is_bounded_and_has_each_rule_once(device, console):
     assert (len(event.other_matches), event.omitted_matches) == (MAX_OTHER_MATCHES, 51)
     assert set_aside.kind == "set-aside" and counted()["base/no-rm"] == {"deny": 1}
     auditor = console("auditor")
-    page = auditor.get(f"/findings/events/{event.pk}/").text
+    page = markup_of(auditor.get(f"/findings/events/{event.pk}/"))
     assert "and 51 more" in page and "<b>" not in page
-    page = auditor.get("/findings/events/", {"rule": "a/70"}).text
+    page = markup_of(auditor.get("/findings/events/", {"rule": "a/70"}))
     assert ">a/70</a>" in page and ">149 more<" in page
 
 
@@ -234,9 +235,9 @@ def test_an_action_counts_against_only_the_rollout_that_blocked_it(console):
     blocking, beside = Rollout.objects.order_by("pk")
     for rollout, blocks in ((blocking, 9), (beside, 0)):
         assert health.of(rollout).candidate.block_count == blocks
-        page = console("auditor").get(rollout.get_absolute_url()).text
+        page = markup_of(console("auditor").get(rollout.get_absolute_url()))
         link = html.unescape(re.search(r'href="([^"]*outcome=deny&amp;since[^"]*)', page)[1])
-        assert console("auditor").get(link).text.count('badge bad">deny') == 3 * blocks
+        assert markup_of(console("auditor").get(link)).count('badge bad">deny') == 3 * blocks
     halting.watch()
     assert [one.state for one in Rollout.objects.order_by("pk")] == ["halted", "running"]
 

@@ -4,7 +4,7 @@ from agentclient.policy.messages import Problem
 from policyhub.policies.models import Rollout
 from policyhub.policies.rollouts import halting
 from policyhub.policies.stages import Stage
-from tests.support.pages import Form
+from tests.support.pages import Form, markup_of
 from tests.support.policies import publish
 from tests.support.speaker import Speaker, finding
 
@@ -86,7 +86,7 @@ def test_the_api_and_the_page_count_the_same_devices_on_each_side(fleet, console
 def test_a_halt_by_hand_sends_devices_back_and_is_announced_on_other_pages(fleet, console):
     pilots, _, _, stable = fleet
     client, address = console("author"), Rollout.objects.get().get_absolute_url()
-    assert "is halted" not in client.get("/devices/").text
+    assert "is halted" not in markup_of(client.get("/devices/"))
     Form(client, address, "Halt").send()
     assert pilots[0].sync().record.releases == {"base": stable.digest}
-    assert "The rollout of base #2 is halted." in client.get("/devices/").text
+    assert "The rollout of base #2 is halted." in markup_of(client.get("/devices/"))
