@@ -13,7 +13,8 @@ from tests.support.programs import CHECKOUT
 def assert_walked_through(output):
     assert re.findall(r"laptop as: (\w+)", output) == ["installed", "proven"]
     assert re.findall(r"\$ .*terraform.*\n +(\w+)", output) == ["allow", "deny"]
-    assert "starter/no-manual-apply" in output
+    denial = re.search(r"(?s)```text\n(.*?)Reference", (CHECKOUT / "README.md").read_text())[1]
+    assert " ".join(denial.split()) in " ".join(output.split())
     assert all(Path(path).is_file() for path in re.findall(r"Wrote (.+)", output))
     assert re.search(r"Wrote .*/laptop/.*hooks.json", output)
 
