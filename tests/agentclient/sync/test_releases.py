@@ -181,3 +181,18 @@ def test_only_the_named_groups_send_their_commands(source):
     assert level() == "commands"
     source.index["settings"]["telemetry_groups"] = ["web"]
     assert (level("web"), level("lab")) == ("commands", "findings")
+
+
+@pytest.mark.parametrize(
+    ("devices", "taken"),
+    [
+        ({"os": ["linux"], "groups": ["web", "lab"]}, True),
+        ({"os": ["macos"]}, False),
+        ({"groups": ["lab"]}, False),
+        ({"groups": ["web"], "except_groups": ["web"]}, False),
+    ],
+)
+def test_a_device_takes_only_the_sets_for_its_system_and_groups(source, devices, taken):
+    source.publish(1, "team", devices={"groups": [], "except_groups": [], "os": []} | devices)
+    source.publish(1, "pilots-only", channel="candidate")
+    assert source.sync(groups=["web"]) == ({"base": 1} | ({"team": 1} if taken else {}), [])

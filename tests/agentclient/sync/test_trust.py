@@ -145,3 +145,10 @@ def test_an_expiring_root_warns_from_ninety_days_ahead_and_an_expired_one_is_ref
         assert [warning.code for warning in trust.expiry_warnings(trusted, time.time())] == codes
     repository = Repository(-1)
     assert refusal(update, repository.publish(1), pin=repository.pin) == "metadata-expired"
+
+
+def test_a_new_pin_forgets_all_that_was_trusted_under_the_old_one(repository, update):
+    update(repository.publish(5))
+    other = Repository()
+    assert refusal(update, {}, pin=other.pin) == "wrong-root"
+    assert update(other.publish(1), pin=other.pin).versions["targets"] == 1

@@ -7,8 +7,9 @@ from click.testing import CliRunner
 
 from policyhub.accounts import tokens
 from policyhub.cli.main import policyhub
-from policyhub.policies import changes, review
+from policyhub.policies import changes, drafts, review
 from policyhub.policies.models import Rollout
+from tests.support.fleet import make_device
 from tests.support.policies import publish, require_approvals, set_text, stable_number
 
 
@@ -87,3 +88,12 @@ def test_pull_writes_over_the_file_that_defines_a_set_and_over_no_other(policy):
     code, output = policy("pull", "sets")
     assert code == 1 and "holds something other than the set team" in output
     assert Path("sets/team.yaml").read_text() == set_text("local")
+
+
+def test_what_pull_writes_is_the_pilots_release_and_differs_in_nothing(policy, actor):
+    publish(program="dd")
+    make_device(groups=["pilot"])
+    drafts.create(actor("author"), "unpublished", "")
+    assert "#2 goes to the group pilot" in policy("publish", "sets", "--pilot", "pilot")[1]
+    assert policy("pull", "new/sets") == (0, "new/sets/base.yaml: wrote release 2.\n")
+    assert policy("diff", "new/sets", "--exit-code")[0] == 0

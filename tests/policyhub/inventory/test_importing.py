@@ -2,6 +2,7 @@ import json
 from itertools import permutations
 from pathlib import Path
 
+import msgspec
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -11,6 +12,7 @@ from policyhub.groups import membership
 from policyhub.inventory import importing, matching, tasks
 from policyhub.inventory.models import Asset, Upload
 from tests.support.fleet import make_device
+from tests.support.speaker import Speaker
 
 SAMPLES = Path(__file__).parent / "samples"
 UUID = "00000000-0000-4000-8000-0000000000A2"
@@ -252,3 +254,10 @@ def test_the_page_names_a_remembered_column_that_the_file_lacks(send, console):
     _, page = previewed(console("operator"), "hostname\na\n")
     assert "There is no column" in page.text
     assert "Team (not in this file)" in page.text
+
+
+def test_a_device_that_reports_a_new_name_joins_that_line(send):
+    send("hostname,serial\nrenamed,S9\n")
+    speaker = Speaker("laptop", serial="")
+    speaker.check_in(identity=msgspec.structs.replace(speaker.identity, hostname="renamed"))
+    assert Asset.objects.get().device == speaker.record

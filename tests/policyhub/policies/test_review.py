@@ -5,16 +5,21 @@ from django.utils import timezone
 
 from policyhub.errors import Conflict, Forbidden
 from policyhub.groups import proposals
-from policyhub.policies import delivery, drafts, publishing, review, rollback, settings
-from policyhub.policies.models import Change, PolicySet
+from policyhub.policies import (
+    bundles,
+    delivery,
+    drafts,
+    exemption_requests,
+    publishing,
+    review,
+    rollback,
+    settings,
+)
+from policyhub.policies.models import Change, PolicySet, Request
 from policyhub.policies.stages import EVERYONE
 from tests.support.fleet import make_device
-from tests.support.policies import publish, set_text
-
-
-def live(name="base"):
-    stable = delivery.current().index["sets"].get(name, {}).get("stable")
-    return stable and stable["number"]
+from tests.support.policies import exempt, in_days, publish, set_text, stable_number
+from tests.support.speaker import Speaker
 
 
 @pytest.fixture(autouse=True)
@@ -26,12 +31,12 @@ def approvals(actor):
 
 def test_only_a_second_person_can_approve_and_never_with_a_token(actor, api):
     change = publish(program="mv", by=actor("admin")).change
-    assert live() == 2
+    assert stable_number() == 2
     with pytest.raises(Forbidden, match="someone else"):
         review.approve(actor("admin"), change)
     assert api("admin", "second").post(f"/api/v1/changes/{change.pk}/approve/").status_code == 403
     review.approve(actor("approver"), change)
-    assert (live(), PolicySet.objects.get().stable.approved_by) == (3, "approver")
+    assert (stable_number(), PolicySet.objects.get().stable.approved_by) == (3, "approver")
 
 
 def test_whoever_edited_the_draft_cannot_approve_and_a_later_edit_voids_the_review(actor):
@@ -46,7 +51,7 @@ def test_whoever_edited_the_draft_cannot_approve_and_a_later_edit_voids_the_revi
     edit(("author",), "cp")
     with pytest.raises(Conflict, match="voided"):
         review.approve(actor("approver"), change)
-    assert live() == 2
+    assert stable_number() == 2
 
 
 def test_the_diff_shows_script_bodies_and_expanded_packs(actor, api):
@@ -77,13 +82,17 @@ def test_every_way_of_loosening_waits_for_review(actor, api):
         review.approve(actor("approver"), change)
     device.refresh_from_db()
     after = delivery.current().index
-    assert (live(), after["settings"]["on_error"], len(after["exemptions"])) == (None, "allow", 1)
+    assert (stable_number(), after["settings"]["on_error"], len(after["exemptions"])) == (
+        None,
+        "allow",
+        1,
+    )
     assert device.groups == ["harmless", "lab"]
 
 
 def test_a_rollback_needs_no_second_person(actor):
     rollback.roll_back(actor("author"), PolicySet.objects.get(), None)
-    assert live() == 1
+    assert stable_number() == 1
 
 
 def test_discarding_a_drafts_edits(actor, console):
@@ -100,3 +109,21 @@ def test_a_proposal_says_when_the_same_was_rejected(actor, console):
     assert "approver rejected the same" in again.effects[0]
     assert "Too broad." in console("approver").get(again.change.get_absolute_url()).text
     assert not publish(program="cp").effects
+
+
+def test_each_function_checks_the_role_itself_whatever_route_calls_it(actor):
+    auditor, change, policy_set = actor("auditor"), publish().change, PolicySet.objects.get()
+    Speaker().request_exemption(rule="base/no-dd")
+    for attempt in (
+        lambda: review.approve(auditor, change),
+        lambda: review.reject(auditor, change),
+        lambda: publishing.publish_draft(auditor, policy_set, policy_set.revision),
+        lambda: settings.propose(auditor, {"on_error": "allow"}),
+        lambda: settings.require_approvals(auditor, False),
+        lambda: exempt("base/no-dd", repo="example.com/shop", by=auditor),
+        lambda: exemption_requests.grant(auditor, Request.objects.get(), in_days(1)),
+        lambda: exemption_requests.refuse(auditor, Request.objects.get()),
+        lambda: bundles.export(auditor, []),
+    ):
+        with pytest.raises(Forbidden):
+            attempt()

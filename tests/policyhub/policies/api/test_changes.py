@@ -1,7 +1,7 @@
 import pytest
 
 from policyhub.accounts.models import AuditEntry, Mail
-from policyhub.policies import drafts, publishing
+from policyhub.policies import drafts, publishing, review
 from policyhub.policies.models import PolicySet
 from tests.support.policies import publish, require_approvals, set_text, stable_number
 
@@ -84,3 +84,13 @@ def test_deleting_a_new_set_voids_its_review(actor, api):
     client = api("author")
     assert client.delete("/api/v1/sets/new/").status_code == 204
     assert client.get(f"/api/v1/changes/{change.pk}/").json()["state"] == "voided"
+
+
+def test_the_retirements_of_two_sets_are_two_reviews(api, actor):
+    review.approve(actor("approver"), publish("team").change)
+    client = api("author")
+    first, second, again = (
+        client.post(f"/api/v1/sets/{name}/retire/").json()["id"]
+        for name in ("base", "team", "base")
+    )
+    assert first == again != second

@@ -66,7 +66,7 @@ def test_wrong_terms_are_refused_with_their_cause(api, fields, detail):
 
 
 def test_a_revoked_device_cannot_be_exempted(api):
-    device = make_device(standing="revoked")
+    device, _ = make_device(standing="revoked"), make_device()
     assert api("author").post(URL, terms(device=device.pk)).status_code == 400
 
 

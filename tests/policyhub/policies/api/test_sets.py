@@ -68,3 +68,12 @@ def test_the_holdings_of_a_percentage_are_what_devices_then_take(api):
     assert [(row["release"], row["offered"], row["held"]) for row in rows] == [
         (number, taken[number], taken[number]) for number in (2, 1)
     ]
+
+
+def test_a_shut_out_device_and_one_outside_the_sets_groups_are_offered_nothing(api):
+    revoked, _ = Speaker(groups=["web"]), Speaker()
+    publish(more="groups: [web]")
+    client = api("operator")
+    client.post(f"/api/v1/devices/{revoked.id}/revoke/")
+    assert not client.get(f"/api/v1/devices/{revoked.id}/").json()["offered"]
+    assert [row["offered"] for row in client.get(f"{SET}holdings/").json()] == [0]

@@ -1,7 +1,9 @@
 import pytest
 
 from policyhub.accounts.models import AuditEntry
+from policyhub.policies import settings
 from policyhub.policies.models import Change, Release
+from policyhub.policies.stages import Stage
 from tests.support.fleet import make_device
 from tests.support.pages import Form, text_of
 from tests.support.policies import (
@@ -112,3 +114,12 @@ def test_an_exemption_that_expired_while_it_waited_cannot_be_approved(page, cons
 def test_the_list_keeps_what_waits_apart_from_the_history(page, console):
     waiting, history = text_of(console("auditor").get("/reviews/")).split("History")
     assert waiting.count("Publish base") == history.count("Publish base") == 1
+
+
+def test_an_approved_pilot_shows_its_own_rollout_and_a_setting_shows_none(page, console, actor):
+    pilot = publish(program="mv", stage=Stage((), 10)).change.get_absolute_url()
+    shown = text_of(Form(console("approver"), pilot, APPROVE).send())
+    assert "Rollout Running" in shown and "On devices now" in shown
+    setting = settings.propose(actor("admin"), {"linger_ms": 7}).get_absolute_url()
+    shown = text_of(Form(console("approver"), setting, APPROVE).send())
+    assert "Approved. Devices follow at their next check-in." in shown and "Rollout" not in shown
