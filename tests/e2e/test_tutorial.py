@@ -79,7 +79,6 @@ def test_a_newcomer_gets_from_the_demo_to_their_own_rule_and_back(tmp_path):
     home = tmp_path / "home"
     (settings := home / ".claude/settings.json").parent.mkdir(parents=True)
     settings.write_text(OWN_SETTINGS)
-    (home / ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.com\n")
     etc = scratch_etc(tmp_path / "etc", home)
     env = {"PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": str(tmp_path)}
 
