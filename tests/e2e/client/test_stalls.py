@@ -26,7 +26,7 @@ def publish(team, layer, command):
     team.hub.api("POST", "publish/", {"files": [{"text": json.dumps(document)}]})
 
 
-def test_a_huge_value_on_a_users_desk_does_not_stop_the_sync(laptop, team):
+def test_a_huge_value_in_a_helpers_folder_does_not_stop_the_sync(laptop, team):
     laptop.user_file.parent.mkdir(exist_ok=True)
     laptop.user_file.write_text(THEIRS)
     laptop.sync()

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from policyhub.groups import membership
 from policyhub.policies import delivery
+from policyhub.policies.delivery import offers
 from policyhub.policies.stages import Stage
 from policyhub.signing import repository
 from policyhub.signing.models import Metadata, Target
@@ -38,6 +39,15 @@ def test_an_unchanged_view_costs_one_query_or_none(django_assert_num_queries):
     with django_assert_num_queries(1):
         assert delivery.current() is delivery.current(view.stamp) is view
         assert list(view.releases("1", "linux", [])) == ["base"]
+
+
+def test_a_stamp_from_before_a_publish_gives_the_state_after_it(monkeypatch):
+    publish()
+    before = delivery.current().stamp
+    publish(more="description: Changed")
+    monkeypatch.setattr(offers, "_cached", None)
+    state = delivery.current(before)
+    assert state.stamp != before and state.releases("1", "linux", [])["base"]["number"] == 2
 
 
 def test_a_device_gets_no_other_groups_release():

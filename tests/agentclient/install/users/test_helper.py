@@ -138,7 +138,7 @@ SPOILERS = {
 
 
 @pytest.mark.parametrize("spoil", SPOILERS)
-def test_a_spoilt_receipt_on_the_desk_changes_nothing(laptop, spoil):
+def test_a_spoilt_reply_in_the_helpers_folder_changes_nothing(laptop, spoil):
     layers.apply(laptop.machine, RULES)
     for name in ("receipt.json", "visits.json"):
         (helper_dir(laptop) / name).unlink()
