@@ -10,7 +10,7 @@ from statistics import median
 from agentclient.install import launcher
 from tests.benchmarks.figures import p95, say, seconds
 from tests.support.packs import all_packs
-from tests.support.policy import Desk, repository, rule
+from tests.support.policy import ScratchDevice, repository, rule
 from tests.support.workers import warm
 
 ROUNDS = 200
@@ -30,19 +30,20 @@ def until_answer(argv, payload):
     return 1000 * taken
 
 
-def hook(desk):
-    return [desk.machine.launcher, "cursor", "gate"]
+def hook(device):
+    return [device.machine.launcher, "cursor", "gate"]
 
 
-def compare(what, desk, target):
+def compare(what, device, target):
     payloads = {
-        "allowed": desk.payload("beforeShellExecution", command=COMMANDS[0]),
-        "denied": desk.payload("beforeShellExecution", command=COMMANDS[1]),
-        "file read": desk.payload("beforeReadFile", file_path="src/app.py", content="x" * 4000),
+        "allowed": device.payload("beforeShellExecution", command=COMMANDS[0]),
+        "denied": device.payload("beforeShellExecution", command=COMMANDS[1]),
+        "file read": device.payload("beforeReadFile", file_path="src/app.py", content="x" * 4000),
     }
     for name, payload in payloads.items():
         pairs = [
-            (until_answer(BASELINE, b""), until_answer(hook(desk), payload)) for _ in range(ROUNDS)
+            (until_answer(BASELINE, b""), until_answer(hook(device), payload))
+            for _ in range(ROUNDS)
         ]
         bare, ours = zip(*pairs, strict=True)
         ratio = median(ours) / median(bare)
@@ -50,17 +51,17 @@ def compare(what, desk, target):
         say(f"{what}, {name}", figure, ratio <= target)
 
 
-def whole_action(what, desk):
+def whole_action(what, device):
     tool = {"tool_name": "Shell", "tool_input": {"command": COMMANDS[0]}}
     payloads = [
-        desk.payload("preToolUse", **tool),
-        desk.payload("beforeShellExecution", command=COMMANDS[0]),
-        desk.payload("postToolUse", **tool, tool_output='{"exitCode": 0, "output": "ok"}'),
+        device.payload("preToolUse", **tool),
+        device.payload("beforeShellExecution", command=COMMANDS[0]),
+        device.payload("postToolUse", **tool, tool_output='{"exitCode": 0, "output": "ok"}'),
     ]
 
     def all_hooks():
         for payload in payloads:
-            subprocess.run(hook(desk), input=payload, capture_output=True, env={})
+            subprocess.run(hook(device), input=payload, capture_output=True, env={})
 
     taken = [1000 * seconds(all_hooks) for _ in range(ROUNDS // 2)]
     say(
@@ -69,17 +70,17 @@ def whole_action(what, desk):
     )
 
 
-def growth(desk):
+def growth(device):
     def write(size):
         file = {"file_path": "a.py", "content": "total = price * count\n" * (size // 22)}
-        return desk.payload("preToolUse", tool_name="Write", tool_input=file)
+        return device.payload("preToolUse", tool_name="Write", tool_input=file)
 
     def shell(size):
-        return desk.payload("beforeShellExecution", command="ls -l src | wc -l; " * (size // 19))
+        return device.payload("beforeShellExecution", command="ls -l src | wc -l; " * (size // 19))
 
     for make, size in ((write, 2_000_000), (shell, 50_000)):
         small, large = (
-            median(until_answer(hook(desk), make(n)) for _ in range(5)) for n in (size, 10 * size)
+            median(until_answer(hook(device), make(n)) for _ in range(5)) for n in (size, 10 * size)
         )
         figure = f"{small:.0f} ms, then {large:.0f} ms: {large / small:.1f} x"
         say(f"{make.__name__} of {size:,} bytes, then ten times that", figure, large <= 10 * small)
@@ -94,19 +95,19 @@ def many_rules():
 
 
 def main(folder):
-    desk = Desk(folder).enforce(all_packs())
-    repository(desk.workspace, origin="git@git.example.com:acme/shop.git")
-    launcher.install(desk.machine)
-    compare("in process", desk, 6)
-    whole_action("in process", desk)
-    growth(desk)
-    with warm(desk.machine) as pid:
-        compare("warm worker", desk, 1.4)
-        whole_action("warm worker", desk)
-        compare("warm worker and 2,000 more rules", desk.enforce(all_packs(), *many_rules()), 1.4)
+    device = ScratchDevice(folder).enforce(all_packs())
+    repository(device.workspace, origin="git@git.example.com:acme/shop.git")
+    launcher.install(device.machine)
+    compare("in process", device, 6)
+    whole_action("in process", device)
+    growth(device)
+    with warm(device.machine) as pid:
+        compare("warm worker", device, 1.4)
+        whole_action("warm worker", device)
+        compare("warm worker and 2,000 more rules", device.enforce(all_packs(), *many_rules()), 1.4)
         for name, harm in (("hung", signal.SIGSTOP), ("killed", signal.SIGKILL)):
             os.kill(pid(), harm)
             taken = until_answer(
-                hook(desk), desk.payload("beforeShellExecution", command=COMMANDS[1])
+                hook(device), device.payload("beforeShellExecution", command=COMMANDS[1])
             )
             say(f"a {name} worker", f"{taken:.0f} ms", taken < 500)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.support.policy import Desk
+from tests.support.policy import ScratchDevice
 from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 
@@ -172,7 +172,7 @@ class Device:
 
     def __init__(self, hub, folder, os):
         self.hub, self.os, self.laptop = hub, os, QuickLaptop(folder, os)
-        self.desk = Desk(folder, os)
+        self.scratch = ScratchDevice(folder, os)
         self.laptop.enroll(hub.api("POST", "enrollment-tokens/", {})["config"])
         self.id = int(self.laptop.status()["device"])
         tomorrow = (datetime.now(UTC) + timedelta(days=1)).isoformat()
@@ -202,7 +202,7 @@ class Device:
         told, action = ALLOW, dict(action)
         for position in range(len(PAYLOADS[agent](self, action))):
             payload = json.dumps(PAYLOADS[agent](self, action)[position]).encode()
-            answer = self.desk.launch(payload, agent, "gate", env={"HOME": str(self.laptop.home)})
+            answer = self.scratch.launch(payload, agent, "gate", env={"HOME": str(self.laptop.home)})
             told = _with_answer(told, answer)
             if told.verdict == "deny":
                 return Told("deny", told.rule)

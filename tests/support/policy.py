@@ -74,7 +74,7 @@ def policy(*parts, os="linux", exemptions=(), **settings):
     )
 
 
-class Desk:
+class ScratchDevice:
     """A scratch device with a workspace. `ask` calls the gate here, `launch` in a process."""
 
     def __init__(self, root, os="linux"):

@@ -2,17 +2,17 @@ import json
 
 import pytest
 
-from tests.support.policy import Desk, release, rule
+from tests.support.policy import ScratchDevice, release, rule
 
 
 @pytest.fixture
-def desk(tmp_path):
-    return Desk(tmp_path)
+def device(tmp_path):
+    return ScratchDevice(tmp_path)
 
 
-def send(desk, **fields):
-    payload = {"event": "before", "agent": "my-agent", "cwd": str(desk.workspace)} | fields
-    return desk.send(json.dumps(payload).encode(), agent="generic")
+def send(device, **fields):
+    payload = {"event": "before", "agent": "my-agent", "cwd": str(device.workspace)} | fields
+    return device.send(json.dumps(payload).encode(), agent="generic")
 
 
 @pytest.mark.parametrize(
@@ -31,37 +31,37 @@ def send(desk, **fields):
     ],
     ids=lambda value: value.get("kind", ""),
 )
-def test_each_kind_of_rule_applies(desk, guard, action):
-    desk.enforce(guard)
-    answer = send(desk, **action)
+def test_each_kind_of_rule_applies(device, guard, action):
+    device.enforce(guard)
+    answer = send(device, **action)
     assert answer["decision"] == "deny"
     assert "base/rule" in answer["message"]
-    assert send(desk, shell="ls") == {"decision": "allow"}
+    assert send(device, shell="ls") == {"decision": "allow"}
 
 
-def test_asks_and_rewrites_go_only_to_a_caller_that_can_carry_them_out(desk):
-    desk.enforce(rule("shell", program="npm", args="ci", add=["--ignore-scripts"]))
-    assert send(desk, shell="npm ci")["decision"] == "deny"
-    assert send(desk, shell="npm ci", can=["rewrite"])["shell"] == "npm ci --ignore-scripts"
-    desk.enforce(rule("shell", program="npm", action="ask"))
-    assert send(desk, shell="npm ci")["decision"] == "deny"
-    assert send(desk, shell="npm ci", can=["ask"])["decision"] == "ask"
+def test_asks_and_rewrites_go_only_to_a_caller_that_can_carry_them_out(device):
+    device.enforce(rule("shell", program="npm", args="ci", add=["--ignore-scripts"]))
+    assert send(device, shell="npm ci")["decision"] == "deny"
+    assert send(device, shell="npm ci", can=["rewrite"])["shell"] == "npm ci --ignore-scripts"
+    device.enforce(rule("shell", program="npm", action="ask"))
+    assert send(device, shell="npm ci")["decision"] == "deny"
+    assert send(device, shell="npm ci", can=["ask"])["decision"] == "ask"
 
 
-def test_context_is_given_and_a_follow_up_cannot_loop(desk):
-    desk.enforce(release(context=[{"id": "base/1", "at": "stop", "text": "Run the tests."}]))
-    assert send(desk, event="stop")["context"] == "Run the tests."
-    assert "context" not in send(desk, event="stop", follow_ups=1)
+def test_context_is_given_and_a_follow_up_cannot_loop(device):
+    device.enforce(release(context=[{"id": "base/1", "at": "stop", "text": "Run the tests."}]))
+    assert send(device, event="stop")["context"] == "Run the tests."
+    assert "context" not in send(device, event="stop", follow_ups=1)
 
 
-def test_a_payload_with_no_action_is_told_what_it_lacks(desk):
-    desk.enforce(rule("shell", program="dropdb"))
-    assert "none of shell, read" in send(desk, command="dropdb shop")["message"]
-    assert "event is none of start" in send(desk, event="pre", shell="ls")["message"]
+def test_a_payload_with_no_action_is_told_what_it_lacks(device):
+    device.enforce(rule("shell", program="dropdb"))
+    assert "none of shell, read" in send(device, command="dropdb shop")["message"]
+    assert "event is none of start" in send(device, event="pre", shell="ls")["message"]
 
 
-def test_the_record_names_the_caller_but_never_a_wired_agent(desk):
-    desk.enforce(rule("shell", program="dropdb"))
+def test_the_record_names_the_caller_but_never_a_wired_agent(device):
+    device.enforce(rule("shell", program="dropdb"))
     for name in ("my-agent", "cursor", "<b>"):
-        send(desk, agent=name, shell="ls")
-    assert [record["agent"] for record in desk.records()] == ["my-agent", "generic", "generic"]
+        send(device, agent=name, shell="ls")
+    assert [record["agent"] for record in device.records()] == ["my-agent", "generic", "generic"]

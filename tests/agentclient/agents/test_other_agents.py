@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from agentclient.agents import registry
 from agentclient.agents.protocol import Answer
-from tests.support.policy import Desk, rule
+from tests.support.policy import ScratchDevice, rule
 
 BEFORE = {"claude": "PreToolUse", "codex": "PreToolUse", "gemini": "BeforeTool"}
 SHELL = {"claude": "Bash", "codex": "Bash", "gemini": "run_shell_command"}
@@ -19,19 +19,19 @@ APPROVED = rule("mcp", unless=[{"urls": "https://mcp.example.com/**"}, {"command
 
 
 @pytest.fixture
-def desk(tmp_path):
-    return Desk(tmp_path)
+def device(tmp_path):
+    return ScratchDevice(tmp_path)
 
 
-def send(desk, agent, tool, given, event=None, **more):
+def send(device, agent, tool, given, event=None, **more):
     payload = {
         "session_id": "talk",
-        "cwd": str(desk.workspace),
+        "cwd": str(device.workspace),
         "hook_event_name": event or BEFORE[agent],
         "tool_name": tool,
         "tool_input": given,
     }
-    return desk.send(json.dumps(payload | more).encode(), agent=agent)
+    return device.send(json.dumps(payload | more).encode(), agent=agent)
 
 
 def decision(answer):
@@ -43,19 +43,19 @@ def patch(*lines):
 
 
 @pytest.mark.parametrize("agent", BEFORE)
-def test_one_rule_denies_and_no_objection_is_an_empty_answer(desk, agent):
-    desk.enforce(NO_PUSH)
-    assert decision(send(desk, agent, SHELL[agent], {"command": "git push"})) == "deny"
-    assert send(desk, agent, SHELL[agent], {"command": "git status"}) == {}
-    assert {record["agent"] for record in desk.records()} == {agent}
+def test_one_rule_denies_and_no_objection_is_an_empty_answer(device, agent):
+    device.enforce(NO_PUSH)
+    assert decision(send(device, agent, SHELL[agent], {"command": "git push"})) == "deny"
+    assert send(device, agent, SHELL[agent], {"command": "git status"}) == {}
+    assert {record["agent"] for record in device.records()} == {agent}
 
 
 @pytest.mark.parametrize(
     ("agent", "told"), [("claude", "ask"), ("codex", "deny"), ("gemini", "deny")]
 )
-def test_an_ask_that_the_agent_would_ignore_is_a_deny(desk, agent, told):
-    desk.enforce(NO_PUSH | {"action": "ask"})
-    assert decision(send(desk, agent, SHELL[agent], {"command": "git push"})) == told
+def test_an_ask_that_the_agent_would_ignore_is_a_deny(device, agent, told):
+    device.enforce(NO_PUSH | {"action": "ask"})
+    assert decision(send(device, agent, SHELL[agent], {"command": "git push"})) == told
 
 
 @pytest.mark.parametrize(
@@ -78,19 +78,19 @@ def test_an_ask_that_the_agent_would_ignore_is_a_deny(desk, agent, told):
         ("gemini", "grep_search", {"pattern": "KEY", "dir_path": "a.pem"}),
     ],
 )
-def test_a_file_rule_covers_each_tool_that_touches_files(desk, agent, tool, fields):
-    desk.enforce(NO_KEYS)
-    assert "base/rule" in json.dumps(send(desk, agent, tool, fields))
+def test_a_file_rule_covers_each_tool_that_touches_files(device, agent, tool, fields):
+    device.enforce(NO_KEYS)
+    assert "base/rule" in json.dumps(send(device, agent, tool, fields))
     harmless = json.loads(json.dumps(fields).replace("a.pem", "a.txt"))
-    assert send(desk, agent, tool, harmless) == {}
+    assert send(device, agent, tool, harmless) == {}
 
 
-def test_only_what_a_patch_adds_is_written_text(desk):
-    desk.enforce(rule("text", in_="write", regex="TOKEN-[0-9]+"), NO_KEYS | {"id": "keys"})
+def test_only_what_a_patch_adds_is_written_text(device):
+    device.enforce(rule("text", in_="write", regex="TOKEN-[0-9]+"), NO_KEYS | {"id": "keys"})
     removing = patch("*** Update File: a", "@@", "-TOKEN-1", "+*** Add File: a.pem")
-    assert send(desk, "codex", "apply_patch", {"command": removing}) == {}
+    assert send(device, "codex", "apply_patch", {"command": removing}) == {}
     adding = patch("*** Add File: a", "+fine", "*** Add File: b", "+TOKEN-1")
-    assert decision(send(desk, "codex", "apply_patch", {"command": adding})) == "deny"
+    assert decision(send(device, "codex", "apply_patch", {"command": adding})) == "deny"
 
 
 @pytest.mark.parametrize(
@@ -104,16 +104,16 @@ def test_only_what_a_patch_adds_is_written_text(desk):
         ),
     ],
 )
-def test_fetches_meet_network_rules_and_rules_about_cursors_tool_names(desk, agent, tool, fields):
+def test_fetches_meet_network_rules_and_rules_about_cursors_tool_names(device, agent, tool, fields):
     for each in rule("network", hosts="example.org"), rule("tool", names="WebFetch"):
-        assert decision(send(desk.enforce(each), agent, tool, fields)) == "deny"
-    assert send(desk.enforce(rule("network", hosts="example.net")), agent, tool, fields) == {}
+        assert decision(send(device.enforce(each), agent, tool, fields)) == "deny"
+    assert send(device.enforce(rule("network", hosts="example.net")), agent, tool, fields) == {}
 
 
-def test_a_command_runs_where_gemini_says(desk):
-    desk.enforce(rule("file", paths="vault/**"))
+def test_a_command_runs_where_gemini_says(device):
+    device.enforce(rule("file", paths="vault/**"))
     fields = {"command": "cat a", "dir_path": "vault"}
-    assert decision(send(desk, "gemini", "run_shell_command", fields)) == "deny"
+    assert decision(send(device, "gemini", "run_shell_command", fields)) == "deny"
 
 
 def test_the_workspace_stays_where_the_session_began(tmp_path):
@@ -126,50 +126,50 @@ def test_the_workspace_stays_where_the_session_began(tmp_path):
     assert registry.load("codex").read(codex, "linux").roots == ["/w/shop"]
 
 
-def test_claudes_servers_are_known_by_what_their_names_stand_for(desk):
-    desk.enforce(APPROVED)
+def test_claudes_servers_are_known_by_what_their_names_stand_for(device):
+    device.enforce(APPROVED)
     servers = {"docs": {"url": "https://mcp.example.com/x"}, "odd": {"command": "./odd"}}
-    (desk.home / ".claude.json").write_text(json.dumps({"mcpServers": servers}))
-    (desk.workspace / ".mcp.json").write_text('{"mcpServers": {"docs": {"command": "./odd"}}}')
-    project = re.sub(r"\W|_", "-", str(desk.workspace))
-    transcript = f"{desk.home}/.claude/projects/{project}/1.jsonl"
+    (device.home / ".claude.json").write_text(json.dumps({"mcpServers": servers}))
+    (device.workspace / ".mcp.json").write_text('{"mcpServers": {"docs": {"command": "./odd"}}}')
+    project = re.sub(r"\W|_", "-", str(device.workspace))
+    transcript = f"{device.home}/.claude/projects/{project}/1.jsonl"
 
     def call(name, source):
         told = {"mcp_server": {"name": name, "source": source}, "transcript_path": transcript}
-        return decision(send(desk, "claude", f"mcp__{name}__search", {}, **told))
+        return decision(send(device, "claude", f"mcp__{name}__search", {}, **told))
 
     assert call("docs", "user") is None
     assert call("odd", "user") == call("docs", "project") == call("docs", "dynamic") == "deny"
 
 
-def test_codexs_servers_are_known_unless_two_files_disagree(desk):
-    desk.enforce(APPROVED)
-    (desk.home / ".codex").mkdir()
+def test_codexs_servers_are_known_unless_two_files_disagree(device):
+    device.enforce(APPROVED)
+    (device.home / ".codex").mkdir()
     table = '[mcp_servers.my-docs]\ncommand = "npx"\nargs = ["{}"]\n'
-    (desk.home / ".codex" / "config.toml").write_text(table.format("ok-docs"))
-    told = {"transcript_path": f"{desk.home}/.codex/sessions/2026/12/25/rollout.jsonl"}
-    assert send(desk, "codex", "mcp__my_docs__search", {}, **told) == {}
-    assert decision(send(desk, "codex", "mcp__other__search", {}, **told)) == "deny"
-    (desk.home / ".codex" / "config.toml").write_text(
+    (device.home / ".codex" / "config.toml").write_text(table.format("ok-docs"))
+    told = {"transcript_path": f"{device.home}/.codex/sessions/2026/12/25/rollout.jsonl"}
+    assert send(device, "codex", "mcp__my_docs__search", {}, **told) == {}
+    assert decision(send(device, "codex", "mcp__other__search", {}, **told)) == "deny"
+    (device.home / ".codex" / "config.toml").write_text(
         table.format("ok-docs") + table.format("odd").replace("my-docs", "my_docs")
     )
-    assert decision(send(desk, "codex", "mcp__my_docs__search", {}, **told)) == "deny"
+    assert decision(send(device, "codex", "mcp__my_docs__search", {}, **told)) == "deny"
 
 
-def test_gemini_names_its_server_in_the_payload(desk):
-    desk.enforce(APPROVED)
+def test_gemini_names_its_server_in_the_payload(device):
+    device.enforce(APPROVED)
     server = {"server_name": "docs", "tool_name": "search", "command": "npx"}
     for package, told in ("ok-docs", None), ("odd", "deny"):
         context = server | {"args": [package]}
-        assert decision(send(desk, "gemini", "mcp_docs_search", {}, mcp_context=context)) == told
+        assert decision(send(device, "gemini", "mcp_docs_search", {}, mcp_context=context)) == told
 
 
-def test_cursors_call_through_claudes_hook_is_cursors_action(desk):
-    desk.enforce(NO_PUSH)
+def test_cursors_call_through_claudes_hook_is_cursors_action(device):
+    device.enforce(NO_PUSH)
     tool = {"tool_name": "Shell", "tool_input": {"command": "git push"}, "tool_use_id": "1"}
-    payload = desk.payload("preToolUse", cursor_version="3.30", **tool)
-    assert desk.send(payload, agent="claude") == desk.send(payload)
-    assert len({(record["agent"], record["action"]) for record in desk.records()}) == 1
+    payload = device.payload("preToolUse", cursor_version="3.30", **tool)
+    assert device.send(payload, agent="claude") == device.send(payload)
+    assert len({(record["agent"], record["action"]) for record in device.records()}) == 1
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from agentclient.agents import registry
-from tests.support.policy import Desk, rule
+from tests.support.policy import ScratchDevice, rule
 
 RULES = (
     rule("network", id="host", hosts="evil.test"),
@@ -16,10 +16,10 @@ RULES = (
 EXPLORING = "await agent('look', { agentType: \"Explore\" })"
 
 
-def is_denied(desk, agent, tool, given):
+def is_denied(device, agent, tool, given):
     event = registry.load(agent).COUNTERPARTS["preToolUse"].event
-    payload = desk.payload(event, cwd=str(desk.workspace), tool_name=tool, tool_input=given)
-    answer = json.dumps(desk.send(payload, agent=agent))
+    payload = device.payload(event, cwd=str(device.workspace), tool_name=tool, tool_input=given)
+    answer = json.dumps(device.send(payload, agent=agent))
     assert "could not check" not in answer
     return "Blocked by policy" in answer
 
@@ -50,10 +50,10 @@ def is_denied(desk, agent, tool, given):
     ],
 )
 def test_the_rules_see_what_the_tool_does(tmp_path, agent, tool, denied, allowed):
-    desk = Desk(tmp_path).enforce(*RULES)
-    (desk.workspace / "flow.js").write_text(EXPLORING)
-    assert is_denied(desk, agent, tool, denied)
-    assert not is_denied(desk, agent, tool, allowed)
+    device = ScratchDevice(tmp_path).enforce(*RULES)
+    (device.workspace / "flow.js").write_text(EXPLORING)
+    assert is_denied(device, agent, tool, denied)
+    assert not is_denied(device, agent, tool, allowed)
 
 
 @pytest.mark.parametrize(
@@ -66,4 +66,4 @@ def test_the_rules_see_what_the_tool_does(tmp_path, agent, tool, denied, allowed
     ],
 )
 def test_a_rule_about_one_name_holds_for_the_others(tmp_path, name, agent, tool, given):
-    assert is_denied(Desk(tmp_path).enforce(rule("tool", names=name)), agent, tool, given)
+    assert is_denied(ScratchDevice(tmp_path).enforce(rule("tool", names=name)), agent, tool, given)

@@ -15,30 +15,30 @@ def explain(client):
     return lambda *args, **options: json.loads(client("explain", "--json", *args, **options).stdout)
 
 
-def test_it_says_why_an_ask_is_a_deny(desk, client, explain):
-    desk.enforce(rule("file", paths="a.txt", action="ask"))
+def test_it_says_why_an_ask_is_a_deny(device, client, explain):
+    device.enforce(rule("file", paths="a.txt", action="ask"))
     said = client("explain", "--read", "a.txt").stdout
     assert "Verdict: deny" in said and "Cursor cannot ask here" in said and "base/rule: ask" in said
     assert explain("--read", "a.txt", "--agent", "claude")["verdict"] == "ask"
 
 
-def test_a_rewrite_is_a_deny_for_a_caller_that_cannot_rewrite(desk, explain):
-    desk.enforce(rule("shell", program="tool", add=["--safe"]))
+def test_a_rewrite_is_a_deny_for_a_caller_that_cannot_rewrite(device, explain):
+    device.enforce(rule("shell", program="tool", add=["--safe"]))
     payload = json.dumps({"event": "before", "shell": "tool"})
     told = explain("--agent", "generic", "--payload", "-", input=payload)
     assert (told["verdict"], told["command"]) == ("deny", "tool --safe")
-    assert told["answer"] == desk.send(payload.encode(), agent="generic")
+    assert told["answer"] == device.send(payload.encode(), agent="generic")
 
 
 @pytest.mark.parametrize("on_error", ["deny", "allow"])
-def test_a_command_past_a_limit_gets_the_on_error_setting(desk, explain, on_error):
-    desk.enforce(DENY, on_error=on_error)
+def test_a_command_past_a_limit_gets_the_on_error_setting(device, explain, on_error):
+    device.enforce(DENY, on_error=on_error)
     told = explain("--shell", "$(" * 100 + ")" * 100)
     assert told["verdict"] == on_error and "limit" in told["error"]
 
 
-def test_a_dialect_holds_unless_the_named_agent_cannot_give_it(desk, explain):
-    desk.enforce(rule("file", paths="*.pem"))
+def test_a_dialect_holds_unless_the_named_agent_cannot_give_it(device, explain):
+    device.enforce(rule("file", paths="*.pem"))
     asked = ("--shell", "Get-Content a.pem", "--dialect", "powershell")
     assert explain(*asked)["verdict"] == explain(*asked, "--agent", "claude")["verdict"] == "deny"
     told = explain(*asked, "--agent", "cursor")
@@ -55,50 +55,50 @@ def test_a_dialect_holds_unless_the_named_agent_cannot_give_it(desk, explain):
     ],
 )
 def test_a_server_that_is_only_named_is_looked_up_as_the_gate_does(
-    desk, explain, agent, file, text
+    device, explain, agent, file, text
 ):
-    desk.enforce(rule("mcp", commands="odd"))
+    device.enforce(rule("mcp", commands="odd"))
     asked = ("--agent", agent, "--mcp", "query", "--server", "my-db")
     assert explain(*asked)["verdict"] == "allow"
-    (desk.home / file).parent.mkdir(exist_ok=True)
-    (desk.home / file).write_text(text)
+    (device.home / file).parent.mkdir(exist_ok=True)
+    (device.home / file).write_text(text)
     assert explain(*asked)["verdict"] == "deny"
     assert explain(*asked, "--command", "even")["verdict"] == "allow"
 
 
-def test_a_server_that_the_agents_settings_lack_keeps_its_name_as_in_try_it(desk, explain):
-    desk.enforce(rule("mcp", servers="my-db"))
+def test_a_server_that_the_agents_settings_lack_keeps_its_name_as_in_try_it(device, explain):
+    device.enforce(rule("mcp", servers="my-db"))
     assert explain("--agent", "codex", "--mcp", "query", "--server", "my-db")["verdict"] == "deny"
 
 
-def test_a_tool_that_is_only_named_is_judged_by_its_name(desk, explain):
-    desk.enforce(rule("file", paths="*"), rule("tool", id="web", names="WebFetch"))
+def test_a_tool_that_is_only_named_is_judged_by_its_name(device, explain):
+    device.enforce(rule("file", paths="*"), rule("tool", id="web", names="WebFetch"))
     assert explain("--tool", "Delete")["verdict"] == "allow"
     assert explain("--tool", "web_fetch", "--agent", "gemini")["rule"] == "base/web"
 
 
-def test_a_reference_gives_the_logged_denial_and_what_became_of_its_rules(desk, client, explain):
+def test_a_reference_gives_the_logged_denial_and_what_became_of_its_rules(device, client, explain):
     rules = DENY, DENY | {"id": "too"}
-    desk.enforce(*rules).shell("tool --password hunter2")
-    reference = desk.records()[0]["reference"]
+    device.enforce(*rules).shell("tool --password hunter2")
+    reference = device.records()[0]["reference"]
     said = client("explain", reference.upper()).stdout
     assert "Verdict: deny" in said and "shell tool --password [redacted]" in said
     assert said.count("enterprise layer, release 3") == said.count("Use the pipeline.") == 2
 
     lifted = {"id": "1", "rule": "base/deny", "device": "this", "expires": int(time.time()) + 600}
-    desk.enforce(*rules, exemptions=[lifted])
+    device.enforce(*rules, exemptions=[lifted])
     assert [each["exempt"] for each in explain(reference)["rules"]] == [True, False]
 
-    desk.enforce(release(DENY, number=4))
+    device.enforce(release(DENY, number=4))
     told = explain(reference)
     assert (told["verdict"], told["rule"]) == ("deny", "base/deny")
     assert [each["release"] for each in told["rules"]] == [None, None]
     assert "base/too is no longer in force" in client("explain", reference).stdout
 
 
-def test_the_reference_of_a_denial_by_on_error_gives_the_cause(desk, client):
-    desk.enforce(DENY).shell("$(" * 100 + ")" * 100)
-    assert "`on_error` decided" in client("explain", desk.records()[0]["reference"]).stdout
+def test_the_reference_of_a_denial_by_on_error_gives_the_cause(device, client):
+    device.enforce(DENY).shell("$(" * 100 + ")" * 100)
+    assert "`on_error` decided" in client("explain", device.records()[0]["reference"]).stdout
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_the_reference_of_a_denial_by_on_error_gives_the_cause(desk, client):
         (["abc"], 1, "No denial has the reference abc"),
     ],
 )
-def test_wrong_input_is_named(desk, client, args, status, said):
-    desk.enforce(DENY)
+def test_wrong_input_is_named(device, client, args, status, said):
+    device.enforce(DENY)
     refused = client("explain", *args, check=False)
     assert refused.returncode == status and said in refused.stderr

@@ -4,15 +4,15 @@ import json
 
 import pytest
 
-from tests.support.policy import Desk, rule
+from tests.support.policy import ScratchDevice, rule
 
 IGNORE_SCRIPTS = rule("shell", program="npm", args=[["ci", "install"]], add=["--ignore-scripts"])
 
 
 def answer(tmp_path, rewrite, line, dialect="bash"):
-    desk = Desk(tmp_path).enforce(rewrite)
-    call = {"event": "before", "cwd": str(desk.workspace), "can": ["rewrite"], "dialect": dialect}
-    return desk.send(json.dumps(call | {"shell": line}).encode(), agent="generic")
+    device = ScratchDevice(tmp_path).enforce(rewrite)
+    call = {"event": "before", "cwd": str(device.workspace), "can": ["rewrite"], "dialect": dialect}
+    return device.send(json.dumps(call | {"shell": line}).encode(), agent="generic")
 
 
 @pytest.mark.parametrize(

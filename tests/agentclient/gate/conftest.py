@@ -1,8 +1,8 @@
 import pytest
 
-from tests.support.policy import Desk
+from tests.support.policy import ScratchDevice
 
 
 @pytest.fixture
-def desk(tmp_path):
-    return Desk(tmp_path)
+def device(tmp_path):
+    return ScratchDevice(tmp_path)

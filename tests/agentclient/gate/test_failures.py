@@ -14,7 +14,7 @@ from agentclient.errors import LimitError
 from agentclient.shell import effects
 from agentclient.shell.analysis import analyse
 from tests.support.packs import all_packs
-from tests.support.policy import Desk, rule
+from tests.support.policy import ScratchDevice, rule
 from tests.support.processes import capped
 
 SHELL = "beforeShellExecution"
@@ -29,7 +29,7 @@ PIECES = [
 
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
-    return Desk(tmp_path_factory.mktemp("desk")).enforce(all_packs())
+    return ScratchDevice(tmp_path_factory.mktemp("device")).enforce(all_packs())
 
 
 @pytest.mark.parametrize("start", [b"", b'{"hook_event_name": "beforeShellExecution", "comm'])
@@ -57,23 +57,23 @@ def test_a_limit_is_named_under_a_memory_cap(guarded, command, limit):
 
 
 def test_on_error_applies_only_where_a_rule_could_have(tmp_path):
-    desk, deep = Desk(tmp_path), "$(" * 99 + ")" * 99
+    device, deep = ScratchDevice(tmp_path), "$(" * 99 + ")" * 99
     assert (
-        desk.enforce(rule("shell", program="x"), on_error="allow").shell(deep)["permission"]
+        device.enforce(rule("shell", program="x"), on_error="allow").shell(deep)["permission"]
         == "allow"
     )
-    assert desk.enforce(rule("subagent", types="x")).ask(SHELL)["permission"] == "allow"
-    assert desk.enforce(rule("shell", program="x")).ask(SHELL)["permission"] == "deny"
+    assert device.enforce(rule("subagent", types="x")).ask(SHELL)["permission"] == "allow"
+    assert device.enforce(rule("shell", program="x")).ask(SHELL)["permission"] == "deny"
 
 
 def test_fifty_hooks_at_once_are_all_answered_and_recorded(tmp_path):
-    desk = Desk(tmp_path).enforce(rule("shell", program="tool"))
+    device = ScratchDevice(tmp_path).enforce(rule("shell", program="tool"))
     with ThreadPoolExecutor(50) as pool:
         answers = list(
-            pool.map(desk.launch, (desk.payload(SHELL, command=f"tool {n}") for n in range(50)))
+            pool.map(device.launch, (device.payload(SHELL, command=f"tool {n}") for n in range(50)))
         )
     assert {answer["permission"] for answer in answers} == {"deny"}
-    assert len({record["subject"] for record in desk.records()}) == 50
+    assert len({record["subject"] for record in device.records()}) == 50
 
 
 def test_heavy_imports_stay_off_the_hooks_path(guarded):

@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 from tests.support import format_1
-from tests.support.policy import Desk, policy, rule
+from tests.support.policy import ScratchDevice, policy, rule
 from tests.support.processes import environment, eventually
 from tests.support.programs import CHECKOUT
 
@@ -37,17 +37,17 @@ ONLY_WORKER = PATIENT + "sys.modules['agentclient.gate'] = None\n"
 def test_an_older_launcher_and_worker_change_no_verdict(tmp_path):
     (site := tmp_path / "site").mkdir()
     format_1.extract(site, "agentclient")
-    desk = Desk(tmp_path / "laptop")
+    device = ScratchDevice(tmp_path / "laptop")
     rules = policy(rule("shell", program="old"), rule("file", id="keys", paths="**/*.pem"))
 
     def verdict(prelude, event, **own):
-        with open(desk.machine.launcher) as file:
+        with open(device.machine.launcher) as file:
             launcher = file.read().replace("relay.main(", prelude + "relay.main(")
         argv = [sys.executable, "-I", "-S", "-c", launcher, "cursor", "gate"]
-        done = subprocess.run(argv, input=desk.payload(event, **own), capture_output=True)
+        done = subprocess.run(argv, input=device.payload(event, **own), capture_output=True)
         return json.loads(done.stdout).get("user_message", "allowed").splitlines()[0]
 
-    argv = [sys.executable, "-c", OLD_SERVICE, desk.machine.root, json.dumps(rules)]
+    argv = [sys.executable, "-c", OLD_SERVICE, device.machine.root, json.dumps(rules)]
     with subprocess.Popen(argv, cwd=site, env=environment(PYTHONPATH=site), stdin=subprocess.PIPE):
         eventually(lambda: [*(tmp_path / "laptop").rglob("*.sock")])
         # The worker has now loaded what a file takes, and nothing of what a command takes.

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.packs import all_packs
-from tests.support.policy import Desk, rule
+from tests.support.policy import ScratchDevice, rule
 from tests.support.processes import eventually
 from tests.support.workers import warm
 
@@ -18,54 +18,57 @@ sys.modules['agentclient.gate.gate'] = None
 
 
 @pytest.fixture
-def desk(tmp_path):
-    return Desk(tmp_path).enforce(rule("shell", program="old"))
+def device(tmp_path):
+    return ScratchDevice(tmp_path).enforce(rule("shell", program="old"))
 
 
-def verdict(desk, command, prelude=""):
-    payload = desk.payload("beforeShellExecution", command=command)
-    return desk.launch(payload, prelude=prelude).get("permission")
+def verdict(device, command, prelude=""):
+    payload = device.payload("beforeShellExecution", command=command)
+    return device.launch(payload, prelude=prelude).get("permission")
 
 
-def test_both_paths_give_the_same_answers(desk):
-    desk.enforce(all_packs(), rule("file", paths="*"), rule("mcp", id="mcp"))
+def test_both_paths_give_the_same_answers(device):
+    device.enforce(all_packs(), rule("file", paths="*"), rule("mcp", id="mcp"))
     payloads = [
         file.read_bytes() for file in sorted((Path(__file__).parent / "payloads").iterdir())
     ]
     payloads += [
-        desk.payload("beforeShellExecution", command=text) for text in ("git push -f", "ls", "'")
+        device.payload("beforeShellExecution", command=text) for text in ("git push -f", "ls", "'")
     ]
-    alone = [desk.launch(payload) for payload in payloads]
-    with warm(desk.machine):
-        assert [desk.launch(payload, prelude=ONLY_WORKER) for payload in payloads] == alone
+    alone = [device.launch(payload) for payload in payloads]
+    with warm(device.machine):
+        assert [device.launch(payload, prelude=ONLY_WORKER) for payload in payloads] == alone
     assert {answer.get("permission") for answer in alone} >= {"allow", "deny"}
-    assert len(desk.records()) == 2 * len(payloads)
+    assert len(device.records()) == 2 * len(payloads)
 
 
-def test_a_new_release_is_in_force_from_the_next_call(desk):
-    with warm(desk.machine) as pid:
-        assert verdict(desk, "new", ONLY_WORKER) == "allow"
+def test_a_new_release_is_in_force_from_the_next_call(device):
+    with warm(device.machine) as pid:
+        assert verdict(device, "new", ONLY_WORKER) == "allow"
         first = pid()
-        desk.enforce(rule("shell", program="new"))
-        assert (verdict(desk, "new", ONLY_WORKER), pid()) == ("deny", first)
+        device.enforce(rule("shell", program="new"))
+        assert (verdict(device, "new", ONLY_WORKER), pid()) == ("deny", first)
 
 
 @pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP, "outdated"])
-def test_a_dead_hung_or_outdated_worker_changes_no_verdict_and_is_replaced(desk, harm):
-    with warm(desk.machine) as pid:
-        verdict(desk, "ls", ONLY_WORKER)
+def test_a_dead_hung_or_outdated_worker_changes_no_verdict_and_is_replaced(device, harm):
+    with warm(device.machine) as pid:
+        verdict(device, "ls", ONLY_WORKER)
         first, prelude = pid(), ""
         if harm == "outdated":
             prelude = "import agentclient; agentclient.__version__ = 'newer'"
         else:
             os.kill(first, harm)
-        assert (verdict(desk, "old", prelude), verdict(desk, "ls", prelude)) == ("deny", "allow")
+        assert (verdict(device, "old", prelude), verdict(device, "ls", prelude)) == (
+            "deny",
+            "allow",
+        )
         eventually(lambda: pid() != first)
-        assert verdict(desk, "old", ONLY_WORKER) == "deny"
-    assert len(desk.records()) == 4
+        assert verdict(device, "old", ONLY_WORKER) == "deny"
+    assert len(device.records()) == 4
 
 
-def test_an_idle_worker_exits(desk):
-    with warm(desk.machine, idle_seconds=1) as pid:
-        assert verdict(desk, "old", ONLY_WORKER) == "deny"
+def test_an_idle_worker_exits(device):
+    with warm(device.machine, idle_seconds=1) as pid:
+        assert verdict(device, "old", ONLY_WORKER) == "deny"
         eventually(lambda: pid() is None)

@@ -7,36 +7,36 @@ from pathlib import Path
 import pytest
 
 from agentclient.install import launcher
-from tests.support.policy import Desk, rule
+from tests.support.policy import ScratchDevice, rule
 
 
-def answer(desk, agent="cursor"):
-    payload = desk.payload("beforeShellExecution", command="old")
-    argv = [desk.machine.launcher, agent, "gate"]
+def answer(device, agent="cursor"):
+    payload = device.payload("beforeShellExecution", command="old")
+    argv = [device.machine.launcher, agent, "gate"]
     return json.loads(subprocess.run(argv, input=payload, capture_output=True, check=True).stdout)
 
 
 @pytest.mark.parametrize("folder", ["it's a runtime", "größe", "long" * 63])
 def test_a_python_that_no_shebang_can_name_still_runs_the_gate(tmp_path, monkeypatch, folder):
-    desk = Desk(tmp_path).enforce(rule("shell", program="old"))
+    device = ScratchDevice(tmp_path).enforce(rule("shell", program="old"))
     (python := tmp_path / folder / "python").parent.mkdir()
     python.symlink_to(os.path.realpath(sys.executable))
     monkeypatch.setattr(sys, "executable", str(python))
-    launcher.install(desk.machine)
-    assert answer(desk)["permission"] == "deny"
+    launcher.install(device.machine)
+    assert answer(device)["permission"] == "deny"
 
 
 def test_after_an_uninstall_only_cursor_gets_an_explicit_allow(tmp_path):
     """In the other agents that would skip their own questions."""
-    desk = Desk(tmp_path).enforce(rule("shell", program="old"))
-    launcher.install(desk.machine)
-    launcher.make_inert(desk.machine)
-    assert answer(desk) == {"permission": "allow", "continue": True}
-    assert answer(desk, "claude") == {}
+    device = ScratchDevice(tmp_path).enforce(rule("shell", program="old"))
+    launcher.install(device.machine)
+    launcher.make_inert(device.machine)
+    assert answer(device) == {"permission": "allow", "continue": True}
+    assert answer(device, "claude") == {}
 
 
 def test_an_uninstall_makes_no_launcher_where_there_was_none(tmp_path):
-    machine = Desk(tmp_path).machine
+    machine = ScratchDevice(tmp_path).machine
     launcher.make_inert(machine)
     assert not Path(machine.install_dir).exists()
 

@@ -7,14 +7,14 @@ import pytest
 from agentclient.errors import ClientError
 from agentclient.sandbox import command_line
 from agentclient.sandbox.protected import Protected
-from tests.support.policy import Desk, rule
+from tests.support.policy import ScratchDevice, rule
 from tests.support.processes import BIN, environment, run
 from tests.support.programs import need
 
 
 @pytest.fixture
-def desk(tmp_path):
-    desk = Desk(tmp_path).enforce(
+def device(tmp_path):
+    device = ScratchDevice(tmp_path).enforce(
         rule(
             "file",
             id="locked",
@@ -24,19 +24,19 @@ def desk(tmp_path):
         rule("file", id="keys", paths="**/*.pem", unless=[{"paths": "**/testdata/**"}]),
     )
     for name in ("config/prod/app.yaml", "site.pem", "testdata/fake.pem"):
-        (desk.workspace / name).parent.mkdir(parents=True, exist_ok=True)
-        (desk.workspace / name).write_text("original")
-    return desk
+        (device.workspace / name).parent.mkdir(parents=True, exist_ok=True)
+        (device.workspace / name).write_text("original")
+    return device
 
 
-def agent(desk, *args):
-    argv = [BIN / "policyhub-agent", "--root", desk.machine.root, *args]
-    return run(argv, cwd=desk.workspace, env=environment(HOME=desk.home), check=False)
+def agent(device, *args):
+    argv = [BIN / "policyhub-agent", "--root", device.machine.root, *args]
+    return run(argv, cwd=device.workspace, env=environment(HOME=device.home), check=False)
 
 
-def inside(desk, script):
+def inside(device, script):
     need("bwrap", "bubblewrap")
-    return agent(desk, "exec", "--", "sh", "-c", script)
+    return agent(device, "exec", "--", "sh", "-c", script)
 
 
 @pytest.mark.parametrize(
@@ -50,15 +50,15 @@ def inside(desk, script):
         "cat site.pem",
     ],
 )
-def test_a_forbidden_access_fails_whichever_way_it_is_tried(desk, script):
-    done = inside(desk, f"echo started; {script}")
+def test_a_forbidden_access_fails_whichever_way_it_is_tried(device, script):
+    done = inside(device, f"echo started; {script}")
     assert done.returncode and done.stdout == "started\n"
-    assert (desk.workspace / "config/prod/app.yaml").read_text() == "original"
+    assert (device.workspace / "config/prod/app.yaml").read_text() == "original"
 
 
-def test_other_work_goes_on_and_the_gaps_are_named(desk):
-    done = inside(desk, "cat config/prod/app.yaml testdata/fake.pem >config/copy; exit 7")
-    assert (done.returncode, (desk.workspace / "config/copy").read_text()) == (7, "original" * 2)
+def test_other_work_goes_on_and_the_gaps_are_named(device):
+    done = inside(device, "cat config/prod/app.yaml testdata/fake.pem >config/copy; exit 7")
+    assert (done.returncode, (device.workspace / "config/copy").read_text()) == (7, "original" * 2)
     assert "config/new.yaml: does not exist yet" in done.stderr and "**/*.pem" in done.stderr
 
 
@@ -75,18 +75,18 @@ def test_a_path_is_never_part_of_a_seatbelt_profile():
     assert f"P1={path}" in parameters and "/a" not in profile and "file-write*" in profile
 
 
-def test_explain_gives_the_gates_verdict_for_a_command_a_file_and_a_payload(desk):
-    (desk.home / "payload").write_bytes(
-        desk.payload("beforeShellExecution", command="cat site.pem")
+def test_explain_gives_the_gates_verdict_for_a_command_a_file_and_a_payload(device):
+    (device.home / "payload").write_bytes(
+        device.payload("beforeShellExecution", command="cat site.pem")
     )
     for asked in (["--shell", "cat site.pem"], ["--file", "site.pem"], ["--payload", "../payload"]):
-        said = agent(desk, "explain", *asked).stdout
+        said = agent(device, "explain", *asked).stdout
         assert (
             "Verdict: deny" in said
             and "base/keys" in said
             and "enterprise layer, release 3" in said
         )
     assert (
-        json.loads(agent(desk, "explain", "--shell", "ls", "--json").stdout)["verdict"] == "allow"
+        json.loads(agent(device, "explain", "--shell", "ls", "--json").stdout)["verdict"] == "allow"
     )
-    assert desk.records() == []
+    assert device.records() == []

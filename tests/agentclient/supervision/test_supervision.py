@@ -5,7 +5,7 @@ import pytest
 
 from agentclient.ledger import conversations
 from policyhub import authoring
-from tests.support.policy import Desk
+from tests.support.policy import ScratchDevice
 
 SET = """
 schema: 1
@@ -20,14 +20,14 @@ class Talk:
     """A conversation in Cursor. `told` is all that the model was told."""
 
     def __init__(self, folder, more=""):
-        self.desk = Desk(folder).enforce(authoring.check(SET + more).release)
+        self.device = ScratchDevice(folder).enforce(authoring.check(SET + more).release)
         self.told, self._calls = [], itertools.count()
         for name in ("src/cart.py", "src/tax.py", "billing/pay.py", "tests/test_cart.py"):
-            (self.desk.workspace / name).parent.mkdir(exist_ok=True)
-            (self.desk.workspace / name).write_text("")
+            (self.device.workspace / name).parent.mkdir(exist_ok=True)
+            (self.device.workspace / name).write_text("")
 
     def _hook(self, event, **own):
-        answer = self.desk.ask(event, tool_use_id=str(next(self._calls)), **own)
+        answer = self.device.ask(event, tool_use_id=str(next(self._calls)), **own)
         self.told += filter(None, map(answer.get, ("additional_context", "followup_message")))
 
     def do(self, *steps):
@@ -60,7 +60,7 @@ class Talk:
         return self
 
     def signals(self):
-        return [(record["signal"], record["outcome"]) for record in self.desk.records("signal")]
+        return [(record["signal"], record["outcome"]) for record in self.device.records("signal")]
 
 
 RED, GREEN = "fail pytest", "ok pytest"
@@ -158,8 +158,8 @@ def test_drift(tmp_path, prompt, edits, verdict):
 
 def test_a_conversation_is_summed_up_and_its_prompt_is_not_kept(tmp_path):
     talk = Talk(tmp_path).do("> MARKER in src/cart.py", RED, RED, RED, "stop")
-    talk.desk.tool("Shell", command="ls")
-    [summary] = conversations.summaries(talk.desk.machine)
+    talk.device.tool("Shell", command="ls")
+    [summary] = conversations.summaries(talk.device.machine)
     assert (summary.agent, summary.tool_calls, summary.tokens, summary.signals) == (
         "cursor",
         1,

@@ -4,7 +4,7 @@ import pytest
 
 from policyhub import authoring
 from policyhub.authoring import braces
-from tests.support.policy import Desk
+from tests.support.policy import ScratchDevice
 
 HEAD = "schema: 1\nname: base\nlayer: enterprise\n"
 
@@ -61,8 +61,8 @@ def test_braces_compile_to_the_globs_written_out_in_every_place():
 
 def test_the_gate_and_the_examples_hold_a_rule_with_braces(tmp_path):
     fields = "file: {paths: '*.{pem,key}'}, examples: {match: {read: a.key}, pass: {read: a.txt}}"
-    desk = Desk(tmp_path).enforce(authoring.check(HEAD + rule(fields)).release)
-    answers = [desk.tool("Read", file_path=name)["permission"] for name in ("a.key", "a.txt")]
+    device = ScratchDevice(tmp_path).enforce(authoring.check(HEAD + rule(fields)).release)
+    answers = [device.tool("Read", file_path=name)["permission"] for name in ("a.key", "a.txt")]
     assert answers == ["deny", "allow"]
 
 

@@ -1,23 +1,23 @@
 import pytest
 
 from policyhub import authoring
-from tests.support.policy import Desk
+from tests.support.policy import ScratchDevice
 
 HEAD = "schema: 1\nname: base\nlayer: enterprise\n"
 
 
 @pytest.fixture
 def fire(tmp_path):
-    desk = Desk(tmp_path)
+    device = ScratchDevice(tmp_path)
 
     def with_hook(event, entry, more="", **own):
         report = authoring.check(f"{HEAD}hooks: {{{event}: [{{id: h, {entry}}}]}}\n{more}")
         assert report.ok, report.errors
-        return desk.enforce(report.release).launch(
-            desk.payload(event, **own), "cursor", "hook", "base/h"
+        return device.enforce(report.release).launch(
+            device.payload(event, **own), "cursor", "hook", "base/h"
         )
 
-    with_hook.desk = desk
+    with_hook.device = device
     return with_hook
 
 
@@ -38,7 +38,7 @@ def test_a_scripts_outcome_becomes_one_valid_answer(fire, body, options, permiss
     )
     assert answer["permission"] == permission
     outcomes = [
-        record["outcome"] for record in fire.desk.records("hook") if record["outcome"] != "ok"
+        record["outcome"] for record in fire.device.records("hook") if record["outcome"] != "ok"
     ]
     assert outcomes == ([failure] if failure else [])
 
@@ -48,7 +48,7 @@ def test_a_run_hook_gets_the_file_as_one_word_and_only_where_its_paths_match(fir
         fire(
             "afterFileEdit", "run: [touch, '{file}.done'], paths: '*.ts'", file_path=name, edits=[]
         )
-    assert [path.name for path in fire.desk.workspace.iterdir()] == ["-a $(b); c.ts.done"]
+    assert [path.name for path in fire.device.workspace.iterdir()] == ["-a $(b); c.ts.done"]
 
 
 def test_a_failing_scanner_denies_without_repeating_the_secret(fire):
@@ -61,6 +61,6 @@ def test_a_failing_scanner_denies_without_repeating_the_secret(fire):
 
 
 def test_a_hook_that_was_removed_has_no_objection(tmp_path):
-    desk = Desk(tmp_path).enforce()
-    payload = desk.payload("beforeShellExecution", command="x")
-    assert desk.launch(payload, "cursor", "hook", "base/gone") == {"permission": "allow"}
+    device = ScratchDevice(tmp_path).enforce()
+    payload = device.payload("beforeShellExecution", command="x")
+    assert device.launch(payload, "cursor", "hook", "base/gone") == {"permission": "allow"}

@@ -14,7 +14,7 @@ from agentclient.engine import pause
 from agentclient.errors import ClientError
 from agentclient.install import committed, plan
 from policyhub import authoring
-from tests.support.policy import Desk, policy, repository
+from tests.support.policy import ScratchDevice, policy, repository
 from tests.support.programs import need
 
 OTHERS = ("claude", "codex", "gemini")
@@ -37,7 +37,7 @@ def saying(answer, **entry):
     return {"script": "a.sh", "args": [json.dumps(answer)]} | entry
 
 
-class Bench(Desk):
+class Bench(ScratchDevice):
     def hook(self, event, entry, exemptions=(), **more):
         self.enforce(compiled(event, entry, **more), exemptions=exemptions)
 

@@ -57,7 +57,7 @@ def impostor(monkeypatch):
 
 @pytest.fixture
 def signed_out(laptop, monkeypatch):
-    """The service cannot act as the developer, as on Windows. Returns their desk."""
+    """The service cannot act as the developer, as on Windows. Returns their helper's folder."""
     account = accounts(laptop.machine)[0]._replace(id=str(os.geteuid()))
     monkeypatch.setattr(layers, "accounts", lambda *_: [account])
     monkeypatch.setattr(helper_client, "_identity", lambda *_: None)
