@@ -202,7 +202,9 @@ class Device:
         told, action = ALLOW, dict(action)
         for position in range(len(PAYLOADS[agent](self, action))):
             payload = json.dumps(PAYLOADS[agent](self, action)[position]).encode()
-            answer = self.scratch.launch(payload, agent, "gate", env={"HOME": str(self.laptop.home)})
+            answer = self.scratch.launch(
+                payload, agent, "gate", env={"HOME": str(self.laptop.home)}
+            )
             told = _with_answer(told, answer)
             if told.verdict == "deny":
                 return Told("deny", told.rule)
