@@ -1,6 +1,7 @@
 import csv
 import io
 from datetime import date, timedelta
+from html import unescape
 
 import pytest
 from django.template import engines
@@ -54,6 +55,13 @@ def test_columns_stack_to_a_round_scale():
     assert "<span>40</span>" in html
     assert 'class="bar bad" x="476" y="50" width="48" height="150"' in html
     assert 'class="bar warn" x="476" y="15" width="48" height="35"' in html
+
+
+def test_a_charts_tooltip_has_one_unindented_line_for_each_series():
+    html = charts.columns(
+        "Findings", ["a"], [charts.Series("deny", [30]), charts.Series("ask", [7])]
+    )
+    assert "<title>a\ndeny: 30\nask: 7</title>" in unescape(html)
 
 
 def test_charts_of_nothing_still_render():
