@@ -19,7 +19,7 @@ class Route(NamedTuple):
     reason: str  # it follows "since"
 
     def __str__(self) -> str:
-        """Without the proxy's password."""
+        """The route and its reason in words, without the proxy's password."""
         host = self.proxy.rpartition("://")[2].rpartition("@")[2]
         way = f"through the proxy {host}" if host else "directly"
         return f"{way}, since {self.reason}"

@@ -68,7 +68,7 @@ def update(
 
 
 def expiry_warnings(trusted: Trusted, now: float) -> list[Problem]:
-    """For the roles that a person may have to renew."""
+    """Return a warning for each role that expires soon and that a person may have to renew."""
     return [
         Problem(
             code=f"{role}-expiring",

@@ -66,7 +66,7 @@ def _payload(kind: str, part: str, name: str) -> dict[str, object]:
 
 
 def compliance_rules(config: Config) -> bytes:
-    """For Intune's custom compliance, beside compliance.ps1."""
+    """Return the rules file that Intune's custom compliance takes beside compliance.ps1."""
     advice = {
         "Language": "en_US",
         "Title": "The policyhub client is not working",
