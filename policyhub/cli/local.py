@@ -1,5 +1,6 @@
 """Starting Django for the commands that run on the server's machine, straight on its database."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,10 +35,15 @@ def start_django() -> None:
     os.umask(0o077)
     home.prepare()
     os.environ["DJANGO_SETTINGS_MODULE"] = "policyhub.settings"
+    # What Django loads stays for good, and searching it for garbage is much of a command's time.
+    gc.disable()
     try:
         django.setup()
     except ImproperlyConfigured as error:
         raise Refused(str(error)) from error
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager
