@@ -93,7 +93,7 @@ def unknown(agent, names):
             "tool_name": name,
             "tool_input": PATCH if name == "apply_patch" else INPUT,
         }
-        return registry.load(agent).read(payload, "linux").action.kinds() != {"tool"}
+        return registry.load(agent).read(payload, "linux").action.parts() != {"tool"}
 
     names = {HOOK_NAMES.get(name, name) for name in names}
     return sorted(

@@ -24,6 +24,13 @@ def chromium():
             browser.close()
 
 
+def _is_error(line):
+    """htmx logs these two when more typing replaces a request. A failure logs another as well."""
+    return line.type == "error" and not line.text.startswith(
+        ("htmx:sendAbort", "htmx:afterRequest")
+    )
+
+
 @contextmanager
 def signed_in(browser, url, username, password):
     """A page after sign-in. Any console error, a CSP violation included, fails the test."""
@@ -32,10 +39,7 @@ def signed_in(browser, url, username, password):
     page = context.new_page()
     errors = []
     page.on("pageerror", lambda error: errors.append(str(error)))
-    page.on(
-        "console",
-        lambda line: line.type == "error" and errors.append(f"{line.text} {line.location}"),
-    )
+    page.on("console", lambda line: _is_error(line) and errors.append(line.text))
     try:
         page.goto("/")
         page.fill("input[name=login]", username)

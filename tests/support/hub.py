@@ -10,6 +10,7 @@ from pathlib import Path
 
 import requests
 
+from tests.support.pages import markup_of
 from tests.support.processes import BIN, environment, eventually, free_port, run, stop
 
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -122,7 +123,7 @@ class Hub:
         return answer.json()
 
     def page(self, path):
-        return self._session.get(self.url + path).text
+        return markup_of(self._session.get(self.url + path))
 
     @cached_property
     def _session(self):

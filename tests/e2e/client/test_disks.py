@@ -23,7 +23,7 @@ from tests.support.quick_laptop import QuickLaptop
 def play(tmp_path, team):
     def play(scenario, *args, options="size=8m"):
         mount = f'mount -t tmpfs -o {options} tmpfs "$0" && exec "$@"'
-        program = f"from {__name__} import *; inside({scenario.__name__})"
+        program = f"from tests.e2e.client.test_disks import *; inside({scenario.__name__})"
         argv = [need("unshare", "util-linux"), "-rm", "sh", "-c", mount, tmp_path, sys.executable]
         given = json.dumps([str(tmp_path), team.config, args])
         device = run([*argv, "-c", program], input=given, cwd=CHECKOUT).stdout.strip()
