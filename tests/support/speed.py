@@ -4,7 +4,6 @@ import gc
 import os
 
 import pytest
-from _pytest import runner
 
 # These hold the longest files.
 _FIRST = ("tests/e2e/", "tests/deploy/", "tests/policyhub/")
@@ -37,17 +36,3 @@ def pytest_addoption(parser):
 def _uses_database(item):
     """Whether the test asks for the database. pytest-django keeps every other test from it."""
     return bool(item.get_closest_marker("django_db") or _DATABASE_FIXTURES & {*item.fixturenames})
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_protocol(item, nextitem):
-    """Run the test as pytest does, but with room for all its frames in one block of memory.
-
-    CPython keeps frames in blocks of 16 KB, and maps and unmaps one whenever a call crosses a
-    block's end, which Django's deep stacks do all the time. This function claims a frame of just
-    over 1 MB, so it gets a block of 2 MB, and the calls below it use the rest.
-    """
-    return runner.pytest_runtest_protocol(item, nextitem)
-
-
-pytest_runtest_protocol.__code__ = pytest_runtest_protocol.__code__.replace(co_stacksize=1 << 17)
