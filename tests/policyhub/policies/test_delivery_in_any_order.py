@@ -5,6 +5,7 @@ from collections import Counter
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from policyhub.errors import Refused
@@ -138,7 +139,8 @@ def totals(counts, column):
 
 @pytest.mark.parametrize("approvals", [False, True])
 @pytest.mark.parametrize("offline", [False, True])
-@pytest.mark.parametrize("seed", range(3))
+# More histories try more of the logic, which is the same on both databases.
+@pytest.mark.parametrize("seed", range(3 if connection.vendor == "sqlite" else 1))
 def test_the_console_says_what_check_ins_give_and_no_device_slips_back(
     actor, console, tmp_path, seed, offline, approvals
 ):
