@@ -5,7 +5,6 @@ files, and is asked what its server knows.
 """
 
 import json
-import shutil
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -14,7 +13,7 @@ import pytest
 
 from tests.support.laptop import Laptop
 from tests.support.processes import environment, run
-from tests.support.programs import CHECKOUT
+from tests.support.source_copy import copy_source
 
 PROTOCOL = """
 from agentclient.agents import nested
@@ -135,10 +134,7 @@ print(json.dumps(answers))
 
 @pytest.fixture(scope="module")
 def added(tmp_path_factory):
-    copy = tmp_path_factory.mktemp("source")
-    for folder in ("agentclient", "policyhub", "tests/support"):
-        shutil.copytree(CHECKOUT / folder, copy / folder)
-    shutil.copy(CHECKOUT / "tests/__init__.py", copy / "tests")
+    copy = copy_source(tmp_path_factory.mktemp("source"))
     registry = copy / "agentclient/agents/registry.py"
     registry.write_text(registry.read_text().replace('"cursor",\n', '"cursor",\n    "acme",\n'))
     (folder := copy / "agentclient/agents/acme").mkdir()

@@ -4,13 +4,12 @@ A made-up kind is added that way to a copy of the source, which is then asked ab
 """
 
 import json
-import shutil
 import subprocess
 import sys
 
 import pytest
 
-from tests.support.programs import CHECKOUT
+from tests.support.source_copy import copy_source
 
 TABLE_LINE = '    "service": "command",\n'
 ENGINE_MODULE = """
@@ -101,10 +100,7 @@ print(json.dumps(answers))
 
 @pytest.fixture(scope="module")
 def answers(tmp_path_factory):
-    copy = tmp_path_factory.mktemp("source")
-    for folder in ("agentclient", "policyhub", "tests/support"):
-        shutil.copytree(CHECKOUT / folder, copy / folder)
-    shutil.copy(CHECKOUT / "tests/__init__.py", copy / "tests")
+    copy = copy_source(tmp_path_factory.mktemp("source"))
     table = copy / "agentclient/engine/kinds/__init__.py"
     table.write_text(table.read_text().replace("TOPICS = {\n", "TOPICS = {\n" + TABLE_LINE))
     (copy / "agentclient/engine/kinds/service.py").write_text(ENGINE_MODULE)
