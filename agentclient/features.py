@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from agentclient.agents import counterparts, registry
 from agentclient.engine import conditions, kinds, narrowed
-from agentclient.policy.messages import COUNTS_EXEMPTIONS
-from agentclient.policy.release import Release
+from agentclient.policy.messages import COUNTS_EXEMPTIONS, LISTS_TOOLS
+from agentclient.policy.release import AgentSettings, Release
 
 FEATURES = frozenset(
     {
@@ -13,13 +13,18 @@ FEATURES = frozenset(
         *(f"rule:{kind}:{it}" for kind in kinds.names() for it in kinds.load(kind).LATER_FIELDS),
         *(f"when:{name}" for name in conditions.MODULES),
         *(f"hook:agents:{name}" for name in (counterparts.ALL, *registry.NAMES)),
+        *(f"agent_settings:{name}" for name in AgentSettings.__annotations__),
         COUNTS_EXEMPTIONS,
+        LISTS_TOOLS,
         narrowed.FEATURE,
         "context",
+        "context:always",
         "hook:run",
         "hook:script",
+        "mcp_servers",
         "repos",
         "rewrite",
+        "skills",
         "supervise:drift",
         "supervise:loops",
     }
@@ -46,6 +51,10 @@ def _used(release: Release) -> Iterator[str]:
             yield from (f"rule:{rule['kind']}:{it}" for it in later)
     if release["context"]:
         yield "context"
+    if any(context["at"] == "always" for context in release["context"]):
+        yield "context:always"
+    yield from (f"agent_settings:{name}" for name in release.get("agent_settings", ()))
+    yield from (field for field in ("mcp_servers", "skills") if release.get(field))
     if release["repos"] or release["except_repos"]:
         yield "repos"
     for hooks in release["hooks"].values():

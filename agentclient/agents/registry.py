@@ -1,10 +1,12 @@
 """The list of agents, and the loading of each one's modules.
 
-An agent is one line in `NAMES`, and a folder of that name here with three modules:
+An agent is one line in `NAMES`, and a folder of that name here with five modules:
 
 - `protocol` reads its payloads and writes its answers, as `agents.protocol.Agent` describes;
 - `wiring` has a `WIRING`, which says what to write where so that it calls the gate;
-- `settings` has a `LAYOUT`, which says where it keeps settings and transcripts.
+- `settings` has a `LAYOUT`, which says where it keeps settings and transcripts;
+- `setup` has a `SETUP`, which says how a policy's agent setup is written for it;
+- `tools` has a `TOOLS`, which says where it keeps its version, MCP servers, skills and plugins.
 
 The gate imports only `protocol`, so that module and the folder's `__init__` keep to built-ins.
 """

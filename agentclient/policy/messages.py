@@ -8,6 +8,7 @@ body is a `Refusal`; 429 and 503 carry Retry-After.
     POST check-in          CheckIn -> CheckInAnswer
     GET  targets/<digest>  the index or one of the device's releases, by SHA-256
     POST events            Batch (may be gzipped) -> Receipt
+    POST tools             ToolList -> no body; only when a check-in's answer asks for it
     POST requests          ExemptionRequest -> RequestOutcome
 """
 
@@ -28,8 +29,14 @@ MAX_OTHER_MATCHES = 100
 MAX_EXEMPTION_USES = 20  # in one `Counts`
 # The feature of a client that reports the uses of exemptions.
 COUNTS_EXEMPTIONS = "count:exemptions"
+# The feature of a client that knows the setting `collect_tools`.
+LISTS_TOOLS = "list:tools"
+MAX_TOOLS = 1_000  # in one `ToolList`
+MAX_TOOL_TEXT = 200  # characters in a tool's name, identity or version
+MAX_CALLED_SERVERS = 50  # in one `Counts`
 
 Scope: TypeAlias = Literal["system", "user", "plugin"]
+ToolKind: TypeAlias = Literal["mcp", "skill", "plugin", "agent"]
 
 
 class Message(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -105,6 +112,28 @@ class ForeignHook(Message, kw_only=True):
     voids_file: bool = False
 
 
+class Tool(Message, kw_only=True, frozen=True, order=True):
+    """An agent, or something that it is set up with. It holds no argument, path or content."""
+
+    kind: str  # a `ToolKind`. A server passes over the kinds of later clients.
+    name: str
+    agent: str
+    identity: str = ""  # a remote server's host, or a local one's package or program
+    version: str = ""
+    digest: str = ""  # SHA-256 in hex, of nothing that may be secret
+
+
+class ToolList(Message, kw_only=True):
+    """All of a device's tools. It is too long for every check-in, which carries its digest."""
+
+    tools: list[Tool] = []  # sorted, and each once
+    omitted: int = 0  # that the list had no room for
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self)).hexdigest()
+
+
 class Report(Message, kw_only=True):
     """The device's state. It changes only when something happened, so the server can skip it."""
 
@@ -119,6 +148,7 @@ class Report(Message, kw_only=True):
     problems: list[Problem] = []
     foreign_hooks: list[ForeignHook] = []
     foreign_hooks_omitted: int = 0  # that the list had no room for
+    tools_digest: str = ""  # of its `ToolList`; empty while `collect_tools` is off
     paused_until: int = 0
     pause_reason: str = ""
     uncovered_wsl: list[str] = []
@@ -153,6 +183,8 @@ class CheckInAnswer(Message, kw_only=True):
     requests: list[RequestOutcome] = []
     # For a clone: the record and credential that are its own from now on.
     reissued: Enrolled | None = None
+    # The server holds another list than the one that the report's `tools_digest` names.
+    wants_tools: bool = False
 
 
 class Match(Message, kw_only=True):
@@ -184,6 +216,9 @@ class Finding(Message, kw_only=True, tag="finding", tag_field="kind"):
     amends: str = ""
     # The developer answered its asks with `policyhub-agent allow`, under the same `reference`.
     allowed_once: bool = False
+    # Of an MCP call, and only under the setting `collect_tools`.
+    mcp_server: str = ""
+    mcp_tool: str = ""
 
 
 class ExemptionUse(Message, kw_only=True):
@@ -207,6 +242,7 @@ class Counts(Message, kw_only=True, tag="counts", tag_field="kind"):
     errors: int = 0
     latency: dict[str, int] = {}  # calls by bucket: an upper bound in milliseconds, or "inf"
     exemptions: list[ExemptionUse] = []
+    mcp_calls: dict[str, int] = {}  # by the server's name in its `Tool`, under `collect_tools`
     amendment: Finding | None = None  # one that is no stricter than the finding that it `amends`
 
 

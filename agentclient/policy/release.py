@@ -36,7 +36,7 @@ class Rule(TypedDict):
 
 class Context(TypedDict):
     id: str
-    at: Literal["start", "prompt", "read", "subagent", "stop"]
+    at: Literal["always", "start", "prompt", "read", "subagent", "stop"]
     text: str
     when: NotRequired[str]
     paths: NotRequired[list[str]]
@@ -75,6 +75,21 @@ class Supervision(TypedDict):
     follow_up: bool
 
 
+class AgentSettings(TypedDict, total=False):
+    bypass_permissions: bool
+    only_listed_mcp_servers: bool
+    claude_organization: str
+    codex_workspaces: list[str]
+
+
+class McpServer(TypedDict, total=False):
+    """A remote server has a `url`. A local one has a `command` and `args`."""
+
+    url: str
+    command: str
+    args: list[str]
+
+
 class Release(TypedDict):
     format: int
     name: str
@@ -92,6 +107,9 @@ class Release(TypedDict):
     hooks: dict[str, list[Hook]]  # by Cursor event
     scripts: dict[str, str]
     supervision: NotRequired[Supervision]
+    agent_settings: NotRequired[AgentSettings]
+    mcp_servers: NotRequired[dict[str, McpServer]]  # by name
+    skills: NotRequired[dict[str, dict[str, str]]]  # by name, each file's path and text
     packs: NotRequired[dict[str, int]]  # the versions above 1, by pack; only the server reads it
 
 
@@ -104,6 +122,7 @@ class Settings(TypedDict):
     agents: list[str]  # which clients that wire only the agents that they find wire as well
     except_agents: NotRequired[list[str]]
     extra_events: list[str]
+    collect_tools: NotRequired[bool]  # off if absent
 
 
 class Exemption(TypedDict):
