@@ -112,7 +112,7 @@ class ForeignHook(Message, kw_only=True):
     voids_file: bool = False
 
 
-class Tool(Message, kw_only=True, frozen=True, order=True):
+class Tool(msgspec.Struct, kw_only=True, omit_defaults=True, frozen=True, order=True):
     """An agent, or something that it is set up with. It holds no argument, path or content."""
 
     kind: str  # a `ToolKind`. A server passes over the kinds of later clients.
