@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from agentclient.engine import guard, narrowed, scope
+from agentclient.engine import built_in, narrowed, scope
 from agentclient.engine.compiled import Compiled
 from agentclient.engine.disk import DiskPlace
 from agentclient.engine.place import Place
@@ -67,7 +67,7 @@ def of_denial(machine: Machine, policy: Compiled, denial: Entry) -> dict[str, An
         _logged_rule(match, sources.get(name), policy, place) for name, match in matches.items()
     ]
     outdated = [
-        it["rule"] for it in rules if it["release"] is None and it["rule"] not in guard.MESSAGES
+        it["rule"] for it in rules if it["release"] is None and it["rule"] not in built_in.MESSAGES
     ]
     notes = [f"The release that held {name} is no longer in force here." for name in outdated]
     notes += [f"The exemption {one} lifted {rule}." for one, rule in denial.exemptions.items()]
@@ -124,7 +124,7 @@ def _logged_rule(
         "exempt_for": [],
         "matched": "",
         "in_script": "",
-        "message": guard.MESSAGES.get(match.rule, ""),
+        "message": built_in.MESSAGES.get(match.rule, ""),
         "contact": "",
     }
     if source is None:

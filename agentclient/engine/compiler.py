@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import marshal
 
-from agentclient.engine import kinds, narrowed
+from agentclient.engine import built_in, kinds, narrowed
 from agentclient.engine.compiled import Compiled
 
 TYPE_CHECKING = False
@@ -37,6 +37,7 @@ def compile_policy(policy: Policy) -> Compiled:
             data["rules"].append(pack((rank, rule)))
         if release["mode"] == "enforce":
             _add_enforced(data, index, rank, release)
+    _add_limit_on_servers(data, index, policy)
     data["index"] = {topic: pack(keys) for topic, keys in index.items()}
     for exemption in policy["exemptions"]:
         data["exemptions"].setdefault(exemption["rule"], []).append(exemption)
@@ -81,6 +82,25 @@ def _origin(release: Release, digest: str) -> Origin:
     if "supervision" in release:
         origin["supervision"] = release["supervision"]
     return origin
+
+
+def _add_limit_on_servers(
+    data: CompiledData, index: dict[str, list[tuple[str, int]]], policy: Policy
+) -> None:
+    """Adds the rule for `only_listed_mcp_servers`, since users can widen some agents' lists."""
+    from agentclient.policy import agent_setup  # The gate imports this module for `compile_alone`.
+
+    setup = agent_setup.merge(policy["sets"])
+    if not setup.limited_by:
+        return
+    contact = next(it["contact"] for it in policy["sets"] if it["name"] == setup.limited_by)
+    match = {"none_of": [*setup.mcp_servers.values()]}
+    rule = built_in.rule(built_in.UNLISTED_SERVER_RULE, "mcp", match, "high")
+    rank = len(data["origins"])
+    data["origins"].append(built_in.origin(contact))
+    data["enforcing"].setdefault("mcp", []).append(rank)
+    index.setdefault("mcp", []).append(("", len(data["rules"])))
+    data["rules"].append(pack((rank, rule)))
 
 
 def _add_enforced(

@@ -6,7 +6,8 @@ the folders in which that keeps its questions and passes.
 
 from __future__ import annotations
 
-from agentclient.engine import globs
+from agentclient.engine import built_in, globs
+from agentclient.engine.built_in import COMMAND_RULE, STORE_RULE
 from agentclient.engine.verdict import Hit
 from agentclient.errors import LimitError
 from agentclient.machine import Machine
@@ -17,21 +18,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from agentclient.engine.action import Action
-    from agentclient.engine.compiled import Compiled, Origin
+    from agentclient.engine.compiled import Compiled
     from agentclient.engine.place import Place
-    from agentclient.policy.release import Rule
     from agentclient.shell.commands import Command
-
-COMMAND_RULE, STORE_RULE = "built-in/allow-command", "built-in/allow-store"
-MESSAGES = {
-    COMMAND_RULE: (
-        "An agent may not run policyhub-agent allow. Ask the user to run it in their own terminal."
-    ),
-    STORE_RULE: (
-        "An agent may not change the files of policyhub-agent allow. Ask the user to run that "
-        "command in their own terminal."
-    ),
-}
 
 _CLIENTS = (
     "policyhub-agent",
@@ -92,25 +81,8 @@ def hits(policy: Compiled, action: Action, place: Place) -> list[Hit]:
 
 
 def _hit(policy: Compiled, name: str, subject: str) -> Hit:
-    rule: Rule = {
-        "id": name,
-        "kind": "shell" if name == COMMAND_RULE else "file",
-        "match": {},
-        "unless": [],
-        "action": "deny",
-        "message": MESSAGES[name],
-        "severity": "critical",
-    }
-    origin: Origin = {
-        "name": "built-in",
-        "number": 0,
-        "digest": "",
-        "layer": "enterprise",
-        "mode": "enforce",
-        "contact": next((it["contact"] for it in policy.origins if it["contact"]), ""),
-        "repos": [],
-        "except_repos": [],
-    }
+    rule = built_in.rule(name, "shell" if name == COMMAND_RULE else "file", {}, "critical")
+    origin = built_in.origin(next((it["contact"] for it in policy.origins if it["contact"]), ""))
     return Hit(len(policy.data["rules"]) + (name == STORE_RULE), rule, origin, subject)
 
 

@@ -86,7 +86,7 @@ _ANSWERED = (
         "sessionStart",
         "start",
         context=Capability("documented", caveat="Cursor does not wait, and sometimes loses it."),
-        carries=("start",),
+        carries=("always", "start"),
     ),
     Point("postToolUse", "after", context=_DOCUMENTED),
     Point("postToolUseFailure", "after", context=_DOCUMENTED),

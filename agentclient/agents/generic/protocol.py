@@ -56,7 +56,7 @@ def _before(can: list[Any]) -> Point:
 POINTS = {
     point.event: point
     for point in (
-        Point("start", "start", context=_PROMISED, carries=("start",), fails=_FAILS),
+        Point("start", "start", context=_PROMISED, carries=("always", "start"), fails=_FAILS),
         Point(
             "prompt",
             "prompt",

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from agentclient.engine.action import Action, Mcp
     from agentclient.engine.kinds.base import Found
-    from agentclient.policy.release import Matcher, Rule
+    from agentclient.policy.release import Matcher, McpServer, Rule
 
 _DEFAULT_PORTS = {"http": "80", "https": "443", "ws": "80", "wss": "443"}
 
@@ -49,7 +49,8 @@ class McpRules(RuleKind):
 
 def is_about_servers(rule: Rule) -> bool:
     matchers = (rule["match"], *rule["unless"])
-    return any(m.get(field) for m in matchers for field in ("servers", "urls", "commands"))
+    named = any(m.get(field) for m in matchers for field in ("servers", "urls", "commands"))
+    return named or "none_of" in rule["match"]
 
 
 def _fits(matcher: Matcher, call: Mcp) -> bool:
@@ -59,11 +60,32 @@ def _fits(matcher: Matcher, call: Mcp) -> bool:
             return False
     if matcher.get("urls") and not any(_is_url(glob, call.url) for glob in matcher["urls"]):
         return False
+    # Only the client's built-in rule has this field.
+    if any(_is_server(server, call) for server in matcher.get("none_of", ())):
+        return False
     if matcher.get("regex"):
         from agentclient.engine import regexes
 
         return any(regexes.occurs(matcher["regex"], text) for text in _texts(call.arguments))
     return True
+
+
+def _is_server(server: McpServer, call: Mcp) -> bool:
+    """Whether the call goes to exactly this server. Its name proves nothing: a user can take it."""
+    if "url" in server:
+        return not call.command and _address(call.url) == _address(server["url"])
+    return not call.url and _words(call.command) == _words(server["command"], *server["args"])
+
+
+def _address(url: str) -> tuple[str, ...]:
+    address, _, query = url.partition("?")
+    scheme, host, port, path = _parts(address.replace("\\", "/").partition("#")[0])
+    return scheme, host, port or _DEFAULT_PORTS.get(scheme, ""), path, query
+
+
+def _words(*parts: str) -> list[str]:
+    """A launch line's words. Agents join them with spaces, and may quote those that hold one."""
+    return [word.strip("'\"") for word in " ".join(parts).split()]
 
 
 def _texts(arguments: object) -> Iterator[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agentclient.engine.guard import COMMAND_RULE, STORE_RULE
+from agentclient.engine.built_in import COMMAND_RULE, STORE_RULE
 from agentclient.ledger import spool
 from tests.support.policy import ScratchDevice, rule
 
