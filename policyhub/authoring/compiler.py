@@ -8,7 +8,15 @@ from typing import cast
 
 from agentclient.agents.counterparts import ALL
 from agentclient.agents.cursor.config import ENTRY_KEYS
-from agentclient.policy.release import Context, Devices, Hook, Release, Rule
+from agentclient.policy.release import (
+    AgentSettings,
+    Context,
+    Devices,
+    Hook,
+    McpServer,
+    Release,
+    Rule,
+)
 from agentclient.policy.selection import FORMAT
 from policyhub.authoring import braces, packs
 from policyhub.authoring.kinds import KINDS
@@ -57,6 +65,7 @@ def compile_set(written: Written) -> Release:
             },
             "follow_up": supervise.get("follow_up", False),
         }
+    _add_agent_setup(release, written)
     return release
 
 
@@ -103,6 +112,35 @@ def pack_rules(set_name: str, use: Written) -> Iterator[Rule]:
         if rule["id"] not in skipped:
             unless = {"unless": rule["unless"] + added[rule["id"]]}
             yield compile_rule(f"{set_name}/{pack.name}.", rule | action | unless)
+
+
+def _add_agent_setup(release: Release, written: Written) -> None:
+    """Adds what has an effect. The rest goes unsaid, so that older clients still take the set."""
+    if settings := _agent_settings(written.get("agent_settings", {})):
+        release["agent_settings"] = settings
+    if servers := written.get("mcp_servers"):
+        release["mcp_servers"] = {name: compile_server(it) for name, it in servers.items()}
+    if skills := written.get("skills"):
+        release["skills"] = skills
+
+
+def _agent_settings(written: Written) -> AgentSettings:
+    settings: AgentSettings = {}
+    if written.get("bypass_permissions") is False:
+        settings["bypass_permissions"] = False
+    if written.get("only_listed_mcp_servers"):
+        settings["only_listed_mcp_servers"] = True
+    if organization := written.get("claude_organization"):
+        settings["claude_organization"] = organization.lower()
+    if workspaces := written.get("codex_workspaces"):
+        settings["codex_workspaces"] = sorted(set(workspaces))
+    return settings
+
+
+def compile_server(written: Written) -> McpServer:
+    if "url" in written:
+        return {"url": written["url"]}
+    return {"command": written["command"], "args": written.get("args", [])}
 
 
 def _expanded(holder: Written) -> Written:

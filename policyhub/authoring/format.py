@@ -1,6 +1,6 @@
 """The policy format: every field, once. The reader, the JSON Schema and the forms all use this.
 
-The fields of each kind of rule come from `kinds`.
+The fields of each kind of rule come from `kinds`, and those of agent setup from `setup_format`.
 """
 
 import re
@@ -14,6 +14,7 @@ from policyhub.authoring.document import Node
 from policyhub.authoring.kinds import KINDS
 from policyhub.authoring.problem_log import ProblemLog
 from policyhub.authoring.problems import Path
+from policyhub.authoring.setup_format import AGENT_SETTINGS, MCP_SERVER, SET_HINTS, SKILL
 from policyhub.authoring.shapes import (
     FLAGS,
     WORDS,
@@ -36,7 +37,7 @@ SCHEMA = 1
 MAX_RULES = 5000
 SYSTEMS: tuple[OS, ...] = ("linux", "macos", "windows")
 ACTIONS = ("deny", "ask", "record", "rewrite")
-MOMENTS = ("start", "prompt", "read", "subagent", "stop")
+MOMENTS = ("start", "prompt", "read", "subagent", "stop", "always")
 SEVERITIES = ("low", "medium", "high", "critical")
 
 NAME = Text(
@@ -160,7 +161,7 @@ PACK_USE = Record(
 CONTEXT = Record(
     {
         "id": (ID, "A short name."),
-        "at": (Choice(MOMENTS), "When it is given."),
+        "at": (Choice(MOMENTS), "When it is given. `always` goes into the agent's instructions."),
         "text": (Text(), "The advice: at most 8 KiB."),
         "when": (Text(), "At prompt: RE2 that the prompt must match."),
         "paths": (WORDS, "At read: globs for the file."),
@@ -236,6 +237,9 @@ SET = Record(
         "packs": (Many(PACK_USE, empty=True), "Ready-made rules."),
         "rules": (Many(RULE, empty=True), "The set's own rules."),
         "context": (Many(CONTEXT, empty=True), "Advice for the model."),
+        "agent_settings": (AGENT_SETTINGS, "What the agents' own settings are held to."),
+        "mcp_servers": (Table(MCP_SERVER), "MCP servers that every agent gets, by name."),
+        "skills": (Table(SKILL), "Skills that every agent gets: by name, each file's text."),
         "hooks": (Table(Many(HOOK, empty=True), known=EVENTS), "Hooks, by Cursor's event."),
         "scripts": (Table(Text()), "Signed files for `script` hooks, by name."),
         "supervise": (SUPERVISE, "Notice an agent that is stuck or straying."),
@@ -246,6 +250,7 @@ SET = Record(
         "settings": "Settings are fleet-wide: change them in the console or the API.",
         "exemptions": "Exemptions are fleet-wide: grant them in the console or the API.",
         "areas": "Write `supervise: {signals: [drift], areas: {...}}`.",
+        **SET_HINTS,
     },
 )
 

@@ -223,9 +223,12 @@ class Record(Shape):
     short: str = ""  # the field that a value other than a map stands for
     others: Shape | None = None  # reads keys that are not listed; without it they are errors
     hints: dict[str, str] = field(default_factory=dict)  # the fix for a well-known wrong key
+    empty: bool = False  # whether nothing may stand for a map with no fields
 
     def read(self, node: Node, path: Path, log: ProblemLog) -> dict[str, Any] | None:
         if not isinstance(node.value, dict):
+            if self.empty and node.is_null:
+                return {}
             if self.short:
                 return {self.short: self.fields[self.short][0].read(node, path, log)}
             fix = f"Write a map with fields such as {', '.join(list(self.fields)[:4])}."
@@ -254,7 +257,7 @@ class Record(Shape):
 
     def schema(self) -> Schema:
         schema: Schema = {
-            "type": "object",
+            "type": ["object", "null"] if self.empty else "object",
             "properties": {
                 key: {"description": description, **shape.schema()}
                 for key, (shape, description) in self.fields.items()
