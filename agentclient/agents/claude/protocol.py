@@ -42,6 +42,8 @@ FOLDERS: dict[OS, str] = {
     "macos": "/Library/Application Support/ClaudeCode",
     "windows": r"C:\Program Files\ClaudeCode",
 }
+# A drop-in apart from that of the hooks, so that a value that Claude Code refuses costs no hook.
+SETUP_FILE = "policyhub-setup.json"
 
 _TESTED = Capability("tested", "2.1.358")
 POINTS = {

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from agentclient.agents import nested_entries
-from agentclient.agents.claude.protocol import FOLDERS, NAME
+from agentclient.agents.claude.protocol import FOLDERS, NAME, SETUP_FILE
 from agentclient.agents.claude.settings import has_policy, managed_files
 from agentclient.agents.entries import HookEntry
 from agentclient.agents.wiring import Fallback, Launcher, Wiring
@@ -28,7 +28,8 @@ def _format(machine: Machine, settings: Settings, repair: bool) -> JsonHooks:
     if not repair:
         return JsonHooks(repair=False)
     # Beside an administrator's own file, whether a host has a say is that file's choice.
-    others = (it for it in managed_files(machine) if os.path.basename(it.path) != _OURS)
+    ours = (_OURS, SETUP_FILE)
+    others = (it for it in managed_files(machine) if os.path.basename(it.path) not in ours)
     return _DropIn(repair=True, switched=not any(map(has_policy, others)))
 
 

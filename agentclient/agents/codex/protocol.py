@@ -41,6 +41,11 @@ CAVEATS = {
     ),
     "session.email_domains": "Codex does not say which account it uses.",
 }
+FOLDERS: dict[OS, str] = {
+    "linux": "/etc/codex",
+    "macos": "/etc/codex",
+    "windows": r"C:\ProgramData\OpenAI\Codex",
+}
 
 _TESTED = Capability("tested", "0.177.3")
 POINTS = {
