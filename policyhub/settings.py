@@ -42,6 +42,7 @@ APPS = [
     "inventory",
     "telemetry",
     "reports",
+    "tools",
     "devices",
     "editor",
     "kits",

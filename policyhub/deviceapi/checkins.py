@@ -20,6 +20,7 @@ from policyhub.fleet import duplicates
 from policyhub.fleet.models import Device, Heartbeat, Standing
 from policyhub.inventory import matching
 from policyhub.policies import delivery
+from policyhub.tools import lists
 
 # An answer is worked out afresh at least this often, at a time of its own for each device.
 _ANSWER_SECONDS = (3 * 3600, 6 * 3600)
@@ -51,6 +52,7 @@ class CachedAnswer(msgspec.Struct):
     groups: list[str]
     channels: dict[str, Channel]
     requests: list[RequestOutcome]
+    wants_tools: bool = False
 
     @property
     def outlasts_publish(self) -> bool:
@@ -95,6 +97,7 @@ def check_in(credential: str, body: bytes) -> CheckInAnswer:
         channels=cached.channels,
         requests=cached.requests,
         reissued=reissued,
+        wants_tools=cached.wants_tools and signed_state.collects_tools,
     )
 
 
@@ -167,6 +170,7 @@ def _full_check_in(
         device.groups,
         signed_state.channels(name, device.groups),
         signed_state.requests(name),
+        signed_state.collects_tools and lists.is_wanted(device, report.tools_digest),
     )
     expires = now.timestamp() + random.uniform(*_ANSWER_SECONDS)
     Heartbeat.objects.filter(pk=device.pk).update(

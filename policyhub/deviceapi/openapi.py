@@ -18,15 +18,19 @@ _POSTS = {
 
 @cache
 def document() -> bytes:
-    kinds = [messages.Refusal, *(kind for pair in _POSTS.values() for kind in pair)]
+    kinds = [
+        messages.Refusal,
+        messages.ToolList,
+        *(kind for pair in _POSTS.values() for kind in pair),
+    ]
     references, schemas = msgspec.json.schema_components(
         kinds, ref_template="#/components/schemas/{name}"
     )
     content = {kind: _json(schema) for kind, schema in zip(kinds, references, strict=True)}
 
-    def responses(success: dict[str, Any]) -> dict[str, Any]:
+    def responses(success: dict[str, Any], status: str = "200") -> dict[str, Any]:
         return {
-            "200": {"description": "Done", **success},
+            status: {"description": "Done", **success},
             "default": {"description": "Refused", **content[messages.Refusal]},
         }
 
@@ -40,6 +44,13 @@ def document() -> bytes:
             }
         }
         for name, (sent, answered) in _POSTS.items()
+    }
+    paths["/device/v1/tools"] = {
+        "post": {
+            "operationId": "tools",
+            "requestBody": {"required": True, **content[messages.ToolList]},
+            "responses": responses({}, "204"),
+        }
     }
     digest = {"name": "digest", "in": "path", "required": True, "schema": {"type": "string"}}
     paths["/device/v1/targets/{digest}"] = {

@@ -1,6 +1,7 @@
 """The routes that clients call. `agentclient.policy.messages` is their contract."""
 
 import functools
+import hashlib
 import logging
 from collections.abc import Callable
 
@@ -16,6 +17,7 @@ from agentclient.policy.messages import (
     Enrollment,
     ExemptionRequest,
     Refusal,
+    ToolList,
 )
 from policyhub.accounts import audit
 from policyhub.accounts.permissions import public
@@ -26,6 +28,7 @@ from policyhub.fleet.models import Device
 from policyhub.inventory import matching
 from policyhub.policies import delivery, exemption_requests
 from policyhub.telemetry import intake
+from policyhub.tools import calls, lists
 
 log = logging.getLogger(__name__)
 
@@ -102,13 +105,29 @@ def target(request: HttpRequest, digest: str) -> HttpResponse:
 @route("POST")
 def events(request: HttpRequest) -> HttpResponse:
     device = credentials.device_for(credentials.digest_from(request))
-    settings = delivery.current().index["settings"]
+    signed_state = delivery.current()
+    settings = signed_state.index["settings"]
+    servers = calls.DeviceServers(device).identify if signed_state.collects_tools else None
     own = selection.assemble({}, device.system, settings=settings, groups=device.groups)["settings"]
     with overload.upload_slot():
         batch = wire.decode(wire.body(request, MAX_BATCH_BYTES), Batch)
         return wire.message_response(
-            intake.receive(device, batch, subjects=own["telemetry"] == "commands")
+            intake.receive(device, batch, subjects=own["telemetry"] == "commands", servers=servers)
         )
+
+
+@route("POST")
+def tools(request: HttpRequest) -> HttpResponse:
+    device = credentials.device_for(credentials.digest_from(request), Device.objects.all())
+    with overload.upload_slot():
+        body = wire.body(request, wire.MAX_TOOLS_BYTES)
+        sent = wire.decode(body, ToolList)
+        # A later client's digest covers fields that were dropped in reading.
+        reported = device.report.tools_digest if device.report else ""
+        is_reported = hashlib.sha256(body).hexdigest() == reported
+        if delivery.current().collects_tools:
+            lists.receive(device, sent, reported if is_reported else sent.digest)
+    return HttpResponse(status=204)
 
 
 @route("POST")

@@ -12,6 +12,7 @@ from policyhub.errors import Refused, TooLarge
 
 MAX_MESSAGE_BYTES = 2 * 1024 * 1024
 MAX_GROUPS = 500
+MAX_TOOLS_BYTES = 4 * 1024 * 1024
 
 # Longer text and lists are cut, not refused: a device with an odd name must still get its policy.
 _TEXT = {
@@ -26,6 +27,7 @@ _TEXT = {
     "program": 200,
     "name": 200,
     "digest": 100,
+    "tools_digest": 64,
     "code": 100,
 }
 _ITEMS = {"groups": MAX_GROUPS, "agents": 20, "layers": 20, "problems": 50, "releases": 10_000}

@@ -7,6 +7,7 @@ from policyhub.operations.models import Pulse
 from policyhub.policies.models import Request
 from policyhub.reports.models import Census
 from policyhub.telemetry import retention
+from policyhub.tools.models import Tool
 
 
 @periodic(60)
@@ -19,6 +20,11 @@ def apply_retention() -> None:
     old_requests = Request.objects.filter(created__lt=retention.cutoff(settings.RETENTION_DAYS))
     retention.blank(old_requests.exclude(command=""), "command")
     retention.purge_events()
+    # In one statement, so that a tool stays if a device reports it again meanwhile.
+    unused = Tool.objects.filter(
+        devices=0, last_added__lt=retention.cutoff(settings.RETENTION_DAYS)
+    )
+    retention.securely(lambda: unused.delete()[0])
     oldest = retention.cutoff(settings.HISTORY_DAYS)
     retention.erase(Period.objects.filter(end__lt=oldest))
     retention.erase(Census.objects.filter(day__lt=oldest.date()))

@@ -100,6 +100,13 @@ class SettingsForm(EditForm):
         widget=forms.RadioSelect,
     )
     telemetry_groups = _groups("Send commands only from", "With none ticked, from all devices.")
+    collect_tools = forms.BooleanField(
+        label="Collect tools",
+        required=False,
+        help_text="Devices list their agents, MCP servers, skills and plugins, and findings name "
+        "the MCP server and tool. Never arguments, variables, headers, paths or contents. Turning "
+        "it off deletes the lists, the counts of calls and the names in findings. Approvals stay.",
+    )
     except_agents = forms.MultipleChoiceField(
         label="Do not wire these agents",
         choices=settings.AGENTS,

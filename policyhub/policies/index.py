@@ -83,9 +83,11 @@ def named_releases(index: signed.Index) -> set[tuple[str, str]]:
     }
 
 
-def note_signed(index: signed.Index, digest: str, **_: Any) -> None:
+def note_signed(index: signed.Index, digest: str, is_first: bool, **_: Any) -> None:
     """Keep the history of what was signed when."""
     now = timezone.now()
+    if is_first:
+        _adopt(index["settings"])
     SignedIndex(digest, signed=now, settings=index["settings"]).save()
     _note_releases(index, now)
     ids = [int(entry["id"]) for entry in exemptions_in(index)]
@@ -93,6 +95,14 @@ def note_signed(index: signed.Index, digest: str, **_: Any) -> None:
     gone = Exemption.objects.filter(signed__isnull=False, dropped=None).exclude(pk__in=ids)
     gone.update(dropped=now)
     _finish_changes(index)
+
+
+def _adopt(first: signed.Settings) -> None:
+    """Store the settings in which a new install differs from the defaults."""
+    defaults, stored = default_settings().items(), configuration()
+    own = {name: value for name, value in first.items() if (name, value) not in defaults}
+    stored.settings = own | stored.settings
+    stored.save()
 
 
 def _note_releases(index: signed.Index, now: datetime) -> None:

@@ -23,6 +23,7 @@ MAX_LINGER_MS = 1_000
 _SHAPES: dict[str, Any] = {
     "telemetry": Literal["findings", "commands"],
     "telemetry_groups": list[str],
+    "collect_tools": bool,
     "on_error": Literal["deny", "allow"],
     "fail_closed": bool,
     "linger_ms": Annotated[int, msgspec.Meta(ge=0, le=MAX_LINGER_MS)],
@@ -33,8 +34,9 @@ _SHAPES: dict[str, Any] = {
 
 
 def approved() -> dict[str, Any]:
-    """Every setting. The index names `except_agents` only once it has been set."""
-    return {"except_agents": [], **index.settings()}
+    """Every setting. The index names the later ones only once they have been set."""
+    repository.initialize()
+    return {"except_agents": [], "collect_tools": False, **index.settings()}
 
 
 def propose(actor: Actor, values: Mapping[str, Any], note: str = "") -> Change | None:

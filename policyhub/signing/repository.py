@@ -15,13 +15,14 @@ from django.dispatch import Signal
 from django.utils import timezone
 from tuf.api import metadata as tuf
 
-from agentclient.policy.release import Index
+from agentclient.policy.release import Index, Settings
 from agentclient.policy.selection import FORMAT, INDEX_TARGET, default_settings
 from policyhub.accounts import audit
 from policyhub.signing import attestation, documents, keys, versions
 from policyhub.signing.models import KeyChange, Metadata, Pending, Repository, Target
 
 # Sent under the lock, with `index` and its `digest`, when a new targets.json has gone live.
+# `is_first` is true for that of a new install.
 index_signed = Signal()
 
 
@@ -171,7 +172,9 @@ def _create(repository: Repository) -> None:
     _store(root)
     roles = documents.changed_roles(None, root.signed)
     KeyChange.objects.create(version=1, actor="[server]", roles=roles)
-    empty: Index = {"format": FORMAT, "sets": {}, "settings": default_settings(), "exemptions": []}
+    # Only a new install starts with it on: an upgrade must not widen what is collected.
+    settings: Settings = {**default_settings(), "collect_tools": True}
+    empty: Index = {"format": FORMAT, "sets": {}, "settings": settings, "exemptions": []}
     _set_wanted({INDEX_TARGET: index_text(empty)})
     targets = _next_targets()
     keys.sign(targets, root.signed)
@@ -206,7 +209,7 @@ def _go_live(targets: tuf.Metadata[tuf.Targets]) -> None:
     _store(targets)
     refresh()
     index = json.loads(Target.objects.get(pk=named[INDEX_TARGET]).text)
-    index_signed.send(Repository, index=index, digest=named[INDEX_TARGET])
+    index_signed.send(Repository, index=index, digest=named[INDEX_TARGET], is_first=is_first)
 
 
 def _store(document: tuf.Metadata[Any]) -> str:

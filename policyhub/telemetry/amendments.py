@@ -24,6 +24,8 @@ def columns(finding: Finding) -> dict[str, Any]:
         "other_matches": msgspec.to_builtins(finding.other_matches),
         "omitted_matches": finding.omitted_matches,
         "allowed_once": finding.allowed_once,
+        "mcp_server": finding.mcp_server,
+        "mcp_tool": finding.mcp_tool,
     }
 
 
@@ -56,7 +58,9 @@ def merge(
 
 
 def _merge_into(event: Event, earlier: Event) -> None:
-    vars(event).update(columns(matches.merged(_finding(earlier), _finding(event))))
+    # Only one of an action's hooks may know the server, and it need not be the stricter.
+    names = {name: vars(event)[name] or vars(earlier)[name] for name in ("mcp_server", "mcp_tool")}
+    vars(event).update(columns(matches.merged(_finding(earlier), _finding(event))) | names)
     event.time, event.received = earlier.time, earlier.received
     event.group_lines, event.first_id = earlier.group_lines, earlier.first_id or earlier.pk
 

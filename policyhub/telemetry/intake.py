@@ -10,12 +10,18 @@ from policyhub.errors import Refused, TooLarge
 from policyhub.fleet.models import Device
 from policyhub.telemetry import amendments, chains, stream, tallies
 from policyhub.telemetry.models import Chain, Event, Kind
-from policyhub.telemetry.reading import EventReader
+from policyhub.telemetry.reading import EventReader, IdentifyServer
 
 
 @transaction.atomic
-def receive(device: Device, batch: Batch, *, subjects: bool) -> Receipt:
-    """Store a batch's new events. `subjects` is whether its commands and paths may be kept."""
+def receive(
+    device: Device, batch: Batch, *, subjects: bool, servers: IdentifyServer | None = None
+) -> Receipt:
+    """Store a batch's new events.
+
+    `subjects` is whether its commands and paths may be kept. Without `servers`, the names of MCP
+    servers and tools are dropped, and so are the counts of their calls.
+    """
     if len(batch.links) > MAX_BATCH_EVENTS:
         raise TooLarge(f"An upload may hold at most {MAX_BATCH_EVENTS:,} events.")
     if not (0 < len(batch.epoch) <= 100 and batch.epoch.isprintable()):
@@ -30,7 +36,7 @@ def receive(device: Device, batch: Batch, *, subjects: bool) -> Receipt:
         chain.seq = min(link.seq for link in links) - 1
     result = chains.follow(chain, links, _stored_hashes(chain, links))
 
-    reader = EventReader(device, chain, now, subjects=subjects)
+    reader = EventReader(device, chain, now, subjects=subjects, servers=servers)
     for link in result.new:
         reader.read(link)
     stored = len(result.new) - reader.set_aside

@@ -1,7 +1,11 @@
 from django.db import models
 from django.utils import timezone
 
+from agentclient.policy.messages import MAX_TOOL_TEXT
 from policyhub.fleet.models import Device
+
+# The events that name an MCP server or tool. A query must have this condition to use their index.
+NAMES_MCP = models.Q(mcp_server__gt="") | models.Q(mcp_tool__gt="")
 
 
 class Chain(models.Model):
@@ -74,6 +78,9 @@ class Event(models.Model):
     exemption = models.BigIntegerField(null=True, blank=True)  # the id of the one that was used
     # Whether the developer let the finding's asks pass with `policyhub-agent allow`.
     allowed_once = models.BooleanField(default=False, db_default=False)
+    # Those of a finding's MCP call, under the setting `collect_tools`.
+    mcp_server = models.CharField(max_length=MAX_TOOL_TEXT, blank=True, default="", db_default="")
+    mcp_tool = models.CharField(max_length=MAX_TOOL_TEXT, blank=True, default="", db_default="")
 
     class Meta:
         indexes = [
@@ -86,6 +93,7 @@ class Event(models.Model):
                 condition=models.Q(exemption__isnull=False),
                 name="telemetry_uses",
             ),
+            models.Index(fields=["mcp_server", "time"], condition=NAMES_MCP, name="telemetry_mcp"),
         ]
 
     def __str__(self) -> str:
@@ -130,6 +138,7 @@ class Measure(models.TextChoices):
     LATENCY = "latency"  # the bucket's upper bound in milliseconds
     HOOK_FAILURE = "hook-failure"  # the hook; its outcome
     SIGNAL = "signal"  # the signal; its outcome
+    MCP_CALLS = "mcp-calls"  # the server's name; which server of that name, if that is known
 
 
 class Tally(models.Model):

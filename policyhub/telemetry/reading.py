@@ -1,8 +1,9 @@
 """From the events of one upload to rows and daily totals."""
 
 from collections import Counter
+from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -20,6 +21,8 @@ _MAX_BUCKETS = 50
 _MAX_ID = 2**62
 _OLDEST = timedelta(days=730)
 
+# From an agent and an MCP server's name, the `outcome` under which its calls are counted.
+IdentifyServer: TypeAlias = Callable[[str, str], str]
 _Match = TypeVar("_Match", Finding, messages.Match)
 _decode = msgspec.json.Decoder(messages.Event).decode
 
@@ -27,7 +30,15 @@ _decode = msgspec.json.Decoder(messages.Event).decode
 class EventReader:
     """Collects `events` and `totals`. A body that cannot be read is set aside, without its text."""
 
-    def __init__(self, device: Device, chain: Chain, now: datetime, *, subjects: bool) -> None:
+    def __init__(
+        self,
+        device: Device,
+        chain: Chain,
+        now: datetime,
+        *,
+        subjects: bool,
+        servers: IdentifyServer | None,
+    ) -> None:
         self.events: list[Event] = []
         self.totals: Counter[tallies.TallyKey] = Counter()
         self.amends: dict[int, str] = {}  # a reference, by the position of the event
@@ -35,6 +46,7 @@ class EventReader:
         self._now = now
         self._believable = range(int((now - _OLDEST).timestamp()), int(now.timestamp()) + 1)
         self._subjects = subjects
+        self._servers = servers
         self._shard = device.pk % tallies.SHARDS
         self._shared = {
             "device_id": device.pk,
@@ -92,6 +104,8 @@ class EventReader:
         match event:
             case Finding():
                 finding = _bounded(event if self._subjects else replace(event, subject=""))
+                if self._servers is None:
+                    finding = replace(finding, mcp_server="", mcp_tool="")
                 return amendments.columns(finding) | {"amends": _cut(event.amends, 64)}
             case HookFailure():
                 fields = _named(Kind.HOOK_FAILURE, "", event.hook, event.outcome)
@@ -109,6 +123,9 @@ class EventReader:
             day = today
         if len(counts.latency) > _MAX_BUCKETS:
             raise ValueError("too many latency buckets")
+        if len(counts.mcp_calls) > messages.MAX_CALLED_SERVERS:
+            raise ValueError("too many MCP servers")
+        calls = [(printable(name), _count(n)) for name, n in counts.mcp_calls.items()]
         amounts = [
             (Measure.ACTIONS, "", _count(counts.actions)),
             (Measure.ERRORS, "", _count(counts.errors)),
@@ -117,6 +134,19 @@ class EventReader:
         agent = _cut(counts.agent, 30)
         for measure, key, amount in amounts:
             self.totals[tallies.TallyKey(measure, day, key, agent, "", self._shard)] += amount
+        if self._servers:
+            for name, amount in calls:
+                which = self._servers(agent, name)
+                total = tallies.TallyKey(Measure.MCP_CALLS, day, name, agent, which, self._shard)
+                self.totals[total] += amount
+
+
+def printable(text: str, length: int = messages.MAX_TOOL_TEXT) -> str:
+    """A tool's text, cut, and without the characters that could hide or reorder what is shown."""
+    text = text[:length]
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
 
 
 def _bounded(finding: Finding) -> Finding:
@@ -128,6 +158,8 @@ def _bounded(finding: Finding) -> Finding:
         reference=_cut(finding.reference, 64),
         subject=_cut(finding.subject, MAX_SUBJECT),
         omitted_matches=_count(finding.omitted_matches),
+        mcp_server=printable(finding.mcp_server),
+        mcp_tool=printable(finding.mcp_tool),
     )
     if not finding.other_matches:
         return bounded

@@ -37,14 +37,14 @@ def erase(rows: QuerySet[Any]) -> int:
             total += deleted
         return total
 
-    return _securely(delete)
+    return securely(delete)
 
 
 def blank(rows: QuerySet[Any], field: str) -> None:
-    _securely(lambda: rows.update(**{field: ""}))
+    securely(lambda: rows.update(**{field: ""}))
 
 
-def _securely(change: Callable[[], int]) -> int:
+def securely(change: Callable[[], int]) -> int:
     """Leave no copy in SQLite's free pages or log. `change` says how many rows it touched."""
     _pragma("secure_delete = ON")
     if (changed := change()) and not connection.in_atomic_block:

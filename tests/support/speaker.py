@@ -34,6 +34,11 @@ def finding(**fields):
     return m.Finding(**usual | who | fields)
 
 
+def tool(name="tickets", **fields):
+    usual = {"kind": "mcp", "agent": "cursor", "identity": "mcp.example.com", "digest": "a" * 64}
+    return m.Tool(name=name, **usual | fields)
+
+
 def versions_in(answer):
     documents = [json.loads(text)["signed"] for text in answer.metadata.values()]
     return {signed["_type"]: signed["version"] for signed in documents}
@@ -113,6 +118,14 @@ class Speaker:
         ]
         self.check_in(self._versions, releases=held, index=self._index_digest, agents=[agent()])
         return {name: pointer["number"] for name, pointer in due.items()}
+
+    def has(self, *tools, omitted=0):
+        """Report these tools, and send their list if the server asks for it."""
+        listed = m.ToolList(tools=sorted(tools), omitted=omitted)
+        if self.check_in(features=[m.LISTS_TOOLS], tools_digest=listed.digest).wants_tools:
+            response = self.post("tools", listed)
+            assert response.status_code == 204, response.content
+        return self
 
     def request_exemption(self, **fields):
         """The server's response to a developer's request, by default for `base/no-rm`."""

@@ -23,6 +23,10 @@ def _names(**options: Any) -> serializers.ListField:
 class SettingsSerializer(serializers.Serializer[Any]):
     telemetry = serializers.ChoiceField(["findings", "commands"])
     telemetry_groups = _names(help_text="Limits the `commands` level. Empty means all devices.")
+    collect_tools = serializers.BooleanField(
+        help_text="Whether devices list their tools, and findings name MCP servers and tools. "
+        "Turning it off deletes what was collected."
+    )
     on_error = serializers.ChoiceField(["deny", "allow"])
     fail_closed = serializers.BooleanField()
     linger_ms = serializers.IntegerField(min_value=0, max_value=settings.MAX_LINGER_MS)

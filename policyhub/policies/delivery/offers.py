@@ -50,6 +50,10 @@ class SignedState:
     def root_sha256(self) -> str:
         return documents.digest(self.first_root)
 
+    @property
+    def collects_tools(self) -> bool:
+        return self.index["settings"].get("collect_tools", False)
+
     @cached_property
     def groups(self) -> frozenset[str]:
         """The groups that bear on what a device gets."""
