@@ -1,0 +1,25 @@
+"""Where Copilot CLI keeps its version, MCP servers, skills and plugins."""
+
+from agentclient.agents.tools import PluginNames, Plugins, Servers, ToolPlaces, VersionFolders
+
+_SETTINGS = (
+    "~/.copilot/settings.json",
+    "./.github/copilot/settings.json",
+    "./.github/copilot/settings.local.json",
+    "/etc/github-copilot/managed-settings.json",
+)
+# It unpacks itself, and its updates, into one of these.
+_CACHES = ("~/.cache/copilot", "~/Library/Caches/copilot", "~/AppData/Local/copilot", "~/.copilot")
+
+TOOLS = ToolPlaces(
+    servers=[Servers("~/.copilot/mcp-config.json"), Servers("./.github/mcp.json")],
+    skills=["~/.copilot/skills", "./.github/skills"],
+    plugins=[
+        Plugins("~/.copilot/installed-plugins/*/*"),
+        *(PluginNames(path, "enabledPlugins", "extraKnownMarketplaces") for path in _SETTINGS),
+    ],
+    packages=["@github/copilot"],
+    homebrew=["Caskroom/copilot-cli"],
+    versions=[VersionFolders(f"{folder}/pkg/*/*") for folder in _CACHES],
+    shared=[Servers("./.mcp.json"), "~/.agents/skills", "./.agents/skills", "./.claude/skills"],
+)
