@@ -67,6 +67,9 @@ class SetupSupport(NamedTuple):
     edits: Callable[[AgentSetup, Target], Iterable[Edit]]
     # For an install with root. Takes the server too where the field is `mcp_servers`.
     grade: Callable[[Field, McpServer | None], AgentGrade]
+    # For a machine-wide edit that would hide a developer's own of that name, the same edit in the
+    # home. While any home has someone else's there, every home gets that one in its place.
+    in_home: Callable[[AgentSetup, Edit], Edit | None] = lambda setup, edit: None
 
 
 def support_of(agent: str) -> SetupSupport:
