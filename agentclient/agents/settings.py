@@ -59,6 +59,8 @@ class SettingsLayout(NamedTuple):
     system: Callable[[Machine], Iterable[SettingsSource]] = lambda machine: ()
     home: Mapping[str, str] = {}  # each file below the home, and its layer
     project: Sequence[str] = ()
+    # Everyone's entries in a source.
+    hooks: Callable[[SettingsSource], Iterable[FileEntry]] = lambda source: source.entries
     switches: Sequence[str] = ()  # settings that turn hooks off, listed with other people's hooks
     obstacle_kinds: Mapping[str, ObstacleKind] = {}  # the text for each kind that `obstacles` gives
     # These two take the sources of the system, then of a home, then of a workspace.

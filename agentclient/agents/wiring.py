@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentclient.agents import registry
@@ -38,6 +39,8 @@ class Wiring(NamedTuple):
     format: Callable[[Machine, Settings, bool], HookFormat]
     entries: Callable[[Policy, Launcher], list[HookEntry]]
     fallback: Fallback | None = None
+    # Files that go into the launcher's folder: each one's name there, and where the client has it.
+    beside_launcher: Mapping[str, Path] = {}
 
     def found(self, machine: Machine) -> bool:
         """Whether it is installed for the whole machine. Each user's helper looks in their home."""

@@ -4,9 +4,11 @@ import os
 import shlex
 import sys
 import sysconfig
+from pathlib import Path
 
 import agentclient
 from agentclient import files
+from agentclient.agents.wiring import wirings
 from agentclient.errors import ClientError
 from agentclient.machine import Machine
 
@@ -43,16 +45,21 @@ def install(machine: Machine) -> bool:
         root=machine.root,
         home=machine.home,
     )
+    changed = False
+    for path, original in companions(machine).items():
+        changed |= files.write_atomic(path, original.read_bytes())
     if sys.platform == "win32":
         source = _beside(machine, ".py")
-        changed = files.write_atomic(source, program.encode())
+        changed |= files.write_atomic(source, program.encode())
         return write_executable(machine.launcher, f'-I -S "{source}"') | changed
     script = os.fsencode(_header(sys.executable) + program)
-    return files.write_atomic(machine.launcher, script, mode=0o755)
+    return files.write_atomic(machine.launcher, script, mode=0o755) | changed
 
 
 def make_inert(machine: Machine) -> None:
     """Make the launcher allow everything, for editors that still hold the old hooks."""
+    for path in companions(machine):
+        files.remove(path)
     if sys.platform == "win32":
         # Without its command line, the executable answers by itself.
         for suffix in (".cfg", ".py"):
@@ -69,7 +76,18 @@ def purge(machine: Machine) -> None:
 def parts(machine: Machine) -> list[str]:
     """The files that the launcher consists of."""
     suffixes = (".cfg", ".py") if sys.platform == "win32" else ()
-    return [machine.launcher, *(_beside(machine, suffix) for suffix in suffixes)]
+    own = [machine.launcher, *(_beside(machine, suffix) for suffix in suffixes)]
+    return [*own, *companions(machine)]
+
+
+def companions(machine: Machine, agent: str = "") -> dict[str, Path]:
+    """The files that one agent, or any, needs beside the launcher, each with its original."""
+    return {
+        os.path.join(os.path.dirname(machine.launcher), name): original
+        for wiring in wirings()
+        if agent in ("", wiring.name)
+        for name, original in wiring.beside_launcher.items()
+    }
 
 
 def unsafe_runtime() -> str | None:

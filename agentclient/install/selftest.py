@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 
+from agentclient import files
 from agentclient.agents.selftest import Probe
+from agentclient.install import launcher
 from agentclient.install.outcome import Command, InstallOutcome
 from agentclient.machine import Machine
 
@@ -24,6 +26,9 @@ def run(machine: Machine, outcome: InstallOutcome) -> None:
 
 
 def _problem(machine: Machine, agent: str, command: Command) -> str | None:
+    for path, original in launcher.companions(machine, agent).items():
+        if not files.holds(path, original.read_bytes(), 0o644):
+            return f"{os.path.basename(path)} is missing or has been changed"
     probe = Probe(agent)
     # Root can read what users cannot, so its own success would show little.
     lowered = _NOBODY if _can_lower(machine) else None

@@ -64,7 +64,7 @@ class Survey:
 
     def _hooks_in(self, source: SettingsSource) -> Iterator[ForeignHook]:
         if layer := _HOOK_LAYERS.get(source.layer):
-            yield from foreign_hooks.describe(self.agent, layer, source.entries)
+            yield from foreign_hooks.describe(self.agent, layer, self._layout.hooks(source))
             for name in filter(source.get, self._layout.switches):
                 yield foreign_hooks.switch(self.agent, layer, name)
 
