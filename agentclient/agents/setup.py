@@ -3,11 +3,13 @@
 The declarations are data. The installer writes them, and the server previews them.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from agentclient.agents import registry
 from agentclient.agents.grades import AgentGrade
+from agentclient.agents.obstacles import Obstacle
+from agentclient.agents.settings import SettingsSource
 from agentclient.policy.agent_setup import AgentSetup, Field
 from agentclient.policy.release import OS, McpServer
 
@@ -70,6 +72,10 @@ class SetupSupport(NamedTuple):
     # For a machine-wide edit that would hide a developer's own of that name, the same edit in the
     # home. While any home has someone else's there, every home gets that one in its place.
     in_home: Callable[[AgentSetup, Edit], Edit | None] = lambda setup, edit: None
+    # What in the system's settings keeps the setup from taking effect. Their kinds are in `LAYOUT`.
+    obstacles: Callable[[AgentSetup, Sequence[SettingsSource]], Iterable[Obstacle]] = (
+        lambda setup, sources: ()
+    )
 
 
 def support_of(agent: str) -> SetupSupport:

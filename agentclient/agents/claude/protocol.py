@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from os import listdir
 from os.path import basename, dirname, isfile, join
 
 from agentclient import lightjson
@@ -42,10 +43,9 @@ FOLDERS: dict[OS, str] = {
     "macos": "/Library/Application Support/ClaudeCode",
     "windows": r"C:\Program Files\ClaudeCode",
 }
-# A drop-in apart from that of the hooks, so that a value that Claude Code refuses costs no hook.
-SETUP_FILE = "policyhub-setup.json"
 
-_TESTED = Capability("tested", "2.1.358")
+TESTED_VERSION = "2.1.358"
+_TESTED = Capability("tested", TESTED_VERSION)
 POINTS = {
     point.event: point
     for point in (
@@ -253,7 +253,20 @@ def _server_tables(call: Call, source: str, os: OS) -> Iterator[dict[str, Any]]:
     if root and source in ("", "project"):
         yield mapping(load(root, ".mcp.json"), "mcpServers")
     if source in ("", "enterprise", "managed"):
-        yield mapping(load(FOLDERS[os], "managed-mcp.json"), "mcpServers")
+        system = FOLDERS[os]
+        yield mapping(load(system, "managed-mcp.json"), "mcpServers")
+        managed = [*managed_paths(system), *[join(folder, "remote-settings.json")] * bool(known)]
+        yield from (mapping(load(path), "managedMcpServers") for path in managed)
+
+
+def managed_paths(folder: str) -> list[str]:
+    """The files of managed settings in the system folder, in the order in which they are merged."""
+    drop_ins = join(folder, "managed-settings.d")
+    try:
+        names = [it for it in sorted(listdir(drop_ins)) if it.endswith(".json") and it[0] != "."]
+    except OSError:
+        names = []
+    return [join(folder, "managed-settings.json"), *(join(drop_ins, name) for name in names)]
 
 
 def _read_result(call: Call) -> None:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from agentclient.agents import settings
-from agentclient.agents.claude.protocol import FOLDERS
+from agentclient.agents.claude.protocol import FOLDERS, managed_paths
 from agentclient.agents.obstacles import Obstacle, ObstacleKind
 from agentclient.agents.settings import (
     SettingsLayout,
@@ -19,6 +19,9 @@ from agentclient.agents.settings import (
 from agentclient.hook_files.managed import MAX_BYTES
 from agentclient.machine import Machine
 
+# A drop-in apart from that of the hooks, so that a value that Claude Code refuses costs no hook.
+SETUP_FILE = "policyhub-setup.json"
+
 _RANKS = ("server", "mdm", "system")
 _COMPOSITION = "managedSourcesBehavior"
 _PREFERENCES = "/Library/Managed Preferences"
@@ -27,9 +30,7 @@ _REGISTRY_KEY = r"SOFTWARE\Policies\ClaudeCode"
 
 
 def managed_files(machine: Machine) -> list[SettingsSource]:
-    folder = machine.local(FOLDERS[machine.os])
-    drop_ins = glob.glob(os.path.join(glob.escape(folder), "managed-settings.d", "*.json"))
-    paths = [os.path.join(folder, "managed-settings.json"), *sorted(drop_ins)]
+    paths = managed_paths(machine.local(FOLDERS[machine.os]))
     return [settings.read("system", path) for path in paths]
 
 
@@ -41,6 +42,8 @@ def has_policy(source: SettingsSource) -> bool:
 
 def _system(machine: Machine) -> Iterator[SettingsSource]:
     yield from managed_files(machine)
+    servers = os.path.join(machine.local(FOLDERS[machine.os]), "managed-mcp.json")
+    yield settings.read("servers", servers)
     if machine.os == "macos":
         folder = machine.local(_PREFERENCES)
         for_users = glob.glob(os.path.join(glob.escape(folder), "*", _PLIST))
@@ -68,7 +71,7 @@ def _registry() -> list[SettingsSource]:
     return found
 
 
-def _applied(sources: Sequence[SettingsSource]) -> list[SettingsSource]:
+def applied_sources(sources: Sequence[SettingsSource]) -> list[SettingsSource]:
     """The highest rank that has a policy, or every rank if the highest asks for a merge."""
     ranked = of_layers(sources, *_RANKS)
     highest = next((it for it in ranked if has_policy(it) or it.get(_COMPOSITION)), None)
@@ -78,12 +81,20 @@ def _applied(sources: Sequence[SettingsSource]) -> list[SettingsSource]:
     return [source for source in policies if source.layer == policies[0].layer]
 
 
+def _is_setup(source: SettingsSource) -> bool:
+    return os.path.basename(source.path) == SETUP_FILE and has_policy(source)
+
+
 def _obstacles(sources: Sequence[SettingsSource]) -> Iterator[Obstacle]:
-    applied = _applied(sources)
+    applied = applied_sources(sources)
+    if any(map(_is_setup, sources)):
+        if not any(map(_is_setup, applied)):
+            yield applied[0].obstacle("setup-replaced")
+        yield from (it.obstacle("setup-helper") for it in applied if it.get("policyHelper"))
     yield from (it.obstacle("all-hooks-disabled") for it in applied if it.get("disableAllHooks"))
     if any(source.calls_gate for source in applied):
         yield from (it.obstacle("policy-helper") for it in applied if it.get("policyHelper"))
-        if all(source.calls_gate or not has_policy(source) for source in applied):
+        if all(it.calls_gate or _is_setup(it) or not has_policy(it) for it in applied):
             displaced = filter(has_policy, of_layers(sources, "hkcu"))
             yield from (source.obstacle("user-policy-displaced") for source in displaced)
         return
@@ -106,6 +117,35 @@ _OBSTACLE_KINDS = {
         "managed-settings-replaced",
         "{agent} has a `policyHelper` in {where}, whose output replaces our managed file. Have it "
         "include the hooks of `managed-settings.d/policyhub.json`.",
+        failing=False,
+    ),
+    "setup-replaced": ObstacleKind(
+        "setup-ignored",
+        "{agent} ignores the policy's `agent_settings` and remote MCP servers because of {where}. "
+        'Add `"managedSourcesBehavior": "merge"` there, or set them there too.',
+    ),
+    "setup-helper": ObstacleKind(
+        "setup-ignored",
+        "{agent} has a `policyHelper` in {where}, whose output replaces the policy's "
+        "`agent_settings` and remote MCP servers. Have it include "
+        f"`managed-settings.d/{SETUP_FILE}`.",
+        failing=False,
+    ),
+    "other-organization": ObstacleKind(
+        "setup-ignored",
+        "{agent} ignores the policy's `claude_organization`, because `forceLoginOrgUUID` in "
+        "{where} says otherwise. Remove one of the two.",
+    ),
+    "exclusive-servers": ObstacleKind(
+        "setup-ignored",
+        "{agent} does not start the policy's local MCP servers, because it has a "
+        "`managed-mcp.json`. Add them to that file, or remove it.",
+        failing=False,
+    ),
+    "server-not-allowed": ObstacleKind(
+        "setup-ignored",
+        "{agent} does not start one of the policy's MCP servers, because `allowedMcpServers` in "
+        "{where} leaves it out. Add it there.",
         failing=False,
     ),
     "user-policy-displaced": ObstacleKind(

@@ -4,8 +4,8 @@ import os
 from typing import Any
 
 from agentclient.agents import nested_entries
-from agentclient.agents.claude.protocol import FOLDERS, NAME, SETUP_FILE
-from agentclient.agents.claude.settings import has_policy, managed_files
+from agentclient.agents.claude.protocol import FOLDERS, NAME
+from agentclient.agents.claude.settings import SETUP_FILE, has_policy, managed_files
 from agentclient.agents.entries import HookEntry
 from agentclient.agents.wiring import Fallback, Launcher, Wiring
 from agentclient.hook_files import quoting

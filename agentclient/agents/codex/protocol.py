@@ -47,7 +47,8 @@ FOLDERS: dict[OS, str] = {
     "windows": r"C:\ProgramData\OpenAI\Codex",
 }
 
-_TESTED = Capability("tested", "0.177.3")
+TESTED_VERSION = "0.177.3"
+_TESTED = Capability("tested", TESTED_VERSION)
 POINTS = {
     point.event: point
     for point in (
@@ -100,12 +101,6 @@ TOOLS = {
     **dict.fromkeys(("spawn_agent", "collaborationspawn_agent"), "Task"),
     "read_mcp_resource": "FetchMcpResource",
 }
-_PATCH_HEADS = {
-    "*** Add File:": "write",
-    "*** Update File:": "write",
-    "*** Move to:": "write",
-    "*** Delete File:": "delete",
-}
 _TRANSCRIPT_HEAD = 16 * 1024
 
 
@@ -146,13 +141,15 @@ def _roots(payload: Payload) -> list[str]:
 def _read_tool(call: Call, name: str, given: Payload, os: OS) -> None:
     call.action = action = tool_action(name, TOOLS)
     if name.startswith("mcp__"):
-        call.action = nested.mcp_action(name, _mcp(call, name, given))
+        call.action = nested.mcp_action(name, _mcp(call, name, given, os))
     elif name == "Bash":
         action.command = call.require(given, "command")
         if "apply_patch" in action.command or "applypatch" in action.command:
             _read_patches_in_shell(call, action.command, os)
     elif name == "apply_patch":
-        _read_patch(call, call.require(given, "command"), "")
+        from agentclient.agents import patches
+
+        patches.read(call, call.require(given, "command"), "")
     elif name == "view_image":
         action.files = [File("read", call.require(given, "path"))]
     elif action.tools[-1] == "Task":
@@ -160,7 +157,7 @@ def _read_tool(call: Call, name: str, given: Payload, os: OS) -> None:
         action.task = text(given, "message")
     elif name == "read_mcp_resource":
         read_resource(action, call.require(given, "server"), text(given, "uri"))
-        call.server_tables = _server_tables(call)
+        call.server_tables = _server_tables(call, os)
 
 
 def _read_patches_in_shell(call: Call, line: str, os: OS) -> None:
@@ -168,51 +165,38 @@ def _read_patches_in_shell(call: Call, line: str, os: OS) -> None:
 
     Codex puts that on the PATH, where it writes with no hook of its own.
     """
+    from agentclient.agents import patches
     from agentclient.shell.analysis import analyse
 
     dialect = "powershell" if os == "windows" else "bash"
     for command in analyse(line, dialect=dialect, cwd=call.cwd, home="", os=os).commands:
         if command.program in ("apply_patch", "applypatch"):
-            _read_patch(call, "\n".join((command.stdin or "", *command.args)), command.cwd)
+            patches.read(call, "\n".join((command.stdin or "", *command.args)), command.cwd)
 
 
-def _read_patch(call: Call, patch: str, folder: str) -> None:
-    sections: list[tuple[File, list[str], list[str]]] = []
-    for line in patch.split("\n"):
-        head, colon, path = line.strip().partition(":")
-        if access := _PATCH_HEADS.get(head + colon):
-            if head == "*** Move to" and sections:
-                call.action.files.append(File("delete", sections[-1][0].path))
-            path = path.strip()
-            is_absolute = path[:1] in ("/", "\\") or path[1:2] == ":"
-            file = File(access, f"{folder}/{path}" if folder and not is_absolute else path)
-            file.replaces = head != "*** Update File"
-            sections.append((file, [], []))
-        elif sections and line[:1] in ("-", "+"):
-            _, old, new = sections[-1]
-            (old if line[0] == "-" else new).append(line[1:])
-    for file, old, new in sections:
-        file.text = "\n".join(new)
-        call.action.files.append(file)
-        if old:
-            call.edits.append(("\n".join(old), file.text))
-
-
-def _mcp(call: Call, name: str, given: Payload) -> Mcp:
+def _mcp(call: Call, name: str, given: Payload, os: OS) -> Mcp:
     server, tool = nested.split_mcp_name(name)
-    call.server_tables = _server_tables(call)
+    call.server_tables = _server_tables(call, os)
     return Mcp(tool, given, server)
 
 
-def _server_tables(call: Call) -> Iterator[dict[str, Any]]:
+def _server_tables(call: Call, os: OS) -> Iterator[dict[str, Any]]:
+    """The servers as they stand after each file, since one can change only another's `args`."""
     import tomllib
 
     from agentclient.agents.mcp_servers import settings
 
     transcript = text(call.payload, "transcript_path").replace("\\", "/")
     own = transcript.rpartition("/sessions/")[0]
-    for folder in filter(None, (own, "/etc/codex", *(join(r, ".codex") for r in call.roots[:1]))):
-        yield mapping(settings(join(folder, "config.toml"), tomllib.loads), "mcp_servers")
+    system = FOLDERS[os]
+    folders = filter(None, (system, own, *(join(root, ".codex") for root in call.roots[:1])))
+    merged: dict[str, Any] = {}
+    for path in (*(join(it, "config.toml") for it in folders), join(system, "managed_config.toml")):
+        table = mapping(settings(path, tomllib.loads), "mcp_servers")
+        merged = merged | {
+            name: {**mapping(merged, name), **mapping(table, name)} for name in table
+        }
+        yield merged
 
 
 def write(call: Call, answer: Answer) -> dict[str, Any]:

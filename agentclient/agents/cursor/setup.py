@@ -4,11 +4,13 @@ Its start hook delivers the instructions. Cursor cannot be run without its cloud
 rests on a test.
 """
 
+import json
 from collections.abc import Iterator
 
 from agentclient.agents.grades import AgentGrade
 from agentclient.agents.setup import Edit, SetupSupport, Target, Value, skill_folders
 from agentclient.policy.agent_setup import AgentSetup, Field
+from agentclient.policy.release import McpServer
 
 _GRADES: dict[Field, AgentGrade] = {
     "bypass_permissions": AgentGrade("none", "Set this in Cursor's dashboard."),
@@ -38,6 +40,15 @@ _GRADES: dict[Field, AgentGrade] = {
         "sure, add a team rule in Cursor's dashboard.",
     ),
 }
+_EXPANDED = AgentGrade(
+    "best-effort",
+    "Cursor is documented to fill in `${…}`, after which the server no longer counts as listed. "
+    "Have the server read the variable itself.",
+)
+
+
+def _grade(field: Field, server: McpServer | None) -> AgentGrade:
+    return _EXPANDED if server and "${" in json.dumps(server) else _GRADES[field]
 
 
 def _edits(setup: AgentSetup, target: Target) -> Iterator[Edit]:
@@ -46,4 +57,4 @@ def _edits(setup: AgentSetup, target: Target) -> Iterator[Edit]:
     yield from skill_folders(setup, "~/.cursor/skills")
 
 
-SETUP = SetupSupport(_edits, lambda field, server: _GRADES[field])
+SETUP = SetupSupport(_edits, _grade)

@@ -36,8 +36,14 @@ QUIRKS = Quirks(
     reply_field="prompt_response",
 )
 CAVEATS: dict[str, str] = {}
+SYSTEM_FILES: dict[OS, str] = {
+    "linux": "/etc/gemini-cli/settings.json",
+    "macos": "/Library/Application Support/GeminiCli/settings.json",
+    "windows": r"C:\ProgramData\gemini-cli\settings.json",
+}
 
-_TESTED = Capability("tested", "0.72.0")
+TESTED_VERSION = "0.72.0"
+_TESTED = Capability("tested", TESTED_VERSION)
 POINTS = {
     point.event: point
     for point in (
@@ -135,17 +141,17 @@ def _read_tool(call: Call, name: str, given: Payload, os: OS) -> None:
         name, _, uri = (address := call.require(given, "uri")).partition(":")
         is_qualified = "://" in uri and not uri.startswith("//")
         read_resource(action, *((name, uri) if is_qualified else ("", address)))
-        call.server_tables = _server_tables(call)
+        call.server_tables = _server_tables(call, os)
 
 
-def _server_tables(call: Call) -> Iterator[dict[str, Any]]:
+def _server_tables(call: Call, os: OS) -> Iterator[dict[str, Any]]:
     from agentclient.agents.mcp_servers import settings
 
     transcript = text(call.payload, "transcript_path").replace("\\", "/")
     home, known, _ = transcript.rpartition("/.gemini/")
-    for folder in (*[home] * bool(known), *call.roots):
-        found = settings(join(folder, ".gemini", "settings.json"), lightjson.loads)
-        yield mapping(found, "mcpServers")
+    own = (join(it, ".gemini", "settings.json") for it in (*[home] * bool(known), *call.roots))
+    for path in (SYSTEM_FILES[os], *own):
+        yield mapping(settings(path, lightjson.loads), "mcpServers")
 
 
 def _mcp(server: Payload, given: Payload) -> Mcp:

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from agentclient.agents import settings
+from agentclient.agents.gemini.protocol import SYSTEM_FILES
 from agentclient.agents.obstacles import Obstacle, ObstacleKind
 from agentclient.agents.settings import (
     SettingsLayout,
@@ -21,13 +22,7 @@ from agentclient.agents.settings import (
 )
 from agentclient.hook_files.formats import actions_of
 from agentclient.machine import Machine
-from agentclient.policy.release import OS
 
-SYSTEM_FILES: dict[OS, str] = {
-    "linux": "/etc/gemini-cli/settings.json",
-    "macos": "/Library/Application Support/GeminiCli/settings.json",
-    "windows": r"C:\ProgramData\gemini-cli\settings.json",
-}
 EXTENSION_NAME = "policyhub"
 EXTENSION = f".gemini/extensions/{EXTENSION_NAME}"
 
@@ -124,6 +119,18 @@ _OBSTACLE_KINDS = {
         "system-file-skipped",
         "{agent} skips its system file, because others than root own or can write to it or a "
         "folder above it. Correct that with `chown root` and `chmod go-w`.",
+        failing=False,
+    ),
+    "setup-skipped": ObstacleKind(
+        "setup-ignored",
+        "{agent} ignores the policy's `agent_settings` and remote MCP servers, because others than "
+        "root own or can write to its system file or a folder above it. Correct that with `chown "
+        "root` and `chmod go-w`.",
+    ),
+    "server-not-allowed": ObstacleKind(
+        "setup-ignored",
+        "{agent} does not start one of the policy's MCP servers, because `mcp.allowed` in {where} "
+        "leaves it out. Add it there.",
         failing=False,
     ),
     "unreached": ObstacleKind(

@@ -5,8 +5,8 @@ from typing import Any
 from agentclient import __version__
 from agentclient.agents import nested_entries
 from agentclient.agents.entries import HookEntry
-from agentclient.agents.gemini.protocol import NAME
-from agentclient.agents.gemini.settings import EXTENSION, EXTENSION_NAME, SYSTEM_FILES
+from agentclient.agents.gemini.protocol import NAME, SYSTEM_FILES
+from agentclient.agents.gemini.settings import EXTENSION, EXTENSION_NAME
 from agentclient.agents.wiring import Fallback, Launcher, Wiring
 from agentclient.errors import ClientError
 from agentclient.hook_files import quoting
