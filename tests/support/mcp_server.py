@@ -21,13 +21,30 @@ RESULTS = {
 }
 
 
-def install(home):
-    """As the server `docs` of this user, in each agent."""
-    servers = json.dumps({"mcpServers": {"docs": {"command": sys.executable, "args": [__file__]}}})
-    toml = f'[mcp_servers.docs]\ncommand = "{sys.executable}"\nargs = ["{__file__}"]\n'
-    texts = {".claude.json": servers, ".gemini/settings.json": servers, ".codex/config.toml": toml}
+def local(*mark):
+    """This server as a policy lists it."""
+    return {"command": sys.executable, "args": [__file__, *mark]}
+
+
+def install(home, servers=None):
+    """As servers of this user, in each agent. By default there is one, `docs`."""
+    servers = servers or {"docs": local()}
+    lines = {name: [it["command"], *it["args"]] for name, it in servers.items()}
+    common = json.dumps({"mcpServers": servers})
+    texts = {
+        ".claude.json": common,
+        ".gemini/settings.json": common,
+        ".copilot/mcp-config.json": common,
+        ".codex/config.toml": "".join(
+            f"[mcp_servers.{name}]\ncommand = {json.dumps(program)}\nargs = {json.dumps(args)}\n"
+            for name, (program, *args) in lines.items()
+        ),
+        ".config/opencode/opencode.json": json.dumps(
+            {"mcp": {name: {"type": "local", "command": line} for name, line in lines.items()}}
+        ),
+    }
     for name, text in texts.items():
-        (home / name).parent.mkdir(exist_ok=True)
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(text)
 
 
