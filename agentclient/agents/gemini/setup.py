@@ -20,7 +20,7 @@ _OWN_SETTINGS = "~/.gemini/settings.json"
 _NO_SERVER = "policyhub-allows-none"  # An empty list would allow every server.
 _VARIABLE = re.compile(r"\$[\w{]")
 # Code, which Gemini leaves alone, or a word that it takes for a file to import.
-_CODE_OR_IMPORT = re.compile(r"(`+).*?\1|(?<![^ \t\r\n])(@[./A-Za-z][^\s`]*)", re.DOTALL)
+_CODE_OR_IMPORT = re.compile(r"(`+).*?\1|(?<![^ \t\r\n])(@[./A-Za-z](?:[\w./-]*\w)?)", re.DOTALL)
 
 _TESTED = f"in our tests of {TESTED_VERSION}"
 _TRUSTED = "Gemini starts no server in a folder that its user has not trusted."
