@@ -1,6 +1,7 @@
 """What an agent's `settings` module declares, and the reading of settings files."""
 
 import contextlib
+import glob
 import json
 import os
 import tomllib
@@ -11,10 +12,13 @@ from agentclient import files
 from agentclient.agents import registry
 from agentclient.agents.obstacles import Obstacle, ObstacleKind
 from agentclient.errors import ClientError
+from agentclient.hook_files import trailing_commas
 from agentclient.hook_files.formats import FileEntry, entries_of, value_at
 from agentclient.hook_files.jsonc import Document
 from agentclient.hook_files.managed import MAX_BYTES
 from agentclient.machine import Machine
+
+_MAX_MATCHES = 50
 
 
 class SettingsSource(NamedTuple):
@@ -47,18 +51,29 @@ class Transcripts(NamedTuple):
     """How to find an agent's transcripts, and tell the sessions that were used."""
 
     pattern: str  # a glob below the home
-    session: str  # a regex for the file's name, whose group is how the session's id starts
+    # A regex for the file's name, or with a slash for its folder's too. Its group is how the
+    # session's id starts.
+    session: str
     answered: bytes  # a regex that shows that the model has spoken
     subagent: bytes = b"(?!)"  # a regex for the start of one whose hooks carry its parent's id
+
+
+class SessionDatabase(NamedTuple):
+    """How to find the sessions that were used, for an agent that keeps them in SQLite."""
+
+    pattern: str  # a glob below the home
+    # Gives the latest ones: when the model last spoke in each, in seconds; its size; and its id.
+    query: str
 
 
 class SettingsLayout(NamedTuple):
     """Where one agent keeps things, and what in them stops the gate."""
 
-    transcripts: Transcripts
+    transcripts: Transcripts | SessionDatabase
     system: Callable[[Machine], Iterable[SettingsSource]] = lambda machine: ()
-    home: Mapping[str, str] = {}  # each file below the home, and its layer
-    project: Sequence[str] = ()
+    home: Mapping[str, str] = {}  # each file below the home, and its layer; a name may hold *
+    project: Sequence[str] = ()  # likewise, below a workspace
+    allows_trailing_commas: bool = False
     # Everyone's entries in a source.
     hooks: Callable[[SettingsSource], Iterable[FileEntry]] = lambda source: source.entries
     switches: Sequence[str] = ()  # settings that turn hooks off, listed with other people's hooks
@@ -66,9 +81,24 @@ class SettingsLayout(NamedTuple):
     # These two take the sources of the system, then of a home, then of a workspace.
     obstacles: Callable[[Sequence[SettingsSource]], Iterable[Obstacle]] = lambda sources: ()
     needs_fallback: Callable[[Sequence[SettingsSource]], bool] = lambda sources: False
+    # Takes a home. Gives the path and text of each file without which our wiring hinders the agent.
+    extra_files: Callable[[str], Mapping[str, str]] = lambda home: {}
+
+    def home_files(self, home: str) -> dict[str, str]:
+        """Each file's path, and its layer."""
+        return {path: layer for name, layer in self.home.items() for path in _expand(home, name)}
 
     def project_files(self, folder: str) -> list[str]:
-        return [os.path.join(folder, *name.split("/")) for name in self.project]
+        return [path for name in self.project for path in _expand(folder, name)]
+
+
+def _expand(folder: str, name: str) -> list[str]:
+    """The paths that a name stands for. With a *, first their folder, which a new file changes."""
+    path = os.path.join(folder, *name.split("/"))
+    if "*" not in name:
+        return [path]
+    found = glob.glob(os.path.join(glob.escape(folder), *name.split("/")))
+    return [os.path.dirname(path), *sorted(found)[:_MAX_MATCHES]]
 
 
 def layout_of(agent: str) -> SettingsLayout:
@@ -76,9 +106,12 @@ def layout_of(agent: str) -> SettingsLayout:
     return layout
 
 
-def read(layer: str, path: str) -> SettingsSource:
+def read(layer: str, path: str, *, allows_trailing_commas: bool = False) -> SettingsSource:
     with contextlib.suppress(OSError, ClientError):
-        return parse(layer, path, files.read(path, MAX_BYTES) or b"")
+        data = files.read(path, MAX_BYTES) or b""
+        if allows_trailing_commas:
+            data = trailing_commas.remove(data.decode(errors="replace")).encode()
+        return parse(layer, path, data)
     return SettingsSource(layer, path, {})
 
 

@@ -14,13 +14,14 @@ from agentclient.policy.messages import ForeignHook
 
 MAX_REPORTED = 200
 # A hook at one of these can replace a tool's input, and the gate's own answer does not outrank it.
-REWRITING_EVENTS = tuple(
-    {
+REWRITING_EVENTS = (
+    *{
         point.event: None
         for agent in registry.NAMES
         for point in registry.load(agent).POINTS.values()
         if point.rewrite
-    }
+    },
+    "plugin",  # one of OpenCode's, which can take part in any event
 )
 SWITCH = "setting"  # stands for the program, where the "hook" is a setting that turns hooks off
 
@@ -83,11 +84,17 @@ def set_aside(changes: FileChanges) -> Iterator[FileEntry]:
 
 
 def _digest(action: Any) -> str:
-    line = value_at(action, ["command"]) or value_at(action, ["prompt"])
+    line = _line(action) or value_at(action, ["prompt"])
     if arguments := _arguments(action):
         line = json.dumps([line, *arguments], default=str)
     text = line if isinstance(line, str) else json.dumps(action, sort_keys=True, default=str)
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def _line(action: Any) -> Any:
+    """What a hook runs, under whichever key its agent has for that."""
+    given = (value_at(action, [key]) for key in ("command", "bash", "powershell", "exec"))
+    return next((line for line in given if line is not None), None)
 
 
 def _arguments(action: Any) -> list[str]:
@@ -97,7 +104,7 @@ def _arguments(action: Any) -> list[str]:
 
 
 def _program(action: Any) -> str:
-    line = value_at(action, ["command"])
+    line = _line(action)
     if not isinstance(line, str):
         kind = value_at(action, ["type"]) or ("prompt" if value_at(action, ["prompt"]) else "")
         return kind if kind in _WITHOUT_PROGRAM else "unknown"

@@ -4,8 +4,8 @@ The service looks at the system's settings, and a user's helper at those of thei
 workspaces.
 """
 
-import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import msgspec
 
@@ -42,11 +42,11 @@ class Survey:
         self.agent = agent
         self._layout = layout = layout_of(agent)
         groups = [list(layout.system(machine))]
+        read = partial(settings.read, allows_trailing_commas=layout.allows_trailing_commas)
         if home:
-            paths = {os.path.join(home, *name.split("/")): it for name, it in layout.home.items()}
-            groups.append([settings.read(layer, path) for path, layer in paths.items()])
+            groups.append([read(layer, path) for path, layer in layout.home_files(home).items()])
         if workspace:
-            groups.append([settings.read("project", it) for it in layout.project_files(workspace)])
+            groups.append([read("project", path) for path in layout.project_files(workspace)])
         self.sources = [source for group in groups for source in group]
         self._innermost = groups[-1]
 

@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 from agentclient.agents.entries import GATE
 from agentclient.agents.opencode.protocol import NAME
 from agentclient.errors import ClientError
-from agentclient.hook_files import jsonc
+from agentclient.hook_files import jsonc, trailing_commas
 from agentclient.hook_files.formats import (
     MARK,
     Entries,
@@ -39,7 +39,7 @@ class PluginList:
         document = _document(text or self.empty)
         wanted = [_item(entries)] if entries else []
         if [item for item in _listed(document.value) if _is_ours(item)] == wanted:
-            return text
+            return document.text
         if KEY not in document.value:
             changes.added = [(KEY,)]
             document = document.append((), [jsonc.member(KEY, "[]")])
@@ -88,7 +88,8 @@ def foreign_plugin(address: str) -> FileEntry:
 
 
 def _document(text: str) -> Document:
-    document = Document(text)
+    """The parsed text. It loses its trailing commas, with which no other edit could be made."""
+    document = Document(trailing_commas.remove(text))
     if not isinstance(document.value, dict):
         raise UnparseableError("must be a JSON object")
     return document

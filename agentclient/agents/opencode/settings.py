@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from agentclient.agents import settings
 from agentclient.agents.obstacles import Obstacle, ObstacleKind
 from agentclient.agents.opencode.plugin_list import KEY, foreign_plugin, plugins_in
-from agentclient.agents.settings import SettingsLayout, SettingsSource, Transcripts, of_layers
+from agentclient.agents.settings import SessionDatabase, SettingsLayout, SettingsSource, of_layers
 from agentclient.hook_files.formats import FileEntry
 from agentclient.machine import Machine
 from agentclient.policy.release import OS
@@ -26,11 +26,28 @@ _DOT_FILES = tuple(f".opencode/{name}" for name in _NAMES)
 # OpenCode loads every script in these, without a setting.
 _USER_SCRIPTS = (f"{USER_FOLDER}/plugin", f"{USER_FOLDER}/plugins")
 _DOT_SCRIPTS = (".opencode/plugin", ".opencode/plugins")
+# A subagent's calls count for its parent. A fork has copies of older messages, and a command that
+# the user runs with `!` makes one that used no tokens. An answer counts as 4 KB of transcript.
+_LATEST_SESSIONS = """
+    SELECT max(message.time_created) / 1000.0, count(*) * 4096, latest.id
+    FROM (
+        SELECT id, time_created FROM session WHERE parent_id IS NULL
+        ORDER BY time_updated DESC LIMIT 3
+    ) AS latest
+    JOIN message ON message.session_id = latest.id AND message.time_created >= latest.time_created
+    WHERE json_extract(message.data, '$.tokens.output') > 0
+    GROUP BY latest.id
+"""
+_NPM_SETTINGS = """\
+# With any plugin, OpenCode starts only once npm has installed a package here, or has given up.
+fetch-retries=0
+fetch-timeout=10000
+"""
 
 
 def _system(machine: Machine) -> Iterator[SettingsSource]:
     path = machine.local(SYSTEM_FILES[machine.os])
-    return (settings.read("system", each) for each in (path, path + "c"))
+    return (settings.read("system", it, allows_trailing_commas=True) for it in (path, path + "c"))
 
 
 def _plugins(source: SettingsSource) -> Iterator[FileEntry]:
@@ -38,6 +55,20 @@ def _plugins(source: SettingsSource) -> Iterator[FileEntry]:
     if os.path.isdir(source.path):
         scripts = sorted(glob.glob("*.[jt]s", root_dir=source.path, include_hidden=True))
         yield from map(foreign_plugin, scripts)
+
+
+def _npm_settings(home: str) -> dict[str, str]:
+    """An .npmrc for each folder in which OpenCode has tried to install its package, and failed.
+
+    Where npm's registry is out of reach, each start would otherwise wait 70 seconds or more.
+    """
+    folders = (os.path.join(home, *name.split("/")) for name in (USER_FOLDER, ".opencode"))
+    return {
+        os.path.join(folder, ".npmrc"): _NPM_SETTINGS
+        for folder in folders
+        if os.path.exists(os.path.join(folder, ".gitignore"))  # OpenCode writes it first.
+        and not os.path.exists(os.path.join(folder, "package-lock.json"))
+    }
 
 
 def _obstacles(sources: Sequence[SettingsSource]) -> Iterator[Obstacle]:
@@ -65,11 +96,13 @@ _OBSTACLE_KINDS = {
 }
 
 LAYOUT = SettingsLayout(
-    transcripts=Transcripts(".local/share/opencode/storage/session/*/*.json", r"(.+)\.json", b"."),
+    transcripts=SessionDatabase(".local/share/opencode/opencode*.db", _LATEST_SESSIONS),
     system=_system,
     home=dict.fromkeys((*_USER_FILES, *_DOT_FILES, *_USER_SCRIPTS, *_DOT_SCRIPTS), "user"),
     project=(*_NAMES, *_DOT_FILES, *_DOT_SCRIPTS),
+    allows_trailing_commas=True,
     hooks=_plugins,
+    extra_files=_npm_settings,
     obstacles=_obstacles,
     obstacle_kinds=_OBSTACLE_KINDS,
 )
