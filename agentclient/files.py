@@ -46,7 +46,7 @@ def write_atomic(path: str, data: bytes, *, mode: int = 0o644) -> bool:
         return False
     folder, name = os.path.split(os.path.abspath(path))
     make_dirs(folder)
-    _sweep(folder)
+    sweep(folder)
     scratch = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}{_SCRATCH}")
     descriptor = os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o600)
     try:
@@ -156,13 +156,13 @@ def _replace(scratch: str, path: str) -> None:
     return os.replace(scratch, path)
 
 
-def _sweep(folder: str) -> None:
+def sweep(folder: str, older_than: float = _ABANDONED_AFTER) -> None:
     """Delete what a killed writer left behind."""
     for name in os.listdir(folder):
         if name.endswith(_SCRATCH):
             scratch = os.path.join(folder, name)
             try:
-                if time.time() - os.lstat(scratch).st_mtime > _ABANDONED_AFTER:
+                if time.time() - os.lstat(scratch).st_mtime >= older_than:
                     os.unlink(scratch)
             except OSError:
                 continue

@@ -3,22 +3,24 @@
 The declarations are data. The installer writes them, and the server previews them.
 """
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from agentclient.agents import registry
 from agentclient.agents.grades import AgentGrade
 from agentclient.agents.obstacles import Obstacle
 from agentclient.agents.settings import SettingsSource
+from agentclient.hook_files.values import Joining as Joining
 from agentclient.policy.agent_setup import AgentSetup, Field
 from agentclient.policy.release import OS, McpServer
 
-# How a value joins what the file already has under its keys. Each is undone when it is withdrawn.
-#   add     Only where there is none. Someone else's stays, and that is reported.
-#   force   Replaces another value, which is put back later. For a switch that tightens.
-#   append  Its items join a list, or its text follows the text.
-#   narrow  A list of what is allowed. Where there is one, only the items on both remain.
-Joining: TypeAlias = Literal["add", "force", "append", "narrow"]
+_DEVICE = re.compile(
+    r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE
+)
+_FORBIDDEN = re.compile(r'[\x00-\x1f\x7f\ud800-\udfff\\/:*?"<>|]')
+_MAX_NAME_BYTES = 255
 
 
 class Value(NamedTuple):
@@ -86,6 +88,29 @@ def support_of(agent: str) -> SetupSupport:
 def skill_folders(setup: AgentSetup, parent: str) -> Iterator[Folder]:
     """A folder below `parent` for each skill."""
     return (Folder("skills", below(parent, name), files) for name, files in setup.skills.items())
+
+
+def skill_fault(name: str, files: Iterable[str]) -> str:
+    """Why a skill's name or file names cannot stay in its folder on every system. Empty if fine."""
+    if not _is_plain(name):
+        return f"{name!r} cannot be a folder's name on every system"
+    seen: dict[str, str] = {}
+    for path in files:
+        if not all(map(_is_plain, path.split("/"))):
+            return f"{path!r} is not a path inside the skill's folder on every system"
+        if (other := seen.setdefault(unicodedata.normalize("NFC", path).casefold(), path)) != path:
+            return f"{other!r} and {path!r} are one file on macOS and Windows"
+    for folded, path in seen.items():
+        while folded := folded.rpartition("/")[0]:
+            if folded in seen:
+                return f"{seen[folded]!r} is a file, and also a folder of {path!r}"
+    return ""
+
+
+def _is_plain(name: str) -> bool:
+    if not name or name[-1] in ". " or _FORBIDDEN.search(name) or _DEVICE.fullmatch(name):
+        return False
+    return len(name.encode()) <= _MAX_NAME_BYTES
 
 
 def below(folder: str, path: str) -> str:

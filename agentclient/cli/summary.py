@@ -1,5 +1,7 @@
 """A device's status, as text."""
 
+import shlex
+import textwrap
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -53,6 +55,7 @@ def _lines(now: Status, rules: bool) -> Iterator[str]:
     sections = {
         "Problems": list(_problems(now)),
         "Policy sets": sets or (["None applies to this device."] if now.last_sync else []),
+        "Agent setup": list(_agent_setup(now, rules)),
         "Exemptions": [line for one in now.exemptions for line in _exemption(one)],
         "Requests": [line for request in now.requests for line in _request(request)],
         "Agents": [line for agent in now.agents for line in _agent(agent, now)],
@@ -111,6 +114,28 @@ def _set(each: PolicySet, rules: bool) -> Iterator[str]:
             yield f"  {'hook':<8}{hook['id']}  {hook['event']}, in {agents}"
     else:
         yield "  `policyhub-agent status --rules` lists them."
+
+
+def _agent_setup(now: Status, in_full: bool) -> Iterator[str]:
+    setup = now.agent_setup
+    for name, value in setup.agent_settings.items():
+        shown = str(value).lower() if isinstance(value, bool) else value
+        yield f"{name}: {', '.join(shown) if isinstance(shown, list) else shown}"
+    for name, server in setup.mcp_servers.items():
+        launch = [server.get("command", ""), *server.get("args", ())]
+        yield f"MCP server {name}: {server.get('url') or shlex.join(launch)}"
+    for name, names in setup.skills.items():
+        yield f"Skill {name}: {_count(len(names), 'file')}"
+    yield from (f"Instructions: {textwrap.shorten(text, 80)}" for text in setup.always)
+    listed = in_full or len(setup.files) <= 12
+    for file in setup.files:
+        if listed or file.state != "written":
+            yield f"  {file.state:<8}{file.path} ({', '.join(file.agents)})"
+    if not listed:
+        written = sum(file.state == "written" for file in setup.files)
+        yield f"Written in {_count(written, 'place')}. `policyhub-agent status --rules` lists them."
+    if setup.files and now.pause:
+        yield "A pause leaves these in the agents' own settings, so they still apply."
 
 
 def _agent(agent: AgentReport, now: Status) -> Iterator[str]:

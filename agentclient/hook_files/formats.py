@@ -72,6 +72,25 @@ class HookFormat(Protocol):
         """Everyone's entries. Text that cannot be parsed has none."""
 
 
+class NoHooks:
+    """The format of a file that gets values of ours, and no entries."""
+
+    def __init__(self, empty: str) -> None:
+        self.empty = empty
+
+    def merge(self, text: str, entries: Entries, changes: FileChanges) -> str:
+        return text
+
+    def without_ours(self, text: str, changes: FileChanges) -> str:
+        return text
+
+    def put_back(self, text: str, changes: FileChanges) -> str:
+        return text
+
+    def entries(self, text: str) -> Iterator[FileEntry]:
+        return iter(())
+
+
 def is_ours(entry: object) -> bool:
     return isinstance(entry, dict) and MARK in entry
 

@@ -55,6 +55,9 @@ class Document:
     def items(self, path: Path) -> list[Item]:
         return list(self._items(self._find(path)))
 
+    def item(self, path: Path) -> Item:
+        return [item for item in self.items(path[:-1]) if item.key == path[-1]][-1]
+
     def source(self, item: Item) -> str:
         return self.text[item.value_start : item.end]
 

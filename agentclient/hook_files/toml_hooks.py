@@ -32,7 +32,7 @@ class TomlHooks:
         self._folder = folder
 
     def merge(self, text: str, entries: Entries, changes: FileChanges) -> str:
-        value = _value(text)
+        value = parse(text)
         if value_at(value, _SWITCH) is False:
             raise ClientError("features.hooks is false, which switches every hook off")
         if not isinstance(value.get("hooks", {}), dict):
@@ -41,7 +41,7 @@ class TomlHooks:
         has_our_folder = self._folder_key in changes.added
         if _ours(value) == wanted and value_at(value, _SWITCH) and not has_our_folder:
             return text
-        document = _editable(self.without_ours(text, changes))
+        document = editable(self.without_ours(text, changes))
         if has_our_folder:
             changes.added.remove(self._folder_key)
             if value_at(document, self._folder_key) == self._folder:
@@ -54,16 +54,16 @@ class TomlHooks:
             else:
                 _extend(document["hooks"][event], event, listed)
         merged: str = document.as_string()
-        result = _value(merged)
+        result = parse(merged)
         if _ours(result) != wanted or _theirs(result) != _theirs(value):
             raise ClientError("is laid out in a way that cannot be edited safely")
         return merged
 
     def without_ours(self, text: str, changes: FileChanges) -> str:
-        value = _value(text)
+        value = parse(text)
         if not _ours(value) and not changes.added:
             return text
-        document = _editable(text)
+        document = editable(text)
         for event in _ours(value):
             listed = document["hooks"][event]
             for index in reversed(range(len(listed))):
@@ -82,19 +82,19 @@ class TomlHooks:
 
     def entries(self, text: str) -> Iterator[FileEntry]:
         try:
-            yield from entries_of(_value(text))
+            yield from entries_of(parse(text))
         except ClientError:
             return
 
 
-def _value(text: str) -> dict[str, Any]:
+def parse(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ClientError(f"is not valid TOML: {error}") from None
 
 
-def _editable(text: str) -> Any:
+def editable(text: str) -> Any:
     import tomlkit  # Most rounds change nothing, and the service would keep it in memory.
     from tomlkit.exceptions import TOMLKitError
 

@@ -3,20 +3,24 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from agentclient import files, state_files
+from agentclient.agents.setup import support_of
 from agentclient.agents.wiring import wirings
 from agentclient.errors import ClientError
 from agentclient.hook_files import managed
 from agentclient.install import foreign_hooks, launcher
 from agentclient.install.accounts import Account, accounts
+from agentclient.install.agent_setup import reporting, service
+from agentclient.install.agent_setup.planning import Plan, Work
 from agentclient.install.gate_files import GateFile, gate_files
 from agentclient.install.outcome import InstallOutcome, InstallState, fingerprint
 from agentclient.install.survey import Survey, describe_obstacles
 from agentclient.install.users import user_files
 from agentclient.machine import Machine
 from agentclient.policy import presence
+from agentclient.policy.agent_setup import AgentSetup, merge
 from agentclient.policy.messages import AgentReport, LayerReport, Problem, Scope, Tamper
 from agentclient.policy.release import Policy
 
@@ -37,21 +41,23 @@ def apply(
     last call. `listed` has the device's accounts, if the caller has listed them already. The
     helpers run with no lock held, so that no repair waits for a user's files.
     """
-    outcome = wire(machine, policy, scope=scope)
-    updated = load_state(machine)
-    updated.scope = scope
-    if os.path.exists(machine.launcher):
-        listed = accounts(machine) if listed is None else listed
-        user_files.update(machine, policy, updated, listed, workspaces, outcome)
-        with _editing_state(machine, outcome) as state:
-            state.people = updated.people
+    occupied = load_state(machine).occupied
+    outcome, updated = _write_all(machine, policy, workspaces, scope, listed)
+    if updated.occupied != occupied:  # Some of the setup has to move into the homes, or back.
+        first = outcome
+        outcome, updated = _write_all(machine, policy, (), scope, listed)
+        outcome.tampering += first.tampering
+        outcome.changed |= first.changed
     in_homes = {name for person in updated.people.values() for name in person.found}
     for wiring, report in zip(wirings(), outcome.agents, strict=True):
         report.found = wiring.name in in_homes or wiring.found(machine)
+    setup = merge(policy["sets"])
     for name in presence.wired(outcome.agents):
         system = Survey(machine, name)
         outcome.foreign_hooks += system.foreign_hooks()
         outcome.obstacles += system.obstacles()
+        if setup != AgentSetup():
+            outcome.obstacles += support_of(name).obstacles(setup, system.sources)
     outcome.foreign_hooks, omitted = foreign_hooks.shortlist(outcome.foreign_hooks)
     outcome.foreign_hooks_omitted += omitted
     problems, warnings = describe_obstacles(outcome.obstacles)
@@ -61,19 +67,49 @@ def apply(
 
 
 def wire(machine: Machine, policy: Policy, *, scope: Scope = "system") -> InstallOutcome:
-    """Write the launcher, and the files that call the gate."""
+    """Write the launcher, the files that call the gate, and the machine's agent setup."""
+    return _write_own_files(machine, policy, scope)[0]
+
+
+def _write_all(
+    machine: Machine,
+    policy: Policy,
+    workspaces: Iterable[tuple[str, str]],
+    scope: Scope,
+    listed: list[Account] | None,
+) -> tuple[InstallOutcome, InstallState]:
+    outcome, for_homes = _write_own_files(machine, policy, scope)
+    updated = load_state(machine)
+    updated.scope = scope
+    if os.path.exists(machine.launcher):
+        listed = accounts(machine) if listed is None else listed
+        user_files.update(machine, policy, updated, listed, workspaces, outcome, for_homes)
+        with _editing_state(machine, outcome) as state:
+            state.people = updated.people
+    return outcome, updated
+
+
+def _write_own_files(machine: Machine, policy: Policy, scope: Scope) -> tuple[InstallOutcome, Work]:
+    """Write what no helper does. Also returns the agent setup that is left to the helpers."""
     outcome = InstallOutcome()
     with _editing_state(machine, outcome) as state:
         if machine.home and state.written and state.scope != scope:
             _leave_scope(machine, policy, state, outcome)
         last_stamps, state.scope, state.stamps = state.stamps, scope, {}
         _install_launcher(machine, state, outcome)
-        _wire_agents(machine, policy, state, last_stamps, outcome)
-    return outcome
+        usable = {each.name: each for each in gate_files(machine, scope, policy["settings"])}
+        _wire_agents(machine, usable, policy, state, last_stamps, outcome)
+        plan = Plan(policy, has_root=scope == "system", hidden=state.occupied)
+        own, for_homes = service.share_out(machine, plan, usable.values())
+        reporting.report_plan(plan, outcome)
+        _write_setup(machine, own, usable, state, outcome)
+        for report in outcome.agents:
+            _count_repairs(state, report)
+    return outcome, for_homes
 
 
 def files_changed(machine: Machine) -> bool:
-    """Whether a file that calls the gate, or the launcher, has changed since the last `apply`."""
+    """Whether a file that `wire` writes has changed since it last ran."""
     return any(managed.stamp(path) != was for path, was in load_state(machine).stamps.items())
 
 
@@ -106,16 +142,13 @@ def _editing_state(machine: Machine, outcome: InstallOutcome) -> Iterator[Instal
 
 def _wire_agents(
     machine: Machine,
+    usable: Mapping[str, GateFile],
     policy: Policy,
     state: InstallState,
     last_stamps: dict[str, str],
     outcome: InstallOutcome,
 ) -> None:
     """Wire every agent, installed or not, so that its very first session is guarded."""
-    usable = {
-        gate_file.name: gate_file
-        for gate_file in gate_files(machine, state.scope, policy["settings"])
-    }
     for wiring in wirings():
         gate_file, report = usable.get(wiring.name), AgentReport(name=wiring.name)
         outcome.agents.append(report)
@@ -183,9 +216,31 @@ def _wire(
         theirs = [*foreign_hooks.set_aside(written.changes), *entries]
         outcome.foreign_hooks += foreign_hooks.describe(gate_file.name, gate_file.layer, theirs)
         report.layers.append(LayerReport(layer=gate_file.layer, state="written", files=1))
-    recent = [at for at in state.repairs.get(gate_file.name, []) if abs(time.time() - at) < _DAY]
-    state.repairs[gate_file.name], report.repairs = recent[-1000:], len(recent)
     state.stamps[path] = gate_file.file.stamp()
+
+
+def _write_setup(
+    machine: Machine,
+    work: Work,
+    usable: Mapping[str, GateFile],
+    state: InstallState,
+    outcome: InstallOutcome,
+) -> None:
+    writer = service.writer(machine, usable.values())
+    result = writer.update(work.digest, lambda: work)
+    reporting.report_writes(work.destinations, [result], outcome)
+    state.stamps = writer.stamps | state.stamps
+    for gate_file in usable.values():
+        if gate_file.file.path in writer.changed:
+            state.stamps[gate_file.file.path] = gate_file.file.stamp()
+    repaired = {it.agents[0] for it in work.destinations if it.path in result.repaired}
+    for agent in sorted(repaired & usable.keys() - {each.agent for each in outcome.tampering}):
+        _note_repair(usable[agent], state, outcome, "changed")
+
+
+def _count_repairs(state: InstallState, report: AgentReport) -> None:
+    recent = [at for at in state.repairs.get(report.name, []) if abs(time.time() - at) < _DAY]
+    state.repairs[report.name], report.repairs = recent[-1000:], len(recent)
 
 
 def _note_repair(

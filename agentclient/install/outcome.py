@@ -4,7 +4,7 @@ import hashlib
 import json
 import secrets
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import msgspec
 
@@ -15,6 +15,15 @@ from agentclient.machine import Machine
 from agentclient.policy.messages import AgentReport, ForeignHook, Problem, Scope, Tamper
 
 Command: TypeAlias = str | list[str]  # a line for a shell, or a program and its arguments
+
+
+class SetupStatus(msgspec.Struct):
+    """A file or folder of the agent setup. Its fields are public, in `status --json`."""
+
+    path: str  # one that starts with ~/ stands for that of every home
+    agents: list[str]
+    fields: list[str]
+    state: Literal["written", "pending", "clash", "failed"]
 
 
 class InstallOutcome(msgspec.Struct):
@@ -28,6 +37,7 @@ class InstallOutcome(msgspec.Struct):
     warnings: list[str] = []
     obstacles: list[Obstacle] = []
     files: list[str] = []  # that hold our entries
+    setup_files: list[SetupStatus] = []
     commands: dict[str, Command] = {}  # each agent's call to the gate, as read from its file
     changed: bool = False  # the launcher, or a file that calls the gate
 
@@ -40,6 +50,7 @@ class UserState(msgspec.Struct):
     account: Account
     workspaces: list[str] = []  # the latest last
     found: list[str] = []  # the agents in their home, when it was last seen
+    occupied: list[str] = []  # likewise, the agent setup's probes that found something of theirs
 
 
 class InstallState(msgspec.Struct):
@@ -51,6 +62,10 @@ class InstallState(msgspec.Struct):
     tag: str = msgspec.field(default_factory=lambda: secrets.token_hex(4))  # for `Launcher.tag`
     repairs: dict[str, list[int]] = {}  # by agent, their times
     people: dict[str, UserState] = {}  # by account id
+
+    @property
+    def occupied(self) -> set[str]:
+        return {name for person in self.people.values() for name in person.occupied}
 
 
 def fingerprint(entries: Iterable[FileEntry]) -> str:

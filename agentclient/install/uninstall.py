@@ -10,6 +10,7 @@ from agentclient import files
 from agentclient.errors import ClientError
 from agentclient.hook_files.managed import managed_paths
 from agentclient.install import launcher, layers
+from agentclient.install.agent_setup import reporting, service
 from agentclient.install.gate_files import gate_files, records_dir
 from agentclient.install.users import user_files
 from agentclient.machine import Machine
@@ -32,9 +33,16 @@ def uninstall(machine: Machine, *, purge: bool = False) -> Leftovers:
     with layers.lock(machine):
         files.write_atomic(machine.state(MARKER), b"")
         launcher.make_inert(machine)
-        # An editor that is still open starts its hooks in the file's folder.
+        state = layers.load_state(machine)
+        setup = service.writer(machine, gate_files(machine, state.scope, default_settings()))
+        left.in_system.extend(reporting.leftovers(setup.withdraw()))
+        # An editor that is still open starts its hooks in the file's folder, so that stays. A
+        # helper removes the folders that it finds empty, so without root it goes first.
+        if machine.home:
+            left.in_homes.extend(user_files.withdraw(machine, state))
         left.in_system.extend(_restore_gate_files(machine, keep_folders=True))
-        left.in_homes.extend(user_files.withdraw(machine, layers.load_state(machine)))
+        if not machine.home:
+            left.in_homes.extend(user_files.withdraw(machine, state))
         if purge and not left.in_system:
             left.in_system.extend(_restore_gate_files(machine, keep_folders=False))
     if purge and not any(left):
@@ -61,7 +69,7 @@ def _restore_gate_files(machine: Machine, *, keep_folders: bool) -> Iterator[str
 
 def _clear_state(machine: Machine, *, keep_records: bool) -> None:
     keep = {machine.state(MARKER), machine.private_dir}
-    if managed_paths(records_dir(machine)):
+    if keep_records or managed_paths(records_dir(machine)):
         keep.add(records_dir(machine))
     if keep_records:
         keep |= {machine.state("users"), os.path.join(machine.private_dir, "layers.json")}

@@ -61,6 +61,7 @@ def write(
     device_state.agents, device_state.foreign_hooks = outcome.agents, outcome.foreign_hooks
     device_state.foreign_hooks_omitted = outcome.foreign_hooks_omitted
     device_state.files, device_state.warnings = outcome.files, outcome.warnings
+    device_state.setup_files = outcome.setup_files
     # What keeps an agent from the gate fails the device once that agent is there.
     counted = {
         "",
@@ -72,7 +73,7 @@ def write(
 
 
 def repair(machine: Machine) -> list[Tamper]:
-    """Mend the launcher and the files that call the gate. Cheap when there is nothing to do."""
+    """Mend the launcher and the machine's own files. Cheap when there is nothing to do."""
     if not layers.files_changed(machine):
         return []
     with _policy_lock(machine):

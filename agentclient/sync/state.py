@@ -9,6 +9,7 @@ import msgspec
 from agentclient import __version__, features, state_files
 from agentclient.engine import pause, store
 from agentclient.errors import ClientError
+from agentclient.install.outcome import SetupStatus
 from agentclient.machine import Machine
 from agentclient.policy.messages import (
     AgentReport,
@@ -55,6 +56,7 @@ class State(msgspec.Struct, kw_only=True):
     foreign_hooks: list[ForeignHook] = []
     foreign_hooks_omitted: int = 0
     files: list[str] = []
+    setup_files: list[SetupStatus] = []
     requests: list[RequestOutcome] = []
     # A stage's problems last until that stage next runs.
     problems: dict[Stage, list[Problem]] = {}

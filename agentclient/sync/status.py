@@ -9,11 +9,12 @@ import msgspec
 from agentclient import __version__
 from agentclient.agents.entries import hooks_of, reach
 from agentclient.engine import narrowed, pause, store
+from agentclient.install.outcome import SetupStatus
 from agentclient.ledger import segments
 from agentclient.machine import Machine
-from agentclient.policy import presence, selection
+from agentclient.policy import agent_setup, presence, selection
 from agentclient.policy.messages import AgentReport, Problem
-from agentclient.policy.release import Policy, Release
+from agentclient.policy.release import McpServer, Policy, Release
 from agentclient.sync import disk, permissions, spool_folder, state
 
 Health = Literal["ok", "pending", "paused", "failing"]
@@ -35,6 +36,17 @@ class PolicySet(msgspec.Struct, kw_only=True):
     context: int
 
 
+class SetupInForce(msgspec.Struct, kw_only=True):
+    """The agent setup of all sets together, under the names that a set gives its fields."""
+
+    agent_settings: dict[str, Any]
+    mcp_servers: dict[str, McpServer]
+    skills: dict[str, list[str]]  # each one's file names
+    always: list[str]
+    overruled: list[dict[str, Any]]
+    files: list[SetupStatus]
+
+
 class Status(msgspec.Struct, kw_only=True):
     """`status --json` prints this, so its fields are public."""
 
@@ -46,6 +58,7 @@ class Status(msgspec.Struct, kw_only=True):
     scope: str
     groups: list[str]
     sets: list[PolicySet]
+    agent_setup: SetupInForce
     telemetry: str
     exemptions: list[dict[str, Any]]
     requests: list[dict[str, Any]]
@@ -75,6 +88,7 @@ def describe(machine: Machine, device_state: state.State) -> Status:
         scope=device_state.scope,
         groups=device_state.groups,
         sets=[_set(machine, policy, each, wired) for each in policy["sets"]] if policy else [],
+        agent_setup=_agent_setup(policy, device_state),
         telemetry=policy["settings"]["telemetry"] if policy else "findings",
         exemptions=_exemptions(policy) if policy else [],
         requests=_requests(machine, device_state),
@@ -106,6 +120,24 @@ def _problems(machine: Machine, device_state: state.State) -> list[Problem]:
         detail = f"No sync was tried since {iso(device_state.last_round)}. Is the service running?"
         problems.append(Problem(code="service-quiet", detail=detail))
     return problems + [Problem(code="warning", detail=warning) for warning in device_state.warnings]
+
+
+def _agent_setup(policy: Policy | None, device_state: state.State) -> SetupInForce:
+    setup = agent_setup.merge(policy["sets"] if policy else [])
+    settings = {
+        "only_listed_mcp_servers": bool(setup.limited_by),
+        "claude_organization": setup.claude_organization,
+        "codex_workspaces": list(setup.codex_workspaces),
+    }
+    return SetupInForce(
+        agent_settings=({"bypass_permissions": False} if setup.forbids_bypass else {})
+        | {name: value for name, value in settings.items() if value},
+        mcp_servers=setup.mcp_servers,
+        skills={name: sorted(files) for name, files in setup.skills.items()},
+        always=list(setup.instructions),
+        overruled=[each._asdict() for each in setup.overruled],
+        files=device_state.setup_files,
+    )
 
 
 def _exemptions(policy: Policy) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from agentclient.sync import state, status
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print everything as JSON.")
-@click.option("--rules", is_flag=True, help="List every rule and hook, however many.")
+@click.option("--rules", is_flag=True, help="List every rule, hook and file, however many.")
 @click.option("--short", is_flag=True, help="Print one word: ok, pending, paused or failing.")
 @click.option("--check", is_flag=True, help="Exit 1 unless the health is ok.")
 @click.pass_obj

@@ -12,7 +12,7 @@ from agentclient.sync import enrollment
 @click.option("--purge", is_flag=True, help="Also remove the launcher, which open editors call.")
 @click.pass_obj
 def command(machine: Machine, purge: bool) -> None:
-    """Take the hooks out and restore each file. Needs no server.
+    """Take the hooks and the agent setup out, and restore each file. Needs no server.
 
     Exits 1 if a system file could not be restored. A second run tries it again.
     """

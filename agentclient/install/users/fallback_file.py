@@ -29,9 +29,21 @@ class FallbackFile:
             files.write_atomic(path, json.dumps(value, indent=2).encode())
 
     def restore(self) -> None:
+        if self._file.has_values:  # The agent setup restores the file when it leaves it too.
+            if any(found.ours for found in self._file.entries()):
+                self._file.write({})
+            return
         for path in (*self._manifests, self._file.path) if self._manifests else ():
             files.remove(path)
         self._file.restore()
+
+
+def shared_file(path: str, records: str) -> ManagedFile | None:
+    """The file at this path, if it is a fallback that holds a user's settings too."""
+    for fallback in _FALLBACKS.values():
+        if Path(path).match(fallback.file) and not fallback.manifests(""):
+            return ManagedFile(path, JsonHooks(repair=False), records)
+    return None
 
 
 def path_in(home: str, agent: str) -> str:

@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
+from functools import partial
 from typing import Literal
 
 from agentclient.agents.cursor.hooks_file import CursorHooks
@@ -17,7 +18,7 @@ from agentclient.hook_files.formats import Entries
 from agentclient.hook_files.managed import ManagedFile
 from agentclient.install import foreign_hooks
 from agentclient.install.survey import Survey
-from agentclient.install.users import fallback_file, projects, silent_sessions
+from agentclient.install.users import fallback_file, home_setup, projects, silent_sessions
 from agentclient.install.users.fallback_file import FallbackFile
 from agentclient.install.users.messages import FileResult, HelperReply, HelperRequest, Layer
 
@@ -54,9 +55,6 @@ class FolderCheck:
         _check_readable(home)
         if not os.path.isdir(home):
             return
-        for agent, install_paths in self.request.install_paths.items():
-            if any(os.path.lexists(os.path.join(home, path)) for path in install_paths):
-                self.reply.found.append(agent)
         if self.request.writes_home:
             self._user_file(os.path.join(home, HOOKS_FILE))
         for agent, wired in self.request.agents.items():
@@ -66,6 +64,14 @@ class FolderCheck:
             if wired.since and (silent := self._silent_session(agent, wired.since)):
                 self.reply.found.append(agent)
                 self.reply.obstacles.append(Obstacle("silent", "user", silent, agent))
+        setup = home_setup.writer(self.request, self._helper_dir, self._stay_in_home)
+        self.reply.setup = setup.update(
+            self.request.setup, partial(home_setup.load_work, self.request)
+        )
+        for agent, install_paths in self.request.install_paths.items():
+            paths = (os.path.join(home, *path.split("/")) for path in install_paths)
+            if any(os.path.lexists(path) and not setup.is_only_ours(path) for path in paths):
+                self.reply.found.append(agent)
 
     def workspace(self, workspace: str) -> None:
         _check_readable(workspace)
@@ -80,6 +86,10 @@ class FolderCheck:
         for folder in sorted(tops - {os.path.realpath(self.request.home or os.devnull)}):
             for agent in self.request.agents:
                 self._survey_workspace(agent, folder)
+
+    def withdraw_setup(self, _: str) -> None:
+        setup = home_setup.writer(self.request, self._helper_dir, self._stay_in_home)
+        self.reply.setup = setup.withdraw()
 
     def restore_fallback_file(self, path: str) -> None:
         with self._reporting("user", path, survey=False):

@@ -23,6 +23,7 @@ from agentclient.agents import registry
 from agentclient.agents.settings import layout_of
 from agentclient.errors import ClientError
 from agentclient.hook_files import managed
+from agentclient.install.agent_setup import writing
 from agentclient.install.users import deadlines, helper_start, messages
 from agentclient.install.users.folder_check import FolderCheck, records_dir
 from agentclient.install.users.messages import (
@@ -98,6 +99,9 @@ class _FolderChecks:
         restored = self._check_all(
             [task for task in self._restore_tasks() if task.path not in kept]
         )
+        if not request.home and os.path.exists(record := writing.record_file(self._helper_dir)):
+            # Last, since it removes the folders that it shares with the hook files.
+            restored |= self._check_all([_Task("user", record, FolderCheck.withdraw_setup)])
         reply = messages.merge_replies(
             request, [check.reply for check in (*checks.values(), *restored.values())]
         )
@@ -227,6 +231,8 @@ def main(helper_dir: str, *identity: str) -> None:
         os.path.join(helper_dir, helper_start.TAKEN_REQUEST), state_files.MAX_BYTES
     )
     request = msgspec.convert(json.loads(line or ""), HelperRequest)
+    if identity and request.root and (request.setup or not request.home):
+        importlib.import_module("tomlkit")  # As with the late imports, but it is slow to load.
     reply = handle(
         request, helper_dir, _take_user_rights(*identity) if identity else contextlib.nullcontext
     )

@@ -76,6 +76,8 @@ def _queue_for_next_hook(helper_dir: str, request: HelperRequest) -> HelperAnswe
         return "waiting"
     for result in reply.results:
         result.repaired = False  # It would be told at every round.
+    if reply.setup:
+        reply.setup.repaired = []
     return reply
 
 

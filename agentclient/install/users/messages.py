@@ -13,6 +13,7 @@ import msgspec
 
 from agentclient.agents.obstacles import Obstacle
 from agentclient.install import foreign_hooks
+from agentclient.install.agent_setup.writing import SetupResult
 from agentclient.install.users import reply_limits
 from agentclient.machine import HOST_OS, Machine
 from agentclient.policy.messages import ForeignHook
@@ -56,6 +57,7 @@ class HelperRequest(msgspec.Struct, kw_only=True):
     project: list[ProjectEntry] = []
     workspaces: list[str] = []
     extra_events: list[str] = []
+    setup: str = ""  # the digest of the agent setup's work for a home, if there is any
 
     @property
     def machine(self) -> Machine:
@@ -97,6 +99,7 @@ class HelperReply(msgspec.Struct, kw_only=True):
     foreign_hooks: list[ForeignHook] = []
     foreign_hooks_omitted: int = 0
     obstacles: list[Obstacle] = []
+    setup: SetupResult | None = None  # None if the home was not reached
 
 
 def merge_replies(request: HelperRequest, parts: Sequence[HelperReply]) -> HelperReply:
@@ -108,6 +111,7 @@ def merge_replies(request: HelperRequest, parts: Sequence[HelperReply]) -> Helpe
         missed=_distinct(part.missed for part in parts),
         found=_distinct(part.found for part in parts),
         obstacles=_distinct(part.obstacles for part in parts),
+        setup=next((part.setup for part in parts if part.setup), None),
         foreign_hooks=hooks,
         foreign_hooks_omitted=omitted + sum(part.foreign_hooks_omitted for part in parts),
     )

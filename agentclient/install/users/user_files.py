@@ -1,15 +1,22 @@
 """Updates every user's files, by sending each one's helper a request."""
 
+import contextlib
 import os
+import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from agentclient import files
 from agentclient.agents.cursor.wiring import exempt_repos, set_entries, user_entries
 from agentclient.agents.entries import by_event, sets_of
 from agentclient.agents.wiring import Launcher, Wiring, wirings
 from agentclient.hook_files.formats import MARK, Entries
 from agentclient.install.accounts import Account, account_for_workspace, with_callers
+from agentclient.install.agent_setup import reporting as setup_reporting
+from agentclient.install.agent_setup import service
+from agentclient.install.agent_setup.planning import Work
+from agentclient.install.agent_setup.writing import SetupResult
 from agentclient.install.outcome import InstallOutcome, InstallState, UserState
 from agentclient.install.users import helper_client, reporting
 from agentclient.install.users.messages import (
@@ -22,6 +29,7 @@ from agentclient.install.users.messages import (
 from agentclient.install.users.reporting import HelperRun
 from agentclient.machine import Machine
 from agentclient.policy import presence
+from agentclient.policy.messages import Tamper
 from agentclient.policy.release import Policy
 
 MAX_WORKSPACES = 200  # for each account; the one unused for longest is given up
@@ -35,8 +43,9 @@ def update(
     listed: list[Account],
     seen: Iterable[tuple[str, str]],
     outcome: InstallOutcome,
+    setup: Work,
 ) -> None:
-    """Run everyone's helper. `state.people` learns the workspaces `seen`, and the agents found."""
+    """Run everyone's helper. `state.people` learns the workspaces `seen`, and what was found."""
     seen = dict.fromkeys(seen)
     humans = with_callers(machine, listed, {*state.people, *(owner for owner, _ in seen)})
     _remember_workspaces(machine, state, humans, seen)
@@ -65,16 +74,48 @@ def update(
             project=project,
             workspaces=sorted(person.workspaces),
             extra_events=policy["settings"]["extra_events"],
+            setup=setup.digest,
         )
         for person in state.people.values()
         if person.account in humans or person.workspaces
     }
+    with contextlib.suppress(OSError):  # The helpers then report that it is missing.
+        service.publish(machine, setup)
     runs = _send(machine, requests)
+    _note_setup(machine, setup, runs, state, outcome)
     for account, _, answer in runs:
         if isinstance(answer, HelperReply):
             state.people[account.id].found = sorted(install_paths.keys() & answer.found)
     wanted: dict[Layer, object] = {"user": user, "project": project}
     reporting.report(runs, [layer for layer, entries in wanted.items() if entries], outcome)
+
+
+def _note_setup(
+    machine: Machine,
+    work: Work,
+    runs: list[HelperRun],
+    state: InstallState,
+    outcome: InstallOutcome,
+) -> None:
+    results = {
+        account.id: answer.setup if isinstance(answer, HelperReply) else None
+        for account, request, answer in runs
+        if request.home
+    }
+    for account_id, person in state.people.items():
+        result = results.get(account_id, SetupResult())
+        if result and not result.warning:
+            person.occupied = sorted(work.probes.keys() & result.occupied)
+    for result in filter(None, results.values()):
+        agents = {it.agents[0] for it in work.destinations if it.path in result.repaired}
+        outcome.tampering += [
+            Tamper(time=int(time.time()), agent=agent, layer="user", change="changed")
+            for agent in sorted(agents)
+        ]
+        if result.warning:  # The work's file may be damaged, so the next round writes it again.
+            with contextlib.suppress(OSError):
+                files.remove(service.work_file(machine, work.digest))
+    setup_reporting.report_writes(work.destinations, [*results.values()], outcome)
 
 
 def _wired(wiring: Wiring, policy: Policy, state: InstallState, launcher: str) -> WiredAgent:
@@ -105,10 +146,11 @@ def project_entries(policy: Policy, launcher: str) -> list[ProjectEntry]:
 def withdraw(machine: Machine, state: InstallState) -> Iterator[str]:
     """Take our entries out of everyone's files, and say where that could not be done."""
     known = (person.account for person in state.people.values())
-    requests = {each: HelperRequest(os=machine.os) for each in known}
+    requests = {each: HelperRequest(os=machine.os, root=machine.root) for each in known}
     for account, _, answer in _send(machine, requests):
         if isinstance(answer, HelperReply):
             yield from reporting.warnings(account, answer)
+            yield from setup_reporting.leftovers(answer.setup or SetupResult())
         else:
             yield f"The files of {account.name} could not be reached. Our entries remain there."
 
