@@ -56,7 +56,7 @@ def reach(name: str, event: str, matcher: str = "") -> HookReach:
     agent = registry.load(name)
     wider, tool = NARROW.get(event, ((event,), ""))
     points = [*dict.fromkeys(filter(None, map(agent.COUNTERPARTS.get, wider)))]
-    if not points:
+    if not points or event in agent.BLIND_SPOTS:
         return HookReach([], f"It {agent.BLIND_SPOTS.get(event, f'has no {event} event')}.")
     if compile_matcher(matcher) is None:
         return HookReach([], "Only Cursor can test this matcher.")

@@ -16,6 +16,12 @@ _HEADS = {
 }
 
 
+class PatchedFile(File):
+    """A file of a patch, whose removed and added lines need not have stood together."""
+
+    __slots__ = ()
+
+
 def read(call: Call, patch: str, folder: str = "") -> None:
     """Add the patch's files and edits to the call. `folder` is where its relative paths start."""
     sections: list[tuple[File, list[str], list[str]]] = []
@@ -26,7 +32,8 @@ def read(call: Call, patch: str, folder: str = "") -> None:
                 call.action.files.append(File("delete", sections[-1][0].path))
             path = path.strip()
             is_absolute = path[:1] in ("/", "\\") or path[1:2] == ":"
-            file = File(access, f"{folder}/{path}" if folder and not is_absolute else path)
+            path = f"{folder}/{path}" if folder and not is_absolute else path
+            file: File = PatchedFile(access, path)
             file.replaces = head != "*** Update File"
             sections.append((file, [], []))
         elif sections and line[:1] in ("-", "+"):

@@ -7,6 +7,7 @@ from agentclient.agents import mcp_servers, registry
 from agentclient.agents.counterparts import MCP, NARROW, TOOL_EVENTS
 from agentclient.agents.cursor import protocol as cursor
 from agentclient.agents.cursor.config import FIXED_SUBJECTS
+from agentclient.agents.patches import PatchedFile
 from agentclient.agents.protocol import count, items, mapping, text
 from agentclient.engine.action import type_key
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 # Cursor's spellings of its own subagents, by `type_key`: in a subagent's events, then in a tool's.
 _SUBAGENTS = {"generalpurpose": ("general-purpose", "generalPurpose"), "explore": ("explore",)}
+_REPLACING_ALL = ("replace_all", "replaceAll", "allow_multiple")
 
 
 def for_event(event: str, call: Call, place: DiskPlace, read: Read) -> Iterator[Fields]:
@@ -100,9 +102,9 @@ def _tools(call: Call, place: DiskPlace, read: Read) -> Iterator[tuple[str, Fiel
             task = {"prompt": action.task, "description": text(given, "description")}
             yield "Task", task | {"subagent_type": _spellings(subagent)[-1]}
     elif name == "Grep":
-        file = action.files[0]
-        where = {"file_path": place.resolve(file.path or "."), "glob": file.glob}
-        yield name, {"pattern": text(given, "pattern"), **where}
+        for file in action.files:
+            where = {"file_path": place.resolve(file.path or "."), "glob": file.glob}
+            yield name, {"pattern": text(given, "pattern"), **where}
     elif action.files and not action.mcp:
         yield from (_file_tool(call, file, place.resolve(file.path), read) for file in action.files)
     elif action.urls:
@@ -119,11 +121,10 @@ def _file_tool(call: Call, file: File, path: str, read: Read) -> tuple[str, Fiel
 
 def _written(call: Call, file: File, path: str, read: Read) -> str:
     """The whole file as it will be, as Cursor gives it. Failing that, the text that is added."""
-    # A patch's edit is its removed and added lines, which need not have stood together.
-    if not call.edits or "command" in mapping(call.payload, "tool_input"):
+    if not call.edits or isinstance(file, PatchedFile):
         return file.text
     content, given = read(path), mapping(call.payload, "tool_input")
-    times = -1 if given.get("replace_all") or given.get("allow_multiple") else 1
+    times = -1 if any(map(given.get, _REPLACING_ALL)) else 1
     if call.point.moment == "after":
         return content or file.text
     for old, new in call.edits:
@@ -187,7 +188,7 @@ def _result(call: Call) -> str:
         code = {"exitCode": 0} if call.failed is False else {}
         return lightjson.dumps({"output": _printed(call), **code})
     if not call.action.mcp:
-        return lightjson.dumps(payload.get("tool_response"))
+        return lightjson.dumps(payload.get("tool_response", call.output))
     whole = mapping(payload, "tool_response")
     blocks = (
         items(payload, "tool_response")
@@ -212,7 +213,7 @@ def _subagent(call: Call, subagent: str) -> Fields:
 
 def _without_tool(event: str, call: Call) -> Fields:
     payload = call.payload
-    said = text(payload, _quirks(call.agent).reply_field)
+    said = text(payload, _quirks(call.agent).reply_field) or call.output
     stopped = {"status": "completed", "loop_count": call.loop_count}
     if event == "subagentStop":
         subagent = _subagent(call, text(payload, "agent_type"))

@@ -147,8 +147,8 @@ def _with_input(hook_run: HookRun, agent: Agent, said: Answer, wanted: Fields) -
         said.tool_input = wanted
     elif not changed:
         return said
-    elif all(key in own and own[key] == shown.get(key) for key in changed):
-        said.tool_input = own | changed
+    elif all(names := [_own_field(key, shown.get(key), own) for key in changed]):
+        said.tool_input = own | dict(zip(names, changed.values(), strict=True))
     else:
         reason = f"It would change this call in a way that {agent.TITLE} cannot take."
         return _read(hook_run, agent, hook_run.objection("deny", reason))
@@ -169,3 +169,14 @@ def _with_input(hook_run: HookRun, agent: Agent, said: Answer, wanted: Fields) -
         judgement.identity = answers.identity(call)  # It is still the one action.
         hook_run.records.append(calls.record_of(judgement, hook_run.place))
     return Answer("deny", said.message) if said.permission == "deny" else said
+
+
+def _own_field(key: str, shown: object, own: Fields) -> str:
+    """The agent's name for a field that a script was shown, or nothing if it has no such field.
+
+    It is Cursor's name, or else that of the one field that holds the same text.
+    """
+    if key in own:
+        return key if own[key] == shown else ""
+    same = [name for name, value in own.items() if value == shown and isinstance(value, str)]
+    return same[0] if shown and len(same) == 1 else ""
