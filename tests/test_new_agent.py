@@ -82,6 +82,20 @@ LAYOUT = SettingsLayout(
     obstacle_kinds={"muted": ObstacleKind("hooks-switched-off", "{agent} is muted in {where}.")},
 )
 """
+SETUP = """
+from agentclient.agents.grades import AgentGrade
+from agentclient.agents.setup import SetupSupport, skill_folders
+
+SETUP = SetupSupport(
+    edits=lambda setup, target: skill_folders(setup, "/etc/acme/skills"),
+    grade=lambda field, server: AgentGrade("enforced" if field == "skills" else "none", "Because."),
+)
+"""
+TOOLS = """
+from agentclient.agents.tools import Servers, ToolPlaces
+
+TOOLS = ToolPlaces(servers=[Servers("~/.acme/mcp.json")], packages=["acme-cli"])
+"""
 POLICY = """
 schema: 1
 name: base
@@ -139,6 +153,7 @@ def added(tmp_path_factory):
     registry.write_text(registry.read_text().replace('"cursor",\n', '"cursor",\n    "acme",\n'))
     (folder := copy / "agentclient/agents/acme").mkdir()
     modules = {"__init__": "", "protocol": PROTOCOL, "wiring": WIRING, "settings": SETTINGS}
+    modules |= {"setup": SETUP, "tools": TOOLS}
     for name, text in modules.items():
         (folder / f"{name}.py").write_text(text)
 

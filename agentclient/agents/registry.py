@@ -27,6 +27,8 @@ NAMES: tuple[str, ...] = (
     "claude",
     "codex",
     "gemini",
+    "copilot",
+    "opencode",
 )
 # The protocol for any other agent, which its own integrator wires.
 GENERIC = "generic"

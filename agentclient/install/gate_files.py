@@ -70,11 +70,12 @@ class GateFile:
         """The command by which these entries call the gate. Empty if none does."""
         for found in entries:
             action = actions_of(found.entry)[0]
-            line, arguments = value_at(action, ["command"]), value_at(action, ["args"])
+            lines = (value_at(action, [key]) for key in ("command", "bash", "powershell"))
+            line, arguments = next(filter(None, lines), None), value_at(action, ["args"])
             if found.ours and isinstance(line, str):
                 if arguments == [self.name, GATE]:
                     return [line, *arguments]
-                if line.endswith(f" {self.name} {GATE}"):
+                if line.removesuffix("; exit 0").endswith(f" {self.name} {GATE}"):
                     return line
         return ""
 

@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import pytest
 
+from agentclient.agents import registry
 from tests.support.policy import ScratchDevice
 from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 
-AGENTS = ("cursor", "claude", "codex", "gemini", "generic")
+AGENTS = (*registry.NAMES, registry.GENERIC)
 REMOTE = "git@git.example.com:acme/shop.git"
 SETS = [
     """
@@ -106,13 +107,13 @@ CASES = [
     case(
         {"shell": "migrate"},
         ask("base/migrate"),
-        **dict.fromkeys(("codex", "gemini"), deny("base/migrate")),
+        **dict.fromkeys(("codex", "gemini", "opencode"), deny("base/migrate")),
     ),
     case({"shell": "tidy all"}, Told("rewrite", command="tidy all --safe")),
     case(
         {"shell": "migrate all"},
         ask("base/migrate", "migrate all --safe"),
-        **dict.fromkeys(("codex", "gemini"), deny("base/migrate")),
+        **dict.fromkeys(("codex", "gemini", "opencode"), deny("base/migrate")),
     ),
     case({"shell": "echo " + "$(echo " * 100 + ")" * 100}, Told("deny")),  # by on_error
     case({"read": "site.pem"}, deny("base/keys")),
@@ -120,7 +121,7 @@ CASES = [
     case(
         {"read": "payroll.csv"},
         deny("base/payroll"),
-        **dict.fromkeys(("claude", "generic"), ask("base/payroll")),
+        **dict.fromkeys(("claude", "copilot", "generic"), ask("base/payroll")),
     ),
     case({"read": "db/schema.sql"}, Told("allow", advice="Mind the schema.")),
     case({"shell": "cat db/schema.sql"}, Told("allow", advice="Mind the schema.")),
@@ -136,7 +137,7 @@ CASES = [
     case(
         mcp(server="billing-db"),
         ask("base/billing"),
-        **dict.fromkeys(("codex", "gemini"), deny("base/billing")),
+        **dict.fromkeys(("codex", "gemini", "opencode"), deny("base/billing")),
     ),
     case(mcp(url="https://mcp.example.net/sse"), deny("base/remote")),
     case(mcp(command="npx odd-server"), deny("base/launched")),
@@ -145,12 +146,12 @@ CASES = [
     case(
         {"subagent": "reviewer"},
         deny("base/helper"),
-        **dict.fromkeys(("claude", "generic"), ask("base/helper")),
+        **dict.fromkeys(("claude", "copilot", "generic"), ask("base/helper")),
     ),
     case({"subagent": "explore"}, Told("allow", advice="Only look."), gemini=ALLOW),
     case({"prompt": "use MARK-2"}, deny("base/marker")),
     case({"prompt": "write a migration"}, Told("allow", advice="Keep it reversible.")),
-    case({"model": "tiny-1"}, deny("base/model"), claude=ALLOW, gemini=ALLOW),
+    case({"model": "tiny-1"}, deny("base/model"), claude=ALLOW, gemini=ALLOW, copilot=ALLOW),
     case(
         {"email": "a@example.net"},
         ALLOW,
@@ -235,10 +236,11 @@ def _told(given, command):
 def _with_answer(told, answer):
     fields = answer | answer.get("hookSpecificOutput", {})
     words = {fields.get(key) for key in ("permission", "permissionDecision", "decision")}
-    changed = [fields[k] for k in ("updated_input", "updatedInput", "tool_input") if k in fields]
+    inputs = ("updated_input", "updatedInput", "tool_input", "modifiedArgs", "args")
+    changed = [fields[key] for key in inputs if key in fields]
     if command := changed[0]["command"] if changed else fields.get("shell"):
         told = told._replace(verdict="rewrite", command=command)
-    denied = words & {"deny", "block"} or fields.get("continue") is False
+    denied = words & {"deny", "block"} or fields.get("continue") is False or "deny" in fields
     if denied or "ask" in words:
         named = re.search(r"[Pp]olicy (\w+/\w+)", json.dumps(answer))
         told = told._replace(verdict="deny" if denied else "ask", rule=named and named[1])
@@ -358,6 +360,46 @@ def gemini(device, action):
     return [payload | {"cwd": device.root, "mcp_context": context} for payload in sent]
 
 
+def copilot(device, action):
+    action = device.by_shell(action) if "delete" in action else action
+    subject, server = _first(action)[1], action.get("server")
+    (folder := device.laptop.home / ".copilot").mkdir(exist_ok=True)
+    settings = {"mcpServers": {server: _server(action)} if server else {}}
+    (folder / "mcp-config.json").write_text(json.dumps(settings))
+    file = {"path": device.path(subject)}
+    tools = {
+        "shell": ("Bash", {"command": subject}),
+        "read": ("Read", file),
+        "write": ("Write", file | {"file_text": action.get("content")}),
+        "fetch": ("WebFetch", {"url": subject}),
+        "mcp": (f"{server}-{subject}", action.get("arguments", {})),
+        "subagent": ("Agent", {"agent_type": subject, "prompt": "go"}),
+    }
+    return _nested(device, action, "", "UserPromptSubmit", ["PreToolUse"], tools)
+
+
+def opencode(device, action):
+    action = device.by_shell(action) if "delete" in action else action
+    (kind, subject), server = _first(action), action.get("server")
+    file = {"filePath": device.path(subject)}
+    tools = {
+        "shell": ("bash", {"command": subject}),
+        "read": ("read", file),
+        "write": ("write", file | {"content": action.get("content")}),
+        "fetch": ("webfetch", {"url": subject}),
+        "mcp": (f"{server}_{subject}", action.get("arguments", {})),
+        "subagent": ("task", {"subagent_type": subject, "prompt": "go"}),
+    }
+    events = ["tool.execute.before", "tool.execute.after"]
+    sent = _nested(device, action, "", "chat.message", events, tools)
+    if kind == "subagent":
+        sent[1] |= {"hook_event_name": "subagent.created", "agent_type": subject}
+    where = {"url": action.get("url"), "command": action.get("command", "").split()}
+    more = {"worktree": device.root, "model": action.get("model", "default")}
+    more |= {"mcp_server": {"name": server} | where} if server else {}
+    return [payload | more for payload in sent]
+
+
 def generic(device, action):
     kind, subject = _first(action)
     own = {"event": "prompt" if kind == "prompt" else "before", **action, kind: subject}
@@ -367,7 +409,9 @@ def generic(device, action):
     return [own | where | {"agent": "my-agent", "can": ["ask", "rewrite"]}]
 
 
-PAYLOADS = {each.__name__: each for each in (cursor, claude, codex, gemini, generic)}
+PAYLOADS = {
+    each.__name__: each for each in (cursor, claude, codex, gemini, copilot, opencode, generic)
+}
 
 
 @pytest.fixture(scope="module")

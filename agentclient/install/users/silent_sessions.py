@@ -68,7 +68,8 @@ def is_silent(machine: Machine, transcript: Transcript, state_file: str) -> bool
 
 def _transcripts(home: str, layout: Transcripts) -> Iterator[Transcript]:
     for path in glob.iglob(os.path.join(glob.escape(home), layout.pattern)):
-        if named := re.fullmatch(layout.session, os.path.basename(path)):
+        name = "/".join(path.replace(os.sep, "/").split("/")[-1 - layout.session.count("/") :])
+        if named := re.fullmatch(layout.session, name):
             with contextlib.suppress(OSError):
                 found = os.stat(path)
                 yield Transcript(found.st_mtime, path, found.st_size, named[1])

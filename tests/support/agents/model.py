@@ -41,7 +41,7 @@ def responses(call, number):
     return [
         {"type": "response.created", "response": {"id": f"resp_{number}"}},
         {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": f"resp_{number}"}},
+        {"type": "response.completed", "response": {"id": f"resp_{number}", "output": [item]}},
     ]
 
 

@@ -1,4 +1,4 @@
-"""The real Claude Code, Codex CLI and Gemini CLI, each in a private mount and network namespace.
+"""The real agents, each in a private mount and network namespace.
 
 The agent sees the laptop's /etc over the machine's, a scratch home, and no environment but what
 points it at the scripted model.
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.agents.opencode import OpenCode
 from tests.support.programs import CHECKOUT, need
 
 PORT = 8099  # on the namespace's own loopback
@@ -109,7 +110,46 @@ class Gemini:
         return {"name": "read_file", "input": {"file_path": str(path)}}
 
 
+class Copilot:
+    name = "copilot"
+    # Each of these would let it run a command unasked. With `allowed=False`, pass one yourself.
+    bypasses = (["--yolo"], ["--allow-all"], ["--allow-all-tools"])
+
+    def __init__(self, *, gpt=False, interactive=False, env=None):
+        """A GPT model gets `apply_patch` in place of `create` and `edit`."""
+        self.gpt = gpt
+        self.interactive = interactive
+        self.env = env or {}
+
+    def prepare(self, home, prompt, *, allowed=True):
+        provider = {"TYPE": "anthropic", "BASE_URL": URL, "API_KEY": "dummy"}
+        if self.gpt:
+            provider |= {"TYPE": "openai", "BASE_URL": f"{URL}/v1", "WIRE_API": "responses"}
+        options = [*["--allow-all-tools"] * allowed, "-i" if self.interactive else "-p", prompt]
+        return [_program("copilot"), *options], {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_MODEL": "gpt-5.5" if self.gpt else "claude-sonnet-4.5",
+            # It would otherwise unpack 235 MB of itself into each scratch home.
+            "COPILOT_PKG_CACHE_HOME": str(CHECKOUT / "build" / "copilot"),
+            **{f"COPILOT_PROVIDER_{name}": value for name, value in provider.items()},
+            **self.env,
+        }
+
+    def shell(self, command):
+        return {"name": "bash", "input": {"command": command, "description": "Run it"}}
+
+    def write(self, path, content):
+        if self.gpt:
+            return Codex().write(path, content)
+        return {"name": "create", "input": {"path": str(path), "file_text": content}}
+
+    def read(self, path):
+        return {"name": "view", "input": {"path": str(path)}}
+
+
+# The first three start quickly. The other two have modules of their own, with fewer sessions.
 AGENTS = [Claude(), Codex(), Gemini()]
+ALL_AGENTS = [*AGENTS, Copilot(), OpenCode()]
 
 
 @dataclass

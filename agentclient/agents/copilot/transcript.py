@@ -1,0 +1,43 @@
+"""Reads from a session's transcript what Copilot CLI's payloads leave out."""
+
+from __future__ import annotations
+
+from os.path import isfile, join
+
+from agentclient import lightjson
+from agentclient.agents.protocol import mapping, text
+
+FOLDER, FILE = ".copilot/session-state", "events.jsonl"
+_TAIL = 1024 * 1024
+
+
+def path_of(home: str, session: str) -> str:
+    """The session's transcript, or nothing for an id that is not a plain name."""
+    return join(home, FOLDER, session, FILE) if session.replace("-", "").isalnum() else ""
+
+
+def last_reply(path: str) -> str:
+    """What the model said last."""
+    return text(_last(path, "assistant.message"), "content")
+
+
+def is_unattended(path: str) -> bool:
+    """Whether the latest turn came from `copilot -p` or from autopilot, which refuse any ask."""
+    if _last(path, "user.message").get("agentMode") == "autopilot":
+        return True
+    return "running in non-interactive mode" in text(_last(path, "system.message"), "content")[:500]
+
+
+def _last(path: str, kind: str) -> dict[str, object]:
+    """The data of the last event of this kind. Empty if there is none near the end."""
+    if not isfile(path):
+        return {}
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(file.seek(0, 2) - _TAIL, 0))
+            start = f'\n{{"type":"{kind}",'.encode()
+            _, found, rest = file.read(_TAIL).rpartition(start)
+        line = (found + rest.partition(b"\n")[0]).decode(errors="replace")
+        return mapping(lightjson.loads(line), "data") if found else {}
+    except (OSError, ValueError):
+        return {}
