@@ -8,20 +8,24 @@ from typing import Any
 
 from agentclient import features
 from agentclient.policy.release import Release
-from policyhub.authoring import document
+from policyhub.authoring import document, setups
 from policyhub.authoring.compiler import compile_set
 from policyhub.authoring.format import MAX_RULES, SET
 from policyhub.authoring.grading import AgentGrade, grade_release
 from policyhub.authoring.lint import (
+    agent_setup,
     context,
     examples,
     hooks,
+    mcp_servers,
     pack_uses,
     paths,
     portability,
     rules,
     secrets,
     sets,
+    setup_secrets,
+    skills,
 )
 from policyhub.authoring.lint.linted_set import LintedSet
 from policyhub.authoring.pack_choice import PackChoice, Server
@@ -36,8 +40,12 @@ _LINTS = (
     context.check,
     hooks.check,
     portability.check_scripts,
+    agent_setup.check,
+    mcp_servers.check,
+    skills.check,
     secrets.check,
     examples.check,
+    setup_secrets.check,
 )
 
 
@@ -130,6 +138,8 @@ def _check(
     if not _too_many(len(release["rules"]), log):
         release["requires"] = features.required(release)
         report.release, report.grades = release, grade_release(release)
+        if setups.has_setup(release):
+            agent_setup.check_among(linted, release, server.beside(release) if server else [])
 
 
 def _too_many(count: int, log: ProblemLog) -> bool:

@@ -119,7 +119,7 @@ def _add_agent_setup(release: Release, written: Written) -> None:
     if settings := _agent_settings(written.get("agent_settings", {})):
         release["agent_settings"] = settings
     if servers := written.get("mcp_servers"):
-        release["mcp_servers"] = {name: compile_server(it) for name, it in servers.items()}
+        release["mcp_servers"] = {name: _server(it) for name, it in servers.items()}
     if skills := written.get("skills"):
         release["skills"] = skills
 
@@ -137,7 +137,7 @@ def _agent_settings(written: Written) -> AgentSettings:
     return settings
 
 
-def compile_server(written: Written) -> McpServer:
+def _server(written: Written) -> McpServer:
     if "url" in written:
         return {"url": written["url"]}
     return {"command": written["command"], "args": written.get("args", [])}
@@ -148,8 +148,13 @@ def _expanded(holder: Written) -> Written:
     return holder | {"paths": braces.expand_all(holder["paths"])} if "paths" in holder else holder
 
 
+def context_id(name: str, number: int, written: Written) -> str:
+    """The full id of a set's context entry. `number` counts from 1."""
+    return f"{name}/{written.get('id', f'context.{number}')}"
+
+
 def _context(name: str, number: int, written: Written) -> Context:
-    own = {"id": f"{name}/{written.get('id', f'context.{number}')}"}
+    own = {"id": context_id(name, number, written)}
     return cast(Context, _expanded(written) | own | {"text": written["text"].strip()})
 
 

@@ -1,11 +1,11 @@
 """Which version of each pack a set gets."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeAlias
 
 from agentclient import features
-from agentclient.policy.release import Devices
+from agentclient.policy.release import Devices, Release
 from policyhub.authoring import packs
 from policyhub.authoring.compiler import compile_set, devices_of
 from policyhub.authoring.format import PACK_USE
@@ -27,7 +27,7 @@ FIRST_FEATURES = frozenset(
 
 
 class Server(Protocol):
-    """What a server knows that bears on the choice."""
+    """What a server knows that bears on the choice, and on the rest of the lint."""
 
     upgrade: bool  # whether every pack that is not pinned moves to its newest version
 
@@ -36,6 +36,9 @@ class Server(Protocol):
 
     def clients(self, devices: Devices) -> Mapping[frozenset[str], int]:
         """How many of these devices have each set of features: none, before their first report."""
+
+    def beside(self, release: Release) -> Sequence[Release]:
+        """The other live sets with an agent setup that a device may have with this one."""
 
 
 @dataclass(frozen=True)

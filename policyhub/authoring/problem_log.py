@@ -1,5 +1,7 @@
 """Collects the problems of one document."""
 
+from collections.abc import Callable
+
 from policyhub.authoring.document import Node
 from policyhub.authoring.problems import Level, Path, Problem, format_path
 
@@ -33,6 +35,17 @@ class ProblemLog:
     def note(self, path: Path, code: str, message: str, fix: str) -> None:
         if len(self.notes) < MAX_NOTES:
             self.notes.append(self._problem("note", path, code, message, fix))
+
+    def withdraw(self, path: Path, unless: Callable[[str, str], bool]) -> None:
+        """Takes back what was found at or under `path`. `unless` is given a code and a field."""
+        start = format_path(path)
+
+        def stays(it: Problem) -> bool:
+            is_inside = f"{it.field}.".startswith((f"{start}.", f"{start}["))
+            return not is_inside or unless(it.code, it.field)
+
+        for found in (self.errors, self.warnings, self.notes):
+            found[:] = filter(stays, found)
 
     def is_valid(self, path: Path) -> bool:
         """Whether no error has been found at or under `path`."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agentclient.policy import release as signed
 from policyhub.authoring import pack_pins, packs
-from policyhub.policies import reach
+from policyhub.policies import live_setups, reach
 from policyhub.policies.models import PolicySet, Release
 
 
@@ -77,6 +77,9 @@ class ThisServer:
         if self._clients is None:
             self._clients = reach.features_of(devices)
         return self._clients
+
+    def beside(self, release: signed.Release) -> list[signed.Release]:
+        return live_setups.beside(release)
 
     def is_outdated(self, policy_set: PolicySet) -> bool:
         """Whether the set's versions have changed since `kept` answered."""

@@ -6,6 +6,7 @@ from policyhub.authoring import packs
 from policyhub.authoring.compiler import kind_of
 from policyhub.authoring.kinds import KINDS
 from policyhub.authoring.shapes import Choice, Many
+from tests.support import setup_grades
 from tests.support.programs import CHECKOUT
 
 _MADE = "<!-- Made by `python -m tests.support.reference`. Edit the code, not this page. -->"
@@ -71,6 +72,8 @@ def policy_reference():
     records |= {
         "Example": fmt.EXAMPLE,
         "Context": fmt.CONTEXT,
+        "Agent settings": fmt.AGENT_SETTINGS,
+        "MCP server": fmt.MCP_SERVER,
         "Hook": fmt.HOOK,
         "Supervise": fmt.SUPERVISE,
     }
@@ -102,6 +105,8 @@ def capability_table():
             ["Agent", "Hook point", "Block", "Ask", "Rewrite", "Context", "If the hook cannot run"],
             rows,
         ),
+        "## Agent setup",
+        _table(setup_grades.HEADER, setup_grades.rows()),
     ]
 
 

@@ -1,7 +1,6 @@
 """Lints a set's `context`: its size, hidden characters, and conditions with no effect."""
 
-import re
-
+from policyhub.authoring import hidden_text
 from policyhub.authoring.lint.linted_set import LintedSet
 from policyhub.authoring.lint.regexes import check_regex
 from policyhub.authoring.name_checks import check_names
@@ -9,10 +8,6 @@ from policyhub.authoring.name_checks import check_names
 MAX_TEXT = 8 * 1024
 
 _CONDITIONS = {"when": ("prompt", "subagent"), "paths": ("read",), "types": ("subagent",)}
-# Besides ASCII's: direction overrides and tag characters, which hide text from a reviewer.
-_CONTROL = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]"
-)
 
 
 def check(linted: LintedSet) -> None:
@@ -21,7 +16,7 @@ def check(linted: LintedSet) -> None:
         if len(entry["text"].strip().encode()) > MAX_TEXT:
             message = "Context text is limited to 8 KiB."
             log.error((*path, "text"), "limit", message, "Shorten it.")
-        elif found := _CONTROL.search(entry["text"]):
+        elif found := hidden_text.CONTROL.search(entry["text"]):
             message = f"The text holds the control character U+{ord(found[0]):04X}."
             fix = "Remove it; only newlines and tabs are allowed."
             log.error((*path, "text"), "invalid-value", message, fix)

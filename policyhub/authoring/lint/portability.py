@@ -8,7 +8,9 @@ from policyhub.authoring.problems import Path, quote, suggest
 from policyhub.authoring.shapes import Written
 
 _SCRIPT_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9._-]{0,99}(?<!\.)")
-_RESERVED_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?")
+RESERVED_ON_WINDOWS = re.compile(
+    r"(?i)(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?"
+)
 _UNIX_PROGRAM = re.compile(r"(?s)/.*|(ba|z|da)?sh|.*\.(sh|bash|zsh)")
 _WINDOWS_PROGRAM = re.compile(r"(?is)[a-z]:[\\/].*|powershell|cmd|.*\.(exe|cmd|bat|ps1)|.*\\.*|%.*")
 _FIRST_WORD = re.compile(r"""\s*(&\s*)?((?:\w+=\S*\s+)*)("[^"]*"|'[^']*'|\S*)""")
@@ -51,7 +53,7 @@ def _mentioned(written: Written) -> set[str]:
 
 
 def valid_script_name(name: str) -> bool:
-    return bool(_SCRIPT_NAME.fullmatch(name)) and not _RESERVED_ON_WINDOWS.fullmatch(name)
+    return bool(_SCRIPT_NAME.fullmatch(name)) and not RESERVED_ON_WINDOWS.fullmatch(name)
 
 
 def check(linted: LintedSet, entry: Written, path: Path) -> None:

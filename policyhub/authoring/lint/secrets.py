@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import re2
 
+from policyhub.authoring import setups
 from policyhub.authoring.lint.linted_set import LintedSet
 from policyhub.authoring.problems import Path
 
@@ -26,12 +27,20 @@ _ANY = re2.compile("|".join(f"(?:{pattern})" for pattern in _FORMATS.values()))
 
 
 def check(linted: LintedSet) -> None:
-    for path, text in _texts(linted.written, ()):
-        if len(text) > 12 and _ANY.search(text):
-            what = next(what for what, pattern in _PATTERNS.items() if pattern.search(text))
-            message = f"This looks like {what}. A release is readable by anyone on the laptop."
+    """Warns of secrets outside the agent setup, which `setup_secrets` looks at."""
+    outside = {key: it for key, it in linted.written.items() if key not in setups.KEYS}
+    for path, text in _texts(outside, ()):
+        if found := find(text):
+            message = f"This looks like {found[0]}. A release is readable by anyone on the laptop."
             fix = "Have the hook read the secret from the device at run time."
             linted.log.warn(path, "secret", message, fix)
+
+
+def find(text: str) -> tuple[str, int] | None:
+    """What kind of secret the text seems to hold, and where that starts."""
+    if len(text) <= 12 or not _ANY.search(text):
+        return None
+    return next((what, it.start()) for what, each in _PATTERNS.items() if (it := each.search(text)))
 
 
 def _texts(value: object, path: Path) -> Iterator[tuple[Path, str]]:
