@@ -2,13 +2,15 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from policyhub.cli.api import Api
 from policyhub.errors import Refused
-from policyhub.policies import diffs
+
+if TYPE_CHECKING:
+    from policyhub.policies.diffs import Part
 
 EXIT_WAITING = 3
 _MOST_NAMED = 4
@@ -93,6 +95,8 @@ def publish(
 @_upgrade_packs
 def diff(paths: tuple[Path, ...], exit_code: bool, upgrade_packs: bool) -> None:
     """Show what publishing would change, with packs expanded and script bodies."""
+    from policyhub.policies import diffs
+
     rows = Api.from_environment().post("diff/", _body(paths, upgrade_packs))
     for row in rows:
         if row["state"] == "only-on-server":
@@ -182,7 +186,9 @@ def _print_packs(name: str, row: dict[str, Any], upgrade: bool) -> None:
         click.echo(f"  {lead}, since {why}: {', '.join(shown_packs)}. {how}".rstrip())
 
 
-def print_diff(parts: list[diffs.Part]) -> None:
+def print_diff(parts: list["Part"]) -> None:
+    from policyhub.policies import diffs
+
     for line in diffs.as_text(parts):
         click.secho(line, fg={"+": "green", "-": "red", "@": "cyan"}.get(line[0]))
 

@@ -6,12 +6,13 @@ from itertools import islice
 from typing import Any, TypeAlias, cast
 
 from agentclient.policy import release as signed
-from agentclient.policy.selection import assemble, exemptions_in, selects
+from agentclient.policy.selection import assemble, exemptions_in, select, selects
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import OPERATE
+from policyhub.authoring import setups
 from policyhub.fleet.models import Device
 from policyhub.groups import membership
-from policyhub.policies import changes, delivery, index
+from policyhub.policies import changes, delivery, index, live_setups
 from policyhub.policies.models import Change
 from policyhub.signing import documents, repository
 
@@ -51,6 +52,7 @@ def loosening(moves: Moves) -> dict[int, set[str]]:
     """Return the devices whose policy these moves would loosen, each with how, in words."""
     # What is signed and what is about to be both count, as do both channels.
     indexes = (delivery.current().index, index.build())
+    with_setup = live_setups.among({it for one in indexes for it, _ in index.named_releases(one)})
     effects_by_case: dict[object, set[str]] = {}
     found = {}
     ids = iter(moves)
@@ -61,7 +63,9 @@ def loosening(moves: Moves) -> dict[int, set[str]]:
             case = os, frozenset(held), frozenset({*held} - {*remove} | {*add} | fixed[pk])
             if case not in effects_by_case:
                 effects_by_case[case] = {
-                    effect for one in indexes for effect in _effects(one, *case)
+                    effect
+                    for one in indexes
+                    for effect in (*_effects(one, *case), *_setup_effects(one, with_setup, *case))
                 }
             if effects_by_case[case]:
                 found[pk] = effects_by_case[case]
@@ -86,6 +90,24 @@ def _effects(
     )
     if (was, now) == ("findings", "commands"):
         yield "starts to send its commands"
+
+
+def _setup_effects(
+    of: signed.Index,
+    with_setup: Mapping[str, signed.Release],
+    os: str,
+    before: Collection[str],
+    after: Collection[str],
+) -> Iterator[str]:
+    """Gaining a set can loosen too: it may list more MCP servers, or allow another sign-in."""
+    for channel in ("stable", "candidate"):
+        channels = dict.fromkeys(of["sets"], channel)
+        held = (select(of, cast(signed.OS, os), it, channels).values() for it in (before, after))
+        was, now = (
+            setups.merged(with_setup[it["digest"]] for it in pointers if it["digest"] in with_setup)
+            for pointers in held
+        )
+        yield from setups.loosened(was, now)
 
 
 def move_now(actor: Actor, moves: Moves) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agentclient.policy import release as signed
+from policyhub.authoring import setups
 from policyhub.fleet.models import Device
 from policyhub.policies import diffs, index, publishing, reach, settings
 from policyhub.policies.models import Change, Release
@@ -39,6 +40,20 @@ def base(change: Change) -> Release | None:
 def reach_of(change: Change) -> reach.Reach | None:
     in_review = change.compiled and change.state == Change.State.REVIEW
     return reach.of(_compiled(change)) if in_review else None
+
+
+def with_setup(change: Change) -> signed.Release | None:
+    """Return the release that a change publishes, if that has an agent setup."""
+    release = _compiled(change) if change.compiled else None
+    return release if release and setups.has_setup(release) else None
+
+
+def setup_warnings(change: Change) -> list[str]:
+    """Return what the lint now says of the agent setup of a release in review."""
+    if change.state != Change.State.REVIEW or not with_setup(change):
+        return []
+    found = publishing.lint(change.source).warnings
+    return [str(it) for it in found if it.field.startswith((*setups.KEYS, "context"))]
 
 
 def _compiled(change: Change) -> signed.Release:

@@ -10,7 +10,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from policyhub.authoring import hidden_text, setups, skills
+
 _CONTEXT = 3
+# How the titles start of the parts that are never abridged, since they run code or steer the agent.
+_WHOLE = ("Agent settings", "MCP server ", "Skill ", "Instructions ")
 # Matching lines is quadratic at worst. Past this many pairs, the changed stretch is shown whole.
 _MOST_PAIRS = 4_000_000
 _PLAIN = re.compile(r"(?!(?:true|false|null)$)[A-Za-z_/~.*][\w ./*~@#()'=+-]*(?<! )", re.ASCII)
@@ -21,6 +25,10 @@ class Part:
     title: str
     state: Literal["added", "removed", "changed"]
     lines: list[str]  # each starts with "+", "-" or " "; "@" stands for lines left out
+
+    @property
+    def is_whole(self) -> bool:
+        return self.title.startswith(_WHOLE)
 
 
 def of_releases(old: Mapping[str, Any] | None, new: Mapping[str, Any] | None) -> list[Part]:
@@ -36,7 +44,7 @@ def of_parts(old: Mapping[str, list[str]], new: Mapping[str, list[str]]) -> list
         Part(
             visible(title),
             "added" if title not in old else "removed" if title not in new else "changed",
-            compare(old.get(title, []), new.get(title, [])),
+            compare(old.get(title, []), new.get(title, []), whole=title.startswith(_WHOLE)),
         )
         for title in {**new, **old}
         if old.get(title) != new.get(title)
@@ -58,7 +66,8 @@ def as_text(parts: list[Part]) -> Iterator[str]:
         yield from (" ..." if line == "@" else line for line in part.lines)
 
 
-def compare(old: list[str], new: list[str]) -> list[str]:
+def compare(old: list[str], new: list[str], *, whole: bool = False) -> list[str]:
+    """The lines that differ with a few around them or, with `whole`, with all the others."""
     same = next(
         (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b),
         min(len(old), len(new)),
@@ -66,13 +75,16 @@ def compare(old: list[str], new: list[str]) -> list[str]:
     ends = zip(reversed(old[same:]), reversed(new[same:]), strict=False)
     tail = next((n for n, (a, b) in enumerate(ends) if a != b), min(len(old), len(new)) - same)
     head, tail = max(same - _CONTEXT, 0), max(tail - _CONTEXT, 0)
+    start, end = ["@"] * bool(head), ["@"] * bool(tail)
+    if whole:
+        start, end = ([f" {it}" for it in part] for part in (old[:head], old[len(old) - tail :]))
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     if len(old) * len(new) > _MOST_PAIRS:
         middle = [f"-{line}" for line in old] + [f"+{line}" for line in new]
     else:
-        hunks = list(difflib.unified_diff(old, new, n=_CONTEXT))[3:]
+        hunks = list(difflib.unified_diff(old, new, n=len(old) if whole else _CONTEXT))[3:]
         middle = ["@" if line.startswith("@") else line for line in hunks]
-    return ["@"] * bool(head) + middle + ["@"] * bool(tail)
+    return start + middle + end
 
 
 def outline(value: object) -> list[str]:
@@ -87,7 +99,9 @@ def outline(value: object) -> list[str]:
 
 
 def visible(text: str) -> str:
-    """Spell out control and direction characters, which could hide a line from its reader."""
+    """Spell out control, direction and blank characters, which could hide text from its reader."""
+    if not text.isascii():
+        text = hidden_text.BLANK.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c == "\t" else f"<U+{ord(c):04X}>" for c in text)
@@ -117,9 +131,12 @@ def _text_lines(text: str) -> list[str]:
 def _parts(release: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
     if not release:
         return
-    apart = ("number", "rules", "context", "hooks", "scripts")
+    apart = ("number", "rules", "context", "hooks", "scripts", *setups.KEYS)
     yield "The set", outline({key: value for key, value in release.items() if key not in apart})
-    listed = [("Rule", release["rules"]), ("Context", release["context"])]
+    yield from _setup_parts(release)
+    always = [it for it in release["context"] if it.get("at") == "always"]
+    advice = [it for it in release["context"] if it.get("at") != "always"]
+    listed = [("Instructions", always), ("Rule", release["rules"]), ("Context", advice)]
     listed += [(f"{event} hook", hooks) for event, hooks in sorted(release["hooks"].items())]
     seen: set[str] = set()
     for kind, items in listed:
@@ -128,6 +145,25 @@ def _parts(release: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
             while title in seen:
                 title += f" (again, at {position})"
             seen.add(title)
-            yield title, outline({key: value for key, value in item.items() if key != "id"})
+            fields = {key: value for key, value in item.items() if key != "id"}
+            yield title, _instructions(fields) if kind == "Instructions" else outline(fields)
     for name, body in sorted(release["scripts"].items()):
         yield f"Script {name}", _text_lines(body)
+
+
+def _setup_parts(release: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
+    if "agent_settings" in release:
+        yield "Agent settings", outline(release["agent_settings"])
+    for name, server in sorted(release.get("mcp_servers", {}).items()):
+        yield f"MCP server {_inline(name)}", outline(server)
+    for name, files in sorted(release.get("skills", {}).items()):
+        if not files:
+            yield f"Skill {_inline(name)}", outline(files)
+        for path in sorted(files, key=lambda it: (it != skills.MAIN_FILE, it)):
+            yield f"Skill {_inline(name)}: {_inline(path)}", _text_lines(files[path])
+
+
+def _instructions(fields: dict[str, Any]) -> list[str]:
+    """Context `at: always`, with its text as the lines that the agent reads."""
+    lines = _text_lines(fields.pop("text") + "\n")
+    return [*outline(fields), "text:", *(f"  {line}" for line in lines)]

@@ -3,7 +3,7 @@
 import json
 
 from agentclient.policy import release as signed
-from policyhub.policies import diffs, narrowing, pack_moves, rolled_back
+from policyhub.policies import diffs, live_setups, narrowing, pack_moves, rolled_back
 from policyhub.policies.models import Change, Exemption, PolicySet
 from policyhub.policies.stages import EVERYONE, Stage
 
@@ -15,6 +15,9 @@ def of(change: Change) -> list[str]:
     if change.kind == Change.Kind.EXEMPTION and change.state == Change.State.REVIEW:
         proposed = Exemption.from_details(change.details)
         return [narrowing.PUBLIC, *narrowing.warnings(proposed)] if proposed.matcher else []
+    if change.kind == Change.Kind.RETIREMENT and change.state == Change.State.REVIEW:
+        newest = change.policy_set.newest if change.policy_set else None
+        return live_setups.effects(newest.document if newest else None, None)
     if change.kind != Change.Kind.RELEASE or change.state != Change.State.REVIEW:
         return []
     assert change.policy_set is not None
@@ -34,7 +37,7 @@ def of_release(
     policy_set: PolicySet, document: signed.Release, stage: Stage | None = None
 ) -> list[str]:
     """Return the effects of a release about to be made. No `stage` means none is chosen yet."""
-    found = narrowing.ended_by(document)
+    found = [*of_setup(policy_set, document), *narrowing.ended_by(document)]
     rollout = policy_set.rollout
     if rollout and not rollout.withdrawn and not (stage and stage.covers(rollout.stage)):
         found.append(
@@ -49,3 +52,10 @@ def of_release(
         when = f"{last.closed:%Y-%m-%d}"
         found.append(f"{last.closed_by} rejected the same on {when}. {last.closing_note}".strip())
     return found
+
+
+def of_setup(policy_set: PolicySet | None, document: signed.Release) -> list[str]:
+    """Return what a release loosens in the agent setup, against each release that it replaces."""
+    replaced = {policy_set.stable, policy_set.newest} if policy_set else {None}
+    found = (live_setups.effects(old.document if old else None, document) for old in replaced)
+    return sorted({effect for effects in found for effect in effects})

@@ -12,6 +12,14 @@ from agentclient.policy.selection import selects
 from policyhub.authoring import packs
 from policyhub.fleet.models import Device, Group
 
+# How the features of agent setup start, and what needs them.
+_SETUP = {
+    "agent_settings:": "the agent settings",
+    "mcp_servers": "the MCP servers",
+    "skills": "the skills",
+    "context:always": "the context at always",
+}
+
 
 @dataclass(frozen=True)
 class Reach:
@@ -61,8 +69,11 @@ def of(release: signed.Release) -> Reach:
 
 
 def _needing(release: signed.Release, lacking: set[str]) -> list[str]:
-    """The packs and the set's own rules that require one of these features."""
-    of_rules, found = lacking.difference(required(release | {"rules": []})), []
+    """The agent setup, packs and own rules that require one of these features."""
+    of_rules = lacking.difference(required(release | {"rules": []}))
+    found = [
+        words for start, words in _SETUP.items() if any(it.startswith(start) for it in lacking)
+    ]
     for rule in release["rules"] if of_rules else ():
         if of_rules.intersection(required(release | {"rules": [rule]})):
             rule_id = rule["id"].partition("/")[2]

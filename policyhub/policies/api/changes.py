@@ -9,8 +9,9 @@ from rest_framework.response import Response
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import VIEW, needs
+from policyhub.authoring.grading import grade_setup
 from policyhub.policies import change_details, effects, review
-from policyhub.policies.api.common import NoteInput, PartSerializer, ReachSerializer
+from policyhub.policies.api.common import NoteInput, PartSerializer, ReachSerializer, RuleGrade
 from policyhub.policies.models import Change
 from policyhub.ui.bodies import validated
 
@@ -32,9 +33,23 @@ class FullChangeSerializer(ChangeSerializer):
     parts = serializers.SerializerMethodField()
     reach = serializers.SerializerMethodField()
     effects = serializers.SerializerMethodField()
+    setup_grades = serializers.SerializerMethodField()
+    setup_warnings = serializers.SerializerMethodField()
 
     class Meta(ChangeSerializer.Meta):
-        fields = [*ChangeSerializer.Meta.fields, "source", "parts", "reach", "effects"]
+        fields = [
+            *ChangeSerializer.Meta.fields,
+            *("source", "parts", "reach", "effects", "setup_grades", "setup_warnings"),
+        ]
+
+    @extend_schema_field(RuleGrade(many=True))
+    def get_setup_grades(self, change: Change) -> Any:
+        release = change_details.with_setup(change)
+        return RuleGrade(grade_setup(release) if release else [], many=True).data
+
+    def get_setup_warnings(self, change: Change) -> list[str]:
+        """The lint's warnings about the agent setup of a release in review."""
+        return change_details.setup_warnings(change)
 
     def get_effects(self, change: Change) -> list[str]:
         """What an approval brings about beyond the diff."""

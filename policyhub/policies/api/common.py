@@ -4,6 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from agentclient.agents.grades import LEVELS
 from policyhub.policies.stages import Stage
 
 
@@ -38,9 +39,18 @@ class ReachSerializer(serializers.Serializer[Any]):
     old_versions = serializers.ListField(child=serializers.CharField())
     lacking = serializers.ListField(child=serializers.CharField())
     needed_by = serializers.ListField(
-        child=serializers.CharField(), help_text="The packs and rules that need what is lacking."
+        child=serializers.CharField(), help_text="The parts that need what is lacking."
     )
     unknown_groups = serializers.ListField(child=serializers.CharField())
+
+
+class RuleGrade(serializers.Serializer[Any]):
+    rule = serializers.CharField(
+        help_text="A rule's or a context's id, or one such as base/mcp_servers:tickets."
+    )
+    agent = serializers.CharField()
+    grade = serializers.ChoiceField(LEVELS)
+    why = serializers.CharField()
 
 
 class PackChoiceSerializer(serializers.Serializer[Any]):

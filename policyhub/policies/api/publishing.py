@@ -9,13 +9,15 @@ from rest_framework.views import APIView
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, needs
-from policyhub.policies import narrowing, pack_moves, publishing
+from policyhub.authoring.grading import grade_setup
+from policyhub.policies import effects, narrowing, pack_moves, publishing
 from policyhub.policies.api.common import (
     DeliverySerializer,
     NoteInput,
     PackChoiceSerializer,
     PartSerializer,
     ReachSerializer,
+    RuleGrade,
     StageSerializer,
     UpgradeInput,
     stage_from,
@@ -74,9 +76,10 @@ class SetDiffSerializer(serializers.Serializer[Any]):
     reach = ReachSerializer(allow_null=True)
     packs = PackChoiceSerializer(many=True)
     effects = serializers.ListField(
-        child=serializers.CharField(), help_text="On packs' versions, and on exemptions."
+        child=serializers.CharField(), help_text="On packs' versions, agent setup and exemptions."
     )
     warnings = serializers.ListField(child=serializers.CharField(), help_text="The lint's.")
+    setup_grades = RuleGrade(many=True, required=False, help_text="Only with an agent setup.")
 
 
 def _files(data: dict[str, Any]) -> list[tuple[str, str]]:
@@ -132,6 +135,8 @@ def compared(checked: publishing.CheckedSet) -> dict[str, Any]:
     same = checked.matches(old)
     parts = [] if same else publishing.differences(old, checked.source, checked.release)
     moves = pack_moves.effects(policy_set, checked.source, checked.release)
+    moves += effects.of_setup(policy_set, checked.release)
+    grades = [asdict(grade) for grade in grade_setup(checked.release)]
     return {
         "name": checked.name,
         "state": "unchanged" if same else "changed" if old else "new",
@@ -141,4 +146,5 @@ def compared(checked: publishing.CheckedSet) -> dict[str, Any]:
         "packs": [choice.as_json() for choice in checked.packs],
         "effects": [] if same else [*moves, *narrowing.ended_by(checked.release)],
         "warnings": [str(warning) for warning in checked.warnings],
+        **({"setup_grades": grades} if grades else {}),
     }

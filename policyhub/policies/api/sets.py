@@ -10,11 +10,13 @@ from rest_framework.response import Response
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, needs
+from policyhub.authoring.grading import grade_setup
 from policyhub.policies import delivery, drafts, listings, pack_versions, publishing, rollback
 from policyhub.policies.api.changes import ChangeSerializer
 from policyhub.policies.api.common import (
     DeliverySerializer,
     NoteInput,
+    RuleGrade,
     StageSerializer,
     UpgradeInput,
     stage_from,
@@ -107,9 +109,14 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
 class FullReleaseSerializer(ReleaseSerializer):
     document = serializers.JSONField(help_text="The compiled release that devices get.")
     packs = serializers.SerializerMethodField()
+    setup_grades = serializers.SerializerMethodField()
 
     class Meta(ReleaseSerializer.Meta):
-        fields = [*ReleaseSerializer.Meta.fields, "source", "document", "packs"]
+        fields = [*ReleaseSerializer.Meta.fields, "source", "document", "packs", "setup_grades"]
+
+    @extend_schema_field(RuleGrade(many=True))
+    def get_setup_grades(self, release: Release) -> Any:
+        return RuleGrade(grade_setup(release.document), many=True).data
 
     def get_packs(self, release: Release) -> dict[str, int]:
         """The version of each of its packs."""

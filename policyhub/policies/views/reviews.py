@@ -4,6 +4,7 @@ from django.views.decorators.http import require_POST
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import APPROVE, VIEW, requires
+from policyhub.authoring.grading import setup_table
 from policyhub.errors import Refused
 from policyhub.policies import change_details, changes, delivery, diffs, effects, review
 from policyhub.policies.forms import NoteForm
@@ -32,8 +33,11 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         delivery.current(),
         Rollout.objects.filter(release=change.release).first(),
     )
+    with_setup = change_details.with_setup(change)
     context = {
         "change": change,
+        "setup_grades": setup_table(with_setup) if with_setup else [],
+        "warnings": change_details.setup_warnings(change),
         "effects": effects.of(change),
         "summary": signed_state.summary_of(change),
         "offline": signatures.offline(),

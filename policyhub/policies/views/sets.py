@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, OPERATE, VIEW, requires
+from policyhub.authoring.grading import setup_table
 from policyhub.errors import Refused
 from policyhub.policies import (
     bundles,
@@ -69,6 +70,7 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         "main": main,
         "reach": reach.of(main.document) if main else None,
         "packs": pack_versions.of_release(main),
+        "setup_grades": setup_table(main.document) if main else [],
         "older_packs": pack_versions.outdated(pack_versions.kept(policy_set)),
         "undone": rolled_back.still_in(policy_set),
         "retiring": _retire_question(),
@@ -87,8 +89,9 @@ def _retire_question() -> str:
     waits += ["the key holder has signed"] * signatures.offline()
     once_done = f"Once {' and '.join(waits)}, each" if waits else "Each"
     return (
-        f"Retire this set? {once_done} device drops its rules and hooks at its next check-in. One "
-        "that is offline or shut out keeps them. Publishing the set again brings it back."
+        f"Retire this set? {once_done} device drops its rules, hooks and agent setup at its next "
+        "check-in. One that is offline or shut out keeps them. Publishing the set again "
+        "brings it back."
     )
 
 
@@ -104,6 +107,7 @@ def release(request: HttpRequest, name: str, number: int) -> HttpResponse:
         "counts": [one for one in delivery.of_releases(name) if one.status.number == number],
         "previous": previous,
         "packs": pack_versions.of_release(shown),
+        "setup_grades": setup_table(shown.document),
         "parts": publishing.differences(previous, shown.source, shown.document),
         "source": "\n".join(map(diffs.visible, shown.source.split("\n"))),
     }
@@ -154,6 +158,7 @@ def _preview(policy_set: PolicySet, upgrade: bool) -> dict[str, Any]:
     return {
         "refusal": None,
         "checked": checked,
+        "setup_grades": setup_table(checked.release),
         "effects": effects.of_release(policy_set, checked.release),
         "pack_effects": pack_moves.effects(policy_set, checked.source, checked.release),
         "older_packs": [choice for choice in checked.packs if choice.why],
