@@ -35,7 +35,7 @@ def command() -> None:
 def check(
     paths: tuple[str, ...], as_json: bool, strict: bool, extra_events: tuple[str, ...]
 ) -> None:
-    """Lint sets, run their examples and grade their rules. Exits 1 on errors.
+    """Lint sets, run their examples and grade them for each agent. Exits 1 on errors.
 
     With several files or a folder, the JSON is a list of results, each with its path.
     """
@@ -64,8 +64,8 @@ def check(
 
 
 @command.command("import")
-@click.argument("hooks_json", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--name", required=True, help="The new set's name.")
+@click.argument("source", metavar="HOOKS_JSON|FOLDER", type=click.Path(exists=True, path_type=Path))
+@click.option("--name", help="The new set's name.")
 @click.option(
     "--layer", type=click.Choice(LAYERS, case_sensitive=False), default=LAYERS[0], show_default=True
 )
@@ -73,9 +73,47 @@ def check(
 @click.option(
     "--repair", is_flag=True, help="Mend or leave out what would make Cursor drop the file."
 )
-def import_(hooks_json: Path, name: str, layer: str, repos: tuple[str, ...], repair: bool) -> None:
-    """Print a set made from a hooks.json and the scripts beside it."""
+@click.option(
+    "--into",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Write the skills into this set's file, in place of any of their names.",
+)
+def import_(
+    source: Path,
+    name: str | None,
+    layer: str,
+    repos: tuple[str, ...],
+    repair: bool,
+    into: Path | None,
+) -> None:
+    """Print a set made from a hooks.json and the scripts beside it, or from a skill's folder.
+
+    A folder is a skill if it holds a SKILL.md. Otherwise each such folder in it is one.
+    """
+    from agentclient.files import write_atomic
     from policyhub import authoring
+
+    folder = source if source.is_dir() else source.parent if source.name == "SKILL.md" else None
+    if (name is None) == (into is None) or (into and not folder):
+        raise click.UsageError("Give --name for a new set or, with a skill's folder, --into.")
+    if folder and (repos or repair):
+        raise click.UsageError("--repo and --repair are for a hooks.json.")
+    if folder:
+        text, notes = _with_skills(folder, name or "", layer, into)
+    else:
+        text, notes = _from_hooks(source, name or "", layer, repos, repair)
+    if into:
+        write_atomic(str(into.resolve()), text.encode(), mode=into.stat().st_mode & 0o777)
+    else:
+        click.echo(text.encode(), nl=False)  # UTF-8, whatever the terminal's encoding
+    for note in notes:
+        click.echo(f"note: {note}", err=True)
+    _print_problems(authoring.check(text), name or str(into), err=True)
+
+
+def _from_hooks(
+    hooks_json: Path, name: str, layer: str, repos: tuple[str, ...], repair: bool
+) -> tuple[str, list[str]]:
     from policyhub.authoring import hook_scripts, importer
 
     with hooks_json.open("rb") as file:
@@ -87,10 +125,23 @@ def import_(hooks_json: Path, name: str, layer: str, repos: tuple[str, ...], rep
         )
     except Refused as error:
         raise Refused(f"{hooks_json} was not imported.\n{error}") from None
-    click.echo(made.text.encode(), nl=False)  # UTF-8, whatever the terminal's encoding
-    for note in made.notes:
-        click.echo(f"note: {note}", err=True)
-    _print_problems(authoring.check(made.text), name, err=True)
+    return made.text, made.notes
+
+
+def _with_skills(folder: Path, name: str, layer: str, into: Path | None) -> tuple[str, list[str]]:
+    """The text of the set `into`, or of a new one, with the folder's skills. And the notes."""
+    from policyhub.authoring import editing, read_file, skill_folders, yaml_writer
+    from policyhub.authoring.format import SCHEMA, check_name
+
+    imported = skill_folders.from_disk(folder)
+    notes = [note for skill in imported for note in skill.notes]
+    if into:
+        text = read_file(into)
+        notes.append(f"{into} now has {', '.join(skill.name for skill in imported)}.")
+    else:
+        check_name(name)
+        text = yaml_writer.document({"schema": SCHEMA, "name": name, "layer": layer})
+    return editing.edit(text, lambda data: skill_folders.add(data, imported)), notes
 
 
 @command.command()
@@ -120,7 +171,7 @@ def _reports(paths: Iterable[str], extra_events: tuple[str, ...]) -> dict[str, "
 
 
 def _print_grades(report: "CheckReport") -> None:
-    """Print each rule's grade in each agent.
+    """Print the grade of each rule, and of each part of the agent setup, in each agent.
 
     Rules that are graded alike share their reasons, since a pack has dozens of them.
     """

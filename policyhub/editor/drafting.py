@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from policyhub.accounts.audit import Actor
-from policyhub.authoring import editing, templates, yaml_writer
+from policyhub.authoring import data_paths, editing, skill_folders, templates, yaml_writer
 from policyhub.authoring.format import SCHEMA, check_name
 from policyhub.authoring.problems import quote, suggest
-from policyhub.errors import Refused
+from policyhub.errors import Conflict, Refused
 from policyhub.policies import drafts
 from policyhub.policies.models import PolicySet
 
@@ -31,3 +31,14 @@ def change(
     """Change the draft's data and keep its comments, if it is still at `revision`."""
     text = drafts.at_revision(policy_set, revision).draft
     return drafts.save(actor, policy_set, editing.edit(text, edit), revision)
+
+
+def add_skill(
+    actor: Actor, policy_set: PolicySet, skill: skill_folders.ImportedSkill, *, replace: bool
+) -> PolicySet:
+    def edit(draft: dict[str, Any]) -> None:
+        if skill.name in data_paths.as_map(draft.get("skills")) and not replace:
+            raise Conflict(f"The draft already has the skill {skill.name}.", field="replace")
+        skill_folders.add(draft, [skill])
+
+    return change(actor, policy_set, policy_set.revision, edit)

@@ -8,14 +8,18 @@ from typing import Any
 from django.urls import reverse
 
 from agentclient.agents.grades import LEVELS
-from policyhub.authoring import CheckReport, Problem, data_paths, packs
-from policyhub.authoring.grading import AgentGrade
+from policyhub.authoring import CheckReport, Problem, data_paths, packs, skills
+from policyhub.authoring.compiler import context_id
+from policyhub.authoring.grading import AgentGrade, setup_id
 from policyhub.authoring.problems import format_path
 from policyhub.editor.forms import SECTIONS
 from policyhub.editor.forms.fields import as_text
 from policyhub.policies import pack_versions
 
-_ENTRY = re.compile(r"(rules|context)\[\d+\]|hooks\.[^\[]*(\[\d+\])?|scripts\..*|packs|supervise")
+_ENTRY = re.compile(
+    r"(rules|context)\[\d+\]|hooks\.[^\[]*(\[\d+\])?|scripts\..*|packs|supervise"
+    r"|(?:agent_settings|mcp_servers|skills)\.[^.]*"
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,22 @@ class OutlineRow:
     def agents(self) -> str:
         """The agents that a hook is for."""
         return summarise(self.part.get("agents")) or "cursor"
+
+    @property
+    def grade_summary(self) -> list[tuple[str, str]]:
+        """Each grade that it has, with the agents in which: by name, unless they are many."""
+        titles = {level: [it.title for it in self.grades if it.grade == level] for level in LEVELS}
+        return [
+            (f"{level} in {_few(agents, len(self.grades))}", ", ".join(agents))
+            for level, agents in titles.items()
+            if agents
+        ]
+
+
+def _few(titles: list[str], of: int) -> str:
+    if len(titles) == of:
+        return "every agent"
+    return titles[0] if len(titles) == 1 else f"{len(titles)} agents"
 
 
 def summarise(value: Any) -> str:
@@ -68,7 +88,7 @@ class Outline:
         for problem in report.problems:
             self._problems.setdefault(entry_of(problem), []).append(problem)
         for grade in report.grades:
-            self._grades.setdefault(grade.rule.partition("/")[2], []).append(grade)
+            self._grades.setdefault(grade.rule, []).append(grade)
 
     def rows(self, section: str) -> list[OutlineRow]:
         form, rows = SECTIONS[section], []
@@ -78,12 +98,32 @@ class Outline:
             kind = next((kind for kind in form.kinds if kind in part), "")
             title, summary = _describe(section, part, kind)
             problems = self._problems.get(format_path(path), [])
-            grades = self._grades.get(title, []) if section == "rules" else []
+            grades = self._grades.get(self._graded_as(form.key, number, title, part), [])
             label = form.kinds.get(kind, "")
             rows.append(
                 OutlineRow(f"{prefix}{number}/", title, label, summary, part, problems, grades)
             )
         return rows
+
+    def _graded_as(self, key: str, number: int, title: str, part: dict[str, Any]) -> str:
+        if key == "context":
+            return context_id(self.name, number, part)
+        return f"{self.name}/{title}" if key == "rules" else setup_id(self.name, key, title)
+
+    def agent_settings(self) -> list[OutlineRow]:
+        url = reverse("editor-part", args=[self.name, "agent-settings"])
+        return [
+            OutlineRow(
+                url,
+                key,
+                "",
+                summarise(value),
+                {},
+                self._problems.get(format_path(("agent_settings", key)), []),
+                self._grades.get(setup_id(self.name, "agent_settings", key), []),
+            )
+            for key, value in SECTIONS["agent-settings"].part_at(self.draft, ()).items()
+        ]
 
     def packs(self) -> list[tuple[packs.Pack, str]]:
         """The packs in use, each with its options in words."""
@@ -126,5 +166,12 @@ def _describe(section: str, part: dict[str, Any], kind: str) -> tuple[str, str]:
         return f"At {as_text(part.get('at'))}", as_text(part.get("text"))
     if section == "hooks":
         return part["event"], " ".join(map(as_text, data_paths.as_list(part.get(kind))))
+    if section == "mcp-servers":
+        words = [part.get(kind), *data_paths.as_list(part.get("args"))]
+        return part["name"], " ".join(map(as_text, words))
+    if section == "skills":
+        files = len(part["files"]) + 1
+        description = skills.stated(as_text(part["text"]), "description")
+        return part["name"], f"{files} file{'s' * (files != 1)}. {description}"
     lines = len(as_text(part["body"]).splitlines())
     return part["name"], f"{lines:,} line{'s' * (lines != 1)}"

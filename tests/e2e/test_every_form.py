@@ -64,6 +64,7 @@ def test_every_page_opens_and_every_form_saves(
             visit(admin)
         for visit in (releases, exemptions, findings, devices):
             visit(admin, laptop)
+        agent_setup(admin, tmp_path / "notes")
         reviews(admin, approver)
         keys(admin, actor("admin"), Holder(tmp_path / "holder.pem"))
         own_account(approver)
@@ -129,6 +130,31 @@ def something_for_each_field(tour, kind):
 
 def lines(values):
     return [(name, value.strip()) for name, value in values if value]
+
+
+def agent_setup(tour, folder):
+    files = {
+        "SKILL.md": "---\nname: notes\ndescription: Writes release notes.\n---\nBe brief.\n",
+        "scripts/list.sh": "#!/bin/sh\ngit log --oneline\n",
+        ".env": "A=b",
+        **{f".git/objects/{number}": "" for number in range(120)},
+    }
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    edit = "/sets/agents/edit/"
+    tour.open("/new-set/").fill(name="agents", template="").press("Create draft")
+    tour.follow("Import a folder").main.locator("[name=folder]").set_input_files(folder)
+    tour.press("Import skill").says("2 files. Writes release notes.", '"notes/.env" is hidden')
+    tour.follow("notes").says("scripts/list.sh", "This skill's grade")
+    tour.open(f"{edit}mcp-servers/?kind=command").fill(name="docs", command="npx", args="-y docs")
+    tour.press("Save server").follow("Edit agent settings")
+    tour.fill(bypass_permissions=True, only_listed_mcp_servers=True).press("Save agent settings")
+    tour.follow("Add context").fill(at="always", text="Use our registry.").press("Save context")
+    tour.follow("bypass_permissions").says("Set this in Cursor's dashboard.")
+    tour.open(f"{edit}grades/").open("/try/?draft=agents")
+    tour.open("/sets/agents/publish/").says("git log --oneline", '"docs" is not pinned')
+    tour.press("Publish").says("How the agent setup holds").press("Retire")
 
 
 def starting(tour):

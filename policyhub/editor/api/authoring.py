@@ -11,7 +11,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from agentclient.agents.grades import LEVELS
 from agentclient.policy.selection import LAYERS
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, needs
@@ -20,7 +19,7 @@ from policyhub.authoring.document import MAX_DEPTH
 from policyhub.authoring.format import json_schema
 from policyhub.editor import drafting
 from policyhub.policies import publishing
-from policyhub.policies.api.common import PackChoiceSerializer
+from policyhub.policies.api.common import PackChoiceSerializer, RuleGrade
 from policyhub.policies.models import PolicySet
 from policyhub.ui.bodies import validated
 
@@ -78,13 +77,6 @@ class LintProblem(LenientSerializer):
     field = serializers.CharField()
     message = serializers.CharField()
     fix = serializers.CharField()
-
-
-class RuleGrade(LenientSerializer):
-    rule = serializers.CharField()
-    agent = serializers.CharField()
-    grade = serializers.ChoiceField(LEVELS)
-    why = serializers.CharField()
 
 
 class LintReport(LenientSerializer):

@@ -203,6 +203,20 @@ class Checkbox(Value):
         return True if value else None
 
 
+class Forbidding(Checkbox):
+    """A box that is ticked for `false`."""
+
+    def shown(self, value: Any) -> Any:
+        return as_text(value).lower() in ("false", "no", "off")
+
+    def to_python(self, value: Any) -> Any:
+        return False if value else None
+
+
+class ManyFilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
 def for_shape(shape: Shape) -> Value:
     """The usual field for a value of this shape."""
     if isinstance(shape, Many):

@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import UploadedFile
 from agentclient.policy.selection import LAYERS
 from policyhub.authoring import hook_scripts, importer
 from policyhub.authoring.document import MAX_BYTES
-from policyhub.editor.forms.fields import Lines
+from policyhub.editor.forms.fields import Lines, ManyFilesInput
 
 _NAME_HELP = "Such as baseline. It is part of every rule's id, so it cannot be changed later."
 
@@ -18,12 +18,8 @@ class TemplateForm(forms.Form):
     template = forms.CharField(required=False)
 
 
-class _ManyFilesInput(forms.FileInput):
-    allow_multiple_selected = True
-
-
 class _ManyFiles(forms.Field):
-    widget = _ManyFilesInput
+    widget = ManyFilesInput
 
     def to_python(self, value: Any) -> dict[str, bytes]:
         uploads: list[UploadedFile] = value or []

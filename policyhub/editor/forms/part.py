@@ -87,6 +87,14 @@ class PartForm(forms.Form):
     def build(self) -> None:
         raise NotImplementedError
 
+    def current(self, name: str) -> Any:
+        """A field's value as it was sent or, before that, as it is stored."""
+        return self.cleaned_data.get(name) if self.is_bound else self.part.get(name)
+
+    def graded_as(self, set_name: str) -> list[str]:
+        """The ids under which the part's grades are reported."""
+        return [f"{set_name}/{self.current('id')}"]
+
     def group(self, title: str = "", help: str = "", *, folded: bool = False) -> None:
         self.groups.append(FieldGroup(title, help, folded))
 

@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from agentclient.agents import registry
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import AUTHOR, VIEW, requires
 from policyhub.authoring import CheckReport, editing
@@ -19,6 +20,7 @@ from policyhub.ui.forms import refusal_into
 from policyhub.ui.paging import page_of
 
 _RULES_PER_PAGE = 100
+_LISTED = ("context", "mcp-servers", "skills", "hooks", "scripts")
 
 
 class TextForm(forms.Form):
@@ -53,7 +55,7 @@ def contents(request: HttpRequest, name: str) -> HttpResponse:
     with suppress(Refused):  # the report says why the text cannot be read
         outline = Outline(name, editing.data_of(policy_set.draft), report)
         rules = page_of(request, outline.rows("rules"), size=_RULES_PER_PAGE)
-        context |= {section: outline.rows(section) for section in ("context", "hooks", "scripts")}
+        context |= {section.replace("-", "_"): outline.rows(section) for section in _LISTED}
         context |= {"outline": outline, "rules": rules}
     return render(request, "editor/contents.html", context)
 
@@ -95,5 +97,5 @@ def grades(request: HttpRequest, name: str) -> HttpResponse:
     report = publishing.lint(policy_set.draft, name)
     agent, level = request.GET.get("agent"), request.GET.get("grade")
     rows = [it for it in report.grades if agent in (None, it.agent) and level in (None, it.grade)]
-    page = page_of(request, rows, size=2 * _RULES_PER_PAGE)
+    page = page_of(request, rows, size=_RULES_PER_PAGE // 2 * len(registry.NAMES))
     return render(request, "editor/grades.html", page_context(policy_set, report) | {"page": page})

@@ -100,17 +100,19 @@ def _change(
 
 def _check_context(policy_set: PolicySet, form: PartForm) -> dict[str, Any]:
     """The context for the lint's panel, for the draft as it would be with what is typed."""
-    text, rule_id = policy_set.draft, form.part.get("id")
+    text = policy_set.draft
     if form.is_bound:
         form.is_valid()
         try:
-            text, rule_id = editing.edit(text, form.write), form.cleaned_data.get("id")
+            text = editing.edit(text, form.write)
         except Refused as error:
             if error.detail not in form.non_field_errors():
                 form.add_error(None, error.detail)
     report = publishing.lint(text, policy_set.name)
-    own = [grade for grade in report.grades if grade.rule == f"{policy_set.name}/{rule_id}"]
+    graded = form.graded_as(policy_set.name)
+    own = [grade for grade in report.grades if grade.rule in graded]
     field_errors = [
         (form[key].label, errors) for key, errors in form.errors.items() if key in form.fields
     ]
-    return page_context(policy_set, report) | {"rule_grades": own, "field_errors": field_errors}
+    of_form = {"rule_grades": own, "noun": form.noun, "field_errors": field_errors}
+    return page_context(policy_set, report) | of_form

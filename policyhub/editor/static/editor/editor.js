@@ -55,3 +55,30 @@ if (draft) {
     draft.querySelector("[data-save]")?.click();
   });
 }
+
+// Sends of a skill's folder only what the server reads, and lists where in it each file is.
+function prepareFolder({ target: input }) {
+  const clutter = JSON.parse(input.dataset.clutter);
+  const sent = new DataTransfer();
+  const paths = [];
+  for (const file of input.files) {
+    const below = file.webkitRelativePath.split("/").slice(1);
+    const hidden = below.findIndex((part) => part.startsWith("."));
+    // Of a hidden file or folder, which may hold secrets, only the name goes.
+    const parts = file.webkitRelativePath.split("/", hidden < 0 ? undefined : hidden + 2);
+    if (below.some((part) => clutter.includes(part)) || paths.includes(parts.join("/"))) continue;
+    const content = hidden < 0 ? [file.slice(0, Number(input.dataset.maxBytes) + 1)] : [];
+    sent.items.add(new File(content, "file"));
+    paths.push(parts.join("/"));
+    if (paths.length > input.dataset.maxFiles) break;
+  }
+  input.setCustomValidity(paths.length > input.dataset.maxFiles ? input.dataset.tooMany : "");
+  input.form.elements.paths.value = JSON.stringify(paths);
+  input.form.onformdata = ({ formData }) => {
+    formData.delete(input.name);
+    for (const file of sent.files) formData.append(input.name, file);
+  };
+  input.reportValidity();
+}
+
+document.querySelector("input[webkitdirectory]")?.addEventListener("change", prepareFolder);
