@@ -1,6 +1,7 @@
 """The real OpenCode, for `real.converse`."""
 
 import json
+import sys
 from pathlib import Path
 
 from tests.support.programs import need
@@ -29,7 +30,7 @@ class OpenCode:
         provider = {
             "npm": "@ai-sdk/anthropic",
             "options": {"baseURL": f"{URL}/v1", "apiKey": "dummy"},
-            "models": {model: {}},
+            "models": {"scripted": {}, "gpt-5.5": {}},
         }
         settings = {"provider": {"scripted": provider}, "model": f"scripted/{model}"}
         if not allowed:
@@ -54,3 +55,12 @@ class OpenCode:
 
     def read(self, path):
         return {"name": "read", "input": {"filePath": str(path)}}
+
+
+class OpenCodeServer(OpenCode):
+    """Takes a list of prompts, each the body of a request. See `opencode_user.py`."""
+
+    def prepare(self, home, prompt, *, allowed=True):
+        (program, *_), env = super().prepare(home, "", allowed=allowed)
+        user = str(Path(__file__).with_name("opencode_user.py"))
+        return [sys.executable, "-I", user, program, json.dumps(prompt)], env
