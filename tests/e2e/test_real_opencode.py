@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -23,7 +24,7 @@ layer: enterprise
 rules:
   - {id: touch, shell: {program: touch, args: [forbidden]}, message: MARK-shell-denied}
   - {id: write, file: {paths: ["**/locked.txt"], access: write}, message: MARK-write-denied}
-  - {id: read, file: {paths: ["**/private/*"], access: read}, message: MARK-read-denied}
+  - {id: read, file: {paths: ["private/**"], access: read}, message: MARK-read-denied}
   - {id: fetch, network: {hosts: [localhost]}, message: MARK-fetch-denied}
   - {id: explore, subagent: {types: [explore]}, message: MARK-subagent-denied}
   - {id: server, mcp: {commands: ["*mcp_server.py other"]}, message: MARK-server-denied}
@@ -47,7 +48,7 @@ hooks:
   beforeShellExecution:
     - {id: scanner, run: ["false"], matcher: scanned, on_failure: deny, agents: opencode}
   afterFileEdit: [{run: [touch, "{file}.formatted"], paths: "*.ts", agents: opencode}]
-  preToolUse: [{script: hook.py, matcher: Glob, agents: all}]
+  preToolUse: [{script: hook.py, matcher: todowrite, agents: all}]
   postToolUse: [{script: hook.py, matcher: "MCP:", agents: all}]
   sessionEnd: [{script: hook.py, agents: all}]
 scripts:
@@ -55,11 +56,12 @@ scripts:
     import json, os, sys
     event = json.load(sys.stdin)["hook_event_name"]
     open(os.environ["CURSOR_PROJECT_DIR"] + "/." + event, "w")
+    todo = {"content": "MARK-changed", "status": "pending", "priority": "low"}
     redacted = {"content": [{"type": "text", "text": "MARK-redacted"}]}
     print(json.dumps({
         "preToolUse": {
             "permission": "allow",
-            "updated_input": {"pattern": "*.md"},
+            "updated_input": {"todos": [todo]},
             "additional_context": "MARK-before",
         },
         "postToolUse": {"updated_mcp_tool_output": redacted},
@@ -86,13 +88,14 @@ def used(tmp_path_factory):
         hub.publish(POLICY)
         laptop = QuickLaptop(tmp_path_factory.mktemp("a laptop"))
         (laptop.home / ".local/share/opencode").mkdir(parents=True)
-        servers = {"my.docs": mcp_server.local(), "other_docs": mcp_server.local("other")}
-        mcp_server.install(laptop.home, servers)
+        local = {"type": "local", "command": [sys.executable, mcp_server.__file__]}
+        other = local | {"command": [*local["command"], "other"]}
+        (settings := laptop.home / ".config/opencode/opencode.json").parent.mkdir(parents=True)
+        settings.write_text(json.dumps({"mcp": {"my.docs": local, "other_docs": other}}))
         laptop.enroll(hub.api("POST", "enrollment-tokens/", {})["config"])
         shop = laptop.repository()
         (shop / "private").mkdir()
-        for name in ("notes.txt", "README.md"):
-            (shop / name).write_text("notes")
+        (shop / "notes.txt").write_text("notes")
         (key := shop / "private/key").write_text("MARK-contents")
         agent, gpt = OpenCode(), OpenCode(gpt=True)
         script = [
@@ -103,7 +106,7 @@ def used(tmp_path_factory):
             agent.read(key),
             agent.read(shop / "notes.txt"),
             call("grep", pattern="MARK", path="private"),
-            call("glob", pattern="*.none"),
+            call("todowrite", todos=[]),
             call("webfetch", url="http://localhost:9/"),
             call("my_docs_search", query="refunds"),
             call("other_docs_search", query="refunds"),
@@ -139,7 +142,7 @@ def test_rules_block_and_rewrite_the_calls_of_the_agent_and_its_subagent(used):
     made = {str(path.relative_to(used.shop)) for path in used.shop.glob("[!.]*/*")}
     made |= {path.name for path in used.shop.glob("[!.]*") if path.is_file()}
     assert made == {
-        *("README.md", "notes.txt", "private/key"),
+        *("notes.txt", "private/key"),
         *("deep/er", "open.ts", "open.ts.formatted"),
     }
     assert not {"contents", "result-other", "resource"} & marks(used.session.sent)
@@ -159,7 +162,7 @@ def test_a_blocked_prompt_never_reaches_the_model_and_its_user_is_told_why(used)
 
 def test_context_and_supervision_reach_the_model(used):
     first, *later = used.session.requests
-    assert marks(json.dumps(first)) == {"start", "prompt"}
+    assert marks(json.dumps([first["system"], first["messages"]])) == {"start", "prompt"}
     assert {"read", "subagent", "stop"} <= marks(json.dumps(later))
     assert "Attempt 3 failed the same way" in used.session.sent
 
@@ -171,8 +174,8 @@ def test_a_follow_up_keeps_the_agent_and_the_model_of_its_turn(used):
 
 
 def test_a_sets_own_hooks_change_a_call_and_its_result(used):
-    assert {"before", "redacted"} <= marks(used.session.sent)
-    assert "README.md" in used.session.sent and "result" not in marks(used.session.sent)
+    assert {"before", "changed", "redacted"} <= marks(used.session.sent)
+    assert "result" not in marks(used.session.sent)
     assert (used.shop / ".sessionEnd").exists()
 
 

@@ -74,7 +74,7 @@ export default async function policyhub({ client, directory, worktree }, options
   let settings = {};
   const definedTools = new Set(); // OpenCode's own, and those of plugins; no MCP server's
   const sessions = new Map();
-  const running = new Map(); // the tool calls that were let through and have no result yet
+  const running = new Map(); // for each call that has no result yet, the context that waits for it
 
   /** What is known of a session. A subagent's calls count for the session that started it. */
   async function sessionOf(id) {
@@ -208,9 +208,11 @@ export default async function policyhub({ client, directory, worktree }, options
         const session = part.state?.status === "error" && sessions.get(part.sessionID);
         if (!session) continue;
         const { input, error, metadata } = part.state;
+        const earlier = running.get(part.sessionID + part.callID);
         if (running.delete(part.sessionID + part.callID)) {
           const fields = { ...readings(part, input)[0], error, interrupted: metadata?.interrupted };
-          session.failures.set(part.id, (await send("tool.execute.after", session, fields)).context);
+          const answer = await send("tool.execute.after", session, fields);
+          session.failures.set(part.id, combine([{ context: earlier }, answer]).context);
         }
         const context = session.failures.get(part.id);
         if (context && !error.endsWith(context)) part.state.error = `${error}\n\n${context}`;

@@ -15,7 +15,8 @@ from typing import NamedTuple
 import msgspec
 
 from agentclient import state_files
-from agentclient.agents.settings import Transcripts
+from agentclient.agents.settings import SessionDatabase, Transcripts
+from agentclient.install.users import session_database
 from agentclient.ledger import history
 from agentclient.machine import Machine
 from agentclient.policy.presence import PROOF_SECONDS
@@ -40,9 +41,12 @@ class _LastCall(msgspec.Struct):
     size: int = 0
 
 
-def latest(home: str, layout: Transcripts, since: float) -> Transcript | None:
+def latest(home: str, layout: Transcripts | SessionDatabase, since: float) -> Transcript | None:
     """The agent's newest session in which the model has spoken, if it was in use after `since`."""
     since = max(since, time.time() - PROOF_SECONDS)
+    if isinstance(layout, SessionDatabase):
+        stored = map(Transcript._make, session_database.sessions(home, layout))
+        return max((each for each in stored if since < each.modified <= time.time()), default=None)
     recent = (each for each in _transcripts(home, layout) if since < each.modified <= time.time())
     return next((each for each in sorted(recent, reverse=True) if _is_used(each, layout)), None)
 

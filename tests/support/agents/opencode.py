@@ -33,6 +33,7 @@ class OpenCode:
             "models": {"scripted": {}, "gpt-5.5": {}},
         }
         settings = {"provider": {"scripted": provider}, "model": f"scripted/{model}"}
+        settings["snapshot"] = False  # It would run git several times at each step.
         if not allowed:
             settings |= {"permission": "ask", "experimental": {"continue_loop_on_deny": True}}
         # With a title, it does not ask the model for one.

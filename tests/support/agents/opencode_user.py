@@ -20,7 +20,7 @@ def main(program, prompts):
             assert line, "OpenCode did not start"
         for prompt in json.loads(prompts):
             converse(prompt)
-        request("/instance/dispose", {})
+        request("/global/dispose", {})
     finally:
         server.kill()
 
