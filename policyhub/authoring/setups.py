@@ -9,6 +9,7 @@ from agentclient.policy.selection import assemble
 
 # With context `at: always`, these keys of a set are its agent setup.
 KEYS = ("agent_settings", "mcp_servers", "skills")
+_NOUNS = {"mcp_servers": "the server", "skills": "the skill"}
 
 
 def has_setup(release: Release) -> bool:
@@ -35,6 +36,11 @@ def overruled(release: Release, others: Sequence[Release]) -> list[Overruled]:
     in_pairs = (it for other in others for it in merged([release, other]).overruled)
     found = (*merged([release, *others]).overruled, *(it for it in in_pairs if not it.unlisted))
     return [it for it in dict.fromkeys(found) if release["name"] in (it.set, it.by)]
+
+
+def named(it: Overruled) -> str:
+    """What is overruled, such as `the server tickets`."""
+    return f"{_NOUNS[it.field]} {it.name}" if it.name else it.field
 
 
 def loosened(before: AgentSetup, after: AgentSetup) -> Iterator[str]:

@@ -25,6 +25,7 @@ from agentclient.simulation import Simulation
 from policyhub import authoring
 from policyhub.authoring.lint.examples import read_example
 from policyhub.authoring.problems import quote
+from policyhub.editor import setup_preview
 from policyhub.errors import Refused
 from policyhub.fleet.models import Device, Group
 from policyhub.policies import delivery, publishing
@@ -137,6 +138,7 @@ def choose_target(
     if draft:
         _with_draft(target, draft)
     target.notes += delivery.drop_unusable(target.policy, device)
+    target.notes += setup_preview.notes(target.policy)
     return target
 
 

@@ -152,7 +152,7 @@ def agent_setup(tour, folder):
     tour.fill(bypass_permissions=True, only_listed_mcp_servers=True).press("Save agent settings")
     tour.follow("Add context").fill(at="always", text="Use our registry.").press("Save context")
     tour.follow("bypass_permissions").says("Set this in Cursor's dashboard.")
-    tour.open(f"{edit}grades/").open("/try/?draft=agents")
+    tour.open(f"{edit}grades/").open("/try/?draft=agents").says("skills/notes/scripts/list.sh")
     tour.open("/sets/agents/publish/").says("git log --oneline", '"docs" is not pinned')
     tour.press("Publish").says("How the agent setup holds").press("Retire")
 

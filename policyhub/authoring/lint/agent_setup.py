@@ -13,7 +13,6 @@ from policyhub.authoring.problems import Path, quote
 
 _NO_EFFECT = {"bypass_permissions": True, "only_listed_mcp_servers": False}
 _IMPORT = re.compile(r"(?<!\S)@(?:~|\.{1,2})?/\S+")
-_NOUNS = {"mcp_servers": "the server", "skills": "the skill"}
 
 
 def check(linted: LintedSet) -> None:
@@ -80,7 +79,7 @@ def check_among(linted: LintedSet, release: Release, others: Sequence[Release]) 
 
 def _warn_of(overruled: Overruled, own: str, log: ProblemLog) -> None:
     loser, field, name, winner, unlisted = overruled
-    what = f"{_NOUNS[field]} {name}" if name else field
+    what = setups.named(overruled)
     path: Path = (field, name) if name else ("agent_settings", field)
     if loser == own and unlisted:
         message = (

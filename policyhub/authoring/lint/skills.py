@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from agentclient.agents.setup import skill_fault
 from policyhub.authoring import hidden_text, skills
 from policyhub.authoring.lint.linted_set import LintedSet
 from policyhub.authoring.lint.portability import RESERVED_ON_WINDOWS
@@ -51,6 +52,8 @@ def check(linted: LintedSet) -> None:
             _check_paths(files, path, log)
             _check_texts(files, path, log)
             _check_main_file(name, files, log)
+        if log.is_valid(path) and (fault := skill_fault(name, files)):
+            log.error(path, "invalid-value", f"A client would refuse this: {fault}.", "Rename it.")
 
 
 def _check_name(name: str, seen: set[str], log: ProblemLog) -> None:

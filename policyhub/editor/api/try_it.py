@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from agentclient.simulation import AGENTS
 from policyhub.authoring.format import SYSTEMS
-from policyhub.editor import try_it
+from policyhub.editor import setup_preview, try_it
 from policyhub.editor.api.authoring import LenientSerializer, ViewerEndpoint
 from policyhub.errors import Refused
 from policyhub.fleet.models import Device
@@ -105,8 +105,16 @@ class PreviewScript(LenientSerializer):
     text = serializers.CharField()
 
 
+class PreviewSetupFile(LenientSerializer):
+    agent = serializers.CharField()
+    path = serializers.CharField(help_text="One that starts with ~/ is written in every home.")
+    text = serializers.CharField(help_text="As written where there was no file, without hooks.")
+    shared = serializers.BooleanField(help_text="Whether it may hold other people's settings too.")
+
+
 class Preview(LenientSerializer):
     files = PreviewFile(many=True)
+    setup_files = PreviewSetupFile(many=True, help_text="The files for the agent setup.")
     scripts = PreviewScript(many=True)
     notes = _texts()
 
@@ -135,4 +143,6 @@ class FilesView(ViewerEndpoint):
         given = TrialTarget.read(request)
         target = _target(given)
         files, scripts = try_it.files(target, given["remote"]), try_it.scripts(target.policy)
-        return Response(Preview({"files": files, "scripts": scripts, "notes": target.notes}).data)
+        preview: dict[str, object] = {"files": files, "scripts": scripts, "notes": target.notes}
+        preview["setup_files"] = setup_preview.files(target.policy, target.agents)
+        return Response(Preview(preview).data)

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from policyhub.accounts.permissions import VIEW, requires
-from policyhub.editor import try_it
+from policyhub.editor import setup_preview, try_it
 from policyhub.editor.forms.try_it import TryItForm
 from policyhub.editor.views.draft import is_live_check
 from policyhub.ui.forms import refusal_into
@@ -27,6 +27,7 @@ def page(request: HttpRequest) -> HttpResponse:
             context |= {
                 "target": target,
                 "files": try_it.files(target, given["remote"]),
+                "setup_files": setup_preview.shown(target.policy, target.agents),
                 "scripts": try_it.scripts(target.policy),
             }
             if example := form.example():

@@ -70,3 +70,17 @@ def test_a_draft_for_other_devices_is_left_out_with_a_note(files, draft):
 def test_what_cannot_be_previewed_is_refused_by_name(files, draft, body, field):
     draft.holds("mode: moniter\n")
     assert list(files(**body)["fields"]) == [field]
+
+
+def test_the_agent_setup_is_previewed_with_what_is_overruled(files, author):
+    own = "skills: {notes: {SKILL.md: Be brief.}}\nagent_settings: {bypass_permissions: false}"
+    publish(more=own)
+    publish("later", more="skills: {notes: {SKILL.md: Other.}}")
+    preview = files(os="windows")
+    claude = {it["path"]: it["text"] for it in preview["setup_files"] if it["agent"] == "claude"}
+    assert claude[r"C:\Program Files\ClaudeCode\.claude\skills\notes\SKILL.md"] == "Be brief."
+    assert any('"disableBypassPermissionsMode": "disable"' in text for text in claude.values())
+    assert preview["notes"] == [
+        "The set later does not get the skill notes here, since base has its own."
+    ]
+    assert author.get("/try/").text.count("Be brief.") == 1
