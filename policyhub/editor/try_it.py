@@ -32,6 +32,8 @@ from policyhub.policies import delivery, publishing
 from policyhub.policies.models import PolicySet
 
 MAX_FILES = 200
+# Where the agents' entries hold what they run.
+_RUN_KEYS = ("command", "bash", "powershell", "launcher", "prompt")
 
 
 @dataclass
@@ -99,7 +101,8 @@ class PreviewedEntry:
     def line(self) -> str:
         """What it runs, or its prompt."""
         action = actions_of(self.value)[0]
-        return " ".join([action.get("command") or action["prompt"], *action.get("args", ())])
+        program = next((action[key] for key in _RUN_KEYS if key in action), "")
+        return " ".join([program, *action.get("args", ())]).strip()
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def _check_instructions(linted: LintedSet) -> None:
     always = [((*path, "text"), it["text"]) for path, it in entries if it["at"] == "always"]
     for path, text in always:
         if found := _IMPORT.search(text):
-            message = f"Claude Code and Gemini CLI read {quote(found[0])} as a file to include."
+            message = f"Claude Code reads {quote(found[0])} as a file to include."
             linted.log.warn(path, "placeholder", message, "Put it in backticks, or drop the @.")
     texts = {it["text"].strip() for _, it in entries if it["at"] in ("always", "start")}
     if always and len(context.fitting(texts)) < len(texts):
