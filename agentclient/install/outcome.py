@@ -12,7 +12,7 @@ from agentclient.agents.obstacles import Obstacle
 from agentclient.hook_files.formats import FileEntry
 from agentclient.install.accounts import Account
 from agentclient.machine import Machine
-from agentclient.policy.messages import AgentReport, ForeignHook, Problem, Scope, Tamper
+from agentclient.policy.messages import AgentReport, ForeignHook, Problem, Scope, Tamper, ToolList
 
 Command: TypeAlias = str | list[str]  # a line for a shell, or a program and its arguments
 
@@ -39,6 +39,7 @@ class InstallOutcome(msgspec.Struct):
     files: list[str] = []  # that hold our entries
     setup_files: list[SetupStatus] = []
     commands: dict[str, Command] = {}  # each agent's call to the gate, as read from its file
+    tools: dict[str, ToolList | None] = {}  # by account id; None where its helper gave no reply
     changed: bool = False  # the launcher, or a file that calls the gate
 
     def fail(self, machine: Machine, code: str, detail: str, agent: str = "") -> None:

@@ -30,6 +30,9 @@ def record_of(judgement: Judgement, place: DiskPlace | None) -> records.CallReco
         record["action"], record["reference"] = judgement.identity, judgement.reference
         record["type"], record["subject"] = call.action.summary()
         record["subject"] = judgement.verdict.masked or record["subject"]
+        if mcp := call.action.mcp:
+            record["mcp_server"] = _name(mcp.server or "")
+            record["mcp_tool"] = _name(mcp.tool)
         rewritten = answer.permission == "allow" and answer.command is not None
         record["verdict"] = "rewrite" if rewritten else answer.permission
         if judgement.allowable:
@@ -57,6 +60,11 @@ def skipped_hook(hook: str, release: str, exemption: str, agent: str) -> records
         "agent": agent,
         "exemptions": {exemption: hook},
     }
+
+
+def _name(text: str) -> str:
+    """The text, short and without lone surrogates, with which a record could not be read back."""
+    return text[:_MAX_ID].encode(errors="replace").decode()
 
 
 def _add_matches(record: records.CallRecord, judgement: Judgement, finding: Hit) -> None:

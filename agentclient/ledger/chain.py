@@ -10,7 +10,7 @@ therefore pass over SQLite's locks and take one that is root's alone, and reader
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -84,6 +84,22 @@ class Chain:
         self.epoch = os.urandom(8).hex()
         unsent, self._offered, self.acknowledged = self.acknowledged, 0, 0
         self._relink(keep=0, resume=unsent, first=[])
+
+    def revise(self, having: str, change: Callable[[Event], Event]) -> None:
+        """Change the events that hold this text, of those that cannot have reached the server."""
+        query = "SELECT seq, body FROM links WHERE seq > ? AND instr(body, ?) ORDER BY seq"
+        first = 0
+        for seq, body in self._db.execute(query, (self._offered, having)).fetchall():
+            try:
+                event = msgspec.json.decode(body, type=Event)
+            except msgspec.DecodeError:  # The server sets it aside.
+                continue
+            if (changed := change(event)) != event:
+                row = (msgspec.json.encode(changed).decode(), seq)
+                self._db.execute("UPDATE links SET body = ? WHERE seq = ?", row)
+                first = first or seq
+        if first:
+            self._relink(keep=first - 1, resume=first - 1, first=[])
 
     def trim(self) -> None:
         """Past the quota, replace the oldest unsent events with a record of the gap."""

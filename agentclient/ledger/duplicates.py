@@ -17,6 +17,7 @@ class SeenAction(msgspec.Struct, array_like=True, omit_defaults=True):
     rules: dict[str, int] = {}  # with the strictness of each
     exemptions: list[str] = []
     fate: str = ""  # "denied" or "allowed once", as soon as a hook has said so
+    has_server: bool = False  # whether a hook has named its MCP server
 
 
 def starts_action(recent: dict[str, SeenAction], key: str, entry: Entry) -> bool:

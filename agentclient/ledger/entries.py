@@ -34,6 +34,8 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     call_id: str = ""
     type: Name = ""
     subject: str = ""
+    mcp_server: Name = ""
+    mcp_tool: Name = ""
     verdict: Name = ""
     reference: Name = ""
     allowable: bool = False

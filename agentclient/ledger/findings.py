@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from agentclient.ledger import duplicates, spool
+from agentclient.ledger import duplicates, mcp_calls, spool
 from agentclient.ledger.entries import Entry
 from agentclient.ledger.redaction import redact
 from agentclient.policy import matches
@@ -41,11 +41,13 @@ class FindingCollector:
         recent: dict[str, duplicates.SeenAction],
         key: str,
         with_subjects: bool,
+        on_mcp_call: Callable[[Entry, int], None],
     ) -> None:
         self._emit = emit
         self._recent = recent
         self._key = key
         self._with_subjects = with_subjects
+        self._on_mcp_call = on_mcp_call  # once for each action
         # Findings that a later hook of the same action may yet add to.
         self._open: dict[str, tuple[Finding, duplicates.SeenAction]] = {}
         self._uses: dict[tuple[str, str], dict[str, ExemptionUse]] = {}  # by day and agent
@@ -60,6 +62,7 @@ class FindingCollector:
             self._send(key)
         seen = self._recent[key]
         self._add_matches(key, seen, entry, at, user)
+        self._add_mcp_names(key, seen, entry, at)
         unused = {one: rule for one, rule in entry.exemptions.items() if one not in seen.exemptions}
         seen.exemptions = [*seen.exemptions, *unused][:_MAX_REMEMBERED]
         self.count_uses(unused, entry.agent, at)
@@ -108,10 +111,21 @@ class FindingCollector:
         )
         finding = matches.including(finding, found)
         if key in self._open:
-            finding = matches.merged(self._open[key][0], finding)
+            earlier = self._open[key][0]
+            finding = matches.merged(earlier, finding)
+            finding.mcp_server, finding.mcp_tool = earlier.mcp_server, earlier.mcp_tool
         self._open[key] = finding, seen
         if len(self._open) > _MAX_OPEN:
             self._send(next(iter(self._open)))
+
+    def _add_mcp_names(self, key: str, seen: duplicates.SeenAction, entry: Entry, at: int) -> None:
+        """Take the names from whichever hook has them. Cursor's first has no server."""
+        if key in self._open and not (finding := self._open[key][0]).mcp_server:
+            server, tool = mcp_calls.names_in(entry)
+            finding.mcp_server, finding.mcp_tool = server, tool or finding.mcp_tool
+        if entry.mcp_server and not seen.has_server:
+            seen.has_server = True
+            self._on_mcp_call(entry, at)
 
     def _send(self, key: str) -> None:
         finding, seen = self._open.pop(key)

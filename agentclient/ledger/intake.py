@@ -4,14 +4,15 @@ Users take turns, and each has their own progress and their own share of every l
 that one of them writes can hide, evict or hold up another's records.
 """
 
+import os
 import time
 from collections.abc import Callable, Collection
 
 import msgspec
 
 from agentclient import files, state_files
-from agentclient.ledger import chain, passes, requests, retention, segments, spool
-from agentclient.ledger.progress import Progress
+from agentclient.ledger import chain, mcp_calls, passes, requests, retention, segments, spool
+from agentclient.ledger.progress import Progress, UserProgress
 from agentclient.ledger.reader import SpoolReader
 from agentclient.ledger.segments import SpoolFile
 from agentclient.machine import Machine
@@ -41,29 +42,57 @@ class IntakeResult(msgspec.Struct):
 
 
 def read_spools(
-    machine: Machine, key: str, *, with_subjects: bool, flush: bool, people: Collection[str] = ()
+    machine: Machine,
+    key: str,
+    *,
+    with_subjects: bool,
+    flush: bool,
+    people: Collection[str] = (),
+    with_tools: bool = False,
 ) -> IntakeResult:
     """Read what is new in every spool. Counts wait for an hour unless `flush` is set.
 
-    `people` has the uids or SIDs of the accounts that have a home.
+    `people` has the uids or SIDs of the accounts that have a home. `with_tools` is whether
+    MCP servers and tools are named, which `name_servers` completes.
     """
     passes.sweep(machine)
     try:
-        return _read_spools(machine, key, with_subjects, flush, people)
+        return _read_spools(machine, key, with_subjects, with_tools, flush, people)
     except chain.Damaged:
         chain.set_aside(machine)
-        return _read_spools(machine, key, with_subjects, flush, people)
+        return _read_spools(machine, key, with_subjects, with_tools, flush, people)
 
 
-def preview(machine: Machine, note: str | None, *, with_subjects: bool) -> list[Event]:
+def name_servers(machine: Machine, servers: mcp_calls.Servers, *, flush: bool) -> None:
+    """Name MCP servers as the list of tools does, in what is not sent yet, and add up their calls.
+
+    With no `servers`, every name is taken out instead. Counts wait for an hour unless `flush`.
+    """
+    if not os.path.exists(chain.path(machine)):
+        return
+    with chain.writing(machine) as ledger:
+        ledger.revise('"mcp_', lambda event: mcp_calls.named(event, servers))
+        if note := ledger.note("progress"):
+            progress = msgspec.json.decode(note, type=Progress)
+            for user in progress.users.values():
+                _emit_mcp_calls(user, ledger.append, servers, flush=flush)
+            ledger.set_note("progress", msgspec.json.encode(progress).decode())
+
+
+def preview(
+    machine: Machine, note: str | None, *, with_subjects: bool, servers: mcp_calls.Servers = None
+) -> list[Event]:
     """Return the events that the caller's unread records will become. Nothing is written."""
     events: list[Event] = []
     progress = msgspec.json.decode(note, type=Progress) if note else Progress()
     listing = segments.listing(machine)
     readable = {segment.owner_id for segment in segments.find(machine)} | {spool.user_label()}
     listing = {owner_id: listing[owner_id] for owner_id in listing.keys() & readable}
-    _read_each_user(progress, listing, events.append, "", with_subjects)
+    _read_each_user(progress, listing, events.append, "", with_subjects, servers is not None)
     _emit_totals(progress, events.append, counts=True, gaps=True)
+    for user in progress.users.values():
+        _emit_mcp_calls(user, events.append, servers, flush=True)
+    events = [mcp_calls.named(event, servers) for event in events]
     return [
         msgspec.structs.replace(event, user=UNKNOWN_USER) if isinstance(event, Finding) else event
         for event in events
@@ -77,7 +106,12 @@ def checkpoint(machine: Machine, ledger: chain.Chain) -> None:
 
 
 def _read_spools(
-    machine: Machine, key: str, with_subjects: bool, flush: bool, people: Collection[str]
+    machine: Machine,
+    key: str,
+    with_subjects: bool,
+    with_tools: bool,
+    flush: bool,
+    people: Collection[str],
 ) -> IntakeResult:
     listing = segments.listing(machine)
     with chain.writing(machine) as ledger:
@@ -85,7 +119,9 @@ def _read_spools(
         if is_all_sent := ledger.acknowledged >= min(progress.head, ledger.head):
             for user in progress.users.values():
                 user.unsent = 0
-        turns = _read_each_user(progress, listing, ledger.append, key, with_subjects, people)
+        turns = _read_each_user(
+            progress, listing, ledger.append, key, with_subjects, with_tools, people
+        )
         readers = {owner_id: reader for owner_id, (reader, _) in turns.items()}
         asked = [request for reader in readers.values() for request in reader.requests]
         if dropped := requests.queue(machine, asked):
@@ -111,6 +147,7 @@ def _read_each_user(
     emit: Callable[[Event], None],
     key: str,
     with_subjects: bool,
+    with_tools: bool,
     people: Collection[str] = (),
 ) -> dict[str, tuple[SpoolReader, retention.Cleanup]]:
     """Read each user's spool in turn, starting with the first who was left out last round.
@@ -134,6 +171,7 @@ def _read_each_user(
             emit,
             key=key,
             with_subjects=with_subjects,
+            with_tools=with_tools,
             ledger_share=int(chain.QUOTA / 2 / max(shares, _FEWEST_SHARES) * part),
         )
         turns[owner_id] = reader, reader.read(listing[owner_id], int(SPOOLS_QUOTA / shares * part))
@@ -154,6 +192,20 @@ def _emit_totals(
             emit(progress.counts.pop(name))
 
 
+def _emit_mcp_calls(
+    user: UserProgress, emit: Callable[[Event], None], servers: mcp_calls.Servers, *, flush: bool
+) -> None:
+    tallies = user.mcp_calls.values()
+    is_due = flush or len(tallies) >= mcp_calls.MAX_TALLIES // 2
+    if servers is None:
+        user.mcp_calls = {}
+    elif is_due or any(abs(time.time() - it.time) >= COUNTS_EVERY for it in tallies):
+        for counts in mcp_calls.totals(tallies, servers):
+            user.unsent += len(msgspec.json.encode(counts)) + chain.ROW_OVERHEAD
+            emit(counts)
+        user.mcp_calls = {}
+
+
 def _checkpoint_path(machine: Machine) -> str:
     return machine.state("private", "checkpoint.json")
 
@@ -165,4 +217,6 @@ def _resume(machine: Machine, ledger: chain.Chain) -> Progress:
         ledger.append(Gap(time=int(time.time()), dropped=0, cause="ledger-lost"))
         # They may have been sent since.
         progress.counts, progress.lost, progress.head = {}, {}, 0
+        for user in progress.users.values():
+            user.mcp_calls = {}
     return progress or Progress()

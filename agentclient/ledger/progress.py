@@ -3,6 +3,7 @@
 import msgspec
 
 from agentclient.ledger import duplicates
+from agentclient.ledger.mcp_calls import Tally
 from agentclient.policy.messages import Counts
 
 MAX_RECENT_BYTES = 256 * 1024
@@ -25,6 +26,7 @@ class UserProgress(msgspec.Struct, omit_defaults=True):
     recent: dict[str, duplicates.SeenAction] = {}
     started: dict[str, float] = {}  # when the current file was first seen
     unsent: int = 0  # bytes in the ledger
+    mcp_calls: dict[str, Tally] = {}  # not yet in the chain
 
     def forget_actions(self, now: float) -> None:
         duplicates.forget_old(self.recent, now)

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from agentclient.agents import registry
-from agentclient.ledger import chain, requests, retention, segments, spool
+from agentclient.ledger import chain, mcp_calls, requests, retention, segments, spool
 from agentclient.ledger.entries import Entry
 from agentclient.ledger.findings import FindingCollector, pseudonym
 from agentclient.ledger.progress import Position, Progress, forget_absent
@@ -38,6 +38,7 @@ class SpoolReader:
         *,
         key: str,
         with_subjects: bool,
+        with_tools: bool,
         ledger_share: int,
     ) -> None:
         self.workspaces: dict[str, None] = {}
@@ -46,7 +47,10 @@ class SpoolReader:
         self.unwritten = 0  # records that this user's hooks could not write
         self._progress, self._user, self._owner_id = progress, progress.of(owner_id), owner_id
         self._append, self._key, self._ledger_share = emit, key, ledger_share
-        self._findings = FindingCollector(self._emit, self._user.recent, key, with_subjects)
+        self._with_tools = with_tools
+        self._findings = FindingCollector(
+            self._emit, self._user.recent, key, with_subjects, self._count_mcp_call
+        )
         self._now = self._latest = int(time.time())
         self._records = self._bytes = self._files = self._new_counts = 0
         self._present: set[str] = set()
@@ -169,6 +173,8 @@ class SpoolReader:
         return dropped
 
     def _handle_call(self, entry: Entry, at: int) -> None:
+        if not self._with_tools:
+            entry.mcp_server = entry.mcp_tool = ""
         called = self._progress.last_called
         called[entry.agent] = min(max(called.get(entry.agent, 0), at - at % 3_600), self._now)
         self._count(entry, at, self._findings.add_call(entry, at, self._pseudonym))
@@ -189,6 +195,12 @@ class SpoolReader:
         if entry.ms is not None:
             bucket = next((str(bound) for bound in LATENCY_BUCKETS if entry.ms <= bound), "inf")
             counts.latency[bucket] = counts.latency.get(bucket, 0) + 1
+
+    def _count_mcp_call(self, entry: Entry, at: int) -> None:
+        if self._user.unsent >= self._ledger_share:
+            self._count_lost("ledger-quota", 1)
+        elif not mcp_calls.count(self._user.mcp_calls, entry, at):
+            self._count_lost("too-many-mcp-tools", 1)
 
     def _emit(self, event: Event) -> None:
         if self._admit(event):

@@ -36,6 +36,8 @@ class CallRecord(TypedDict):
     call_id: NotRequired[str]
     type: NotRequired[str]  # shell, read, write, mcp, prompt and so on
     subject: NotRequired[str]  # the command, path, URL or tool name
+    mcp_server: NotRequired[str]  # as the agent spells it, if this hook is told
+    mcp_tool: NotRequired[str]
     verdict: NotRequired[str]  # what the agent was told: allow, deny, ask or rewrite
     reference: NotRequired[str]
     allowable: NotRequired[bool]  # only asks denied it, and its question waits for `allow`

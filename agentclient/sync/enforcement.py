@@ -15,7 +15,7 @@ from agentclient.machine import Machine
 from agentclient.policy import presence
 from agentclient.policy.messages import Problem, Tamper
 from agentclient.policy.release import Policy
-from agentclient.sync import state
+from agentclient.sync import state, tool_list
 
 SELF_TEST_EVERY = 3_600
 
@@ -48,6 +48,7 @@ def write(
         if policy is None:
             return []
         outcome = layers.apply(machine, policy, workspaces, scope=device_state.scope, listed=listed)
+        tool_list.update(machine, policy, outcome)
     _record_tampering(machine, outcome)
     earlier = {agent.name: agent.self_test for agent in device_state.agents}
     fresh = abs(time.time() - device_state.self_tested) < SELF_TEST_EVERY

@@ -3,29 +3,40 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from agentclient.engine import store
 from agentclient.ledger import chain, history, intake, requests
 from agentclient.machine import Machine
-from agentclient.sync import state
+from agentclient.sync import state, tool_list
 
 
-def shares_subjects(machine: Machine) -> bool:
-    policy = store.source(machine)
-    return policy is not None and policy["settings"]["telemetry"] == "commands"
+class Shared(NamedTuple):
+    """What events hold only if the settings say so."""
+
+    subjects: bool = False  # commands and paths
+    tools: bool = False  # the names of MCP servers and their tools
+
+
+def shared(machine: Machine) -> Shared:
+    if (policy := store.source(machine)) is None:
+        return Shared()
+    settings = policy["settings"]
+    return Shared(settings["telemetry"] == "commands", settings.get("collect_tools", False))
 
 
 def messages(machine: Machine, last: int | None = None) -> Iterator[dict[str, Any]]:
-    """The check-in's report, then each event and request: sent, waiting, or next in line."""
+    """The report, the list of tools, then each event and request: sent, waiting, or next."""
     device_state = state.load(machine)
     yield {
         "route": "check-in",
         "state": "each round",
         "report": state.report(machine, device_state),
     }
+    if listed := tool_list.load(machine):
+        yield {"route": "tools", "state": "when it changes", "list": listed}
     rows: list[dict[str, Any]] = []
     note = None
     if os.path.exists(chain.path(machine)):
@@ -34,7 +45,9 @@ def messages(machine: Machine, last: int | None = None) -> Iterator[dict[str, An
             for link in ledger.links():
                 sent = "sent" if link.seq <= ledger.acknowledged else "waiting"
                 rows.append({"state": sent, "seq": link.seq, "event": _decoded(link.body)})
-    upcoming = intake.preview(machine, note, with_subjects=shares_subjects(machine))
+    upcoming = intake.preview(
+        machine, note, with_subjects=shared(machine).subjects, servers=tool_list.servers(machine)
+    )
     rows += [{"state": "next", "event": event} for event in upcoming]
     for row in rows[-(last or 0) :]:
         yield {"route": "events", **row}

@@ -36,6 +36,7 @@ from agentclient.sync import (
     spool_folder,
     state,
     state_folder,
+    tool_list,
     upload,
     wsl,
 )
@@ -73,6 +74,7 @@ class Round:
         self._workspaces: list[tuple[str, str]] = []
         self._accounts: list[Account] | None = None  # listed once, as a directory can be slow
         self._has_reported = False
+        self._wants_tools = False  # as the server's latest answer has it
 
     @property
     def failed(self) -> bool:
@@ -109,7 +111,7 @@ class Round:
 
     def run_offline(self, bundle: Bundle) -> None:
         """Run a round with a bundle in place of the server. A refused bundle changes nothing."""
-        config, shared = config_sources.load(self.machine), outgoing.shares_subjects(self.machine)
+        config, shared = config_sources.load(self.machine), outgoing.shared(self.machine)
         behind = policy_update.apply(
             self.machine,
             self.state,
@@ -124,7 +126,7 @@ class Round:
         self.state.problems.pop("policy", None)
         with self._tracked():
             self._load_settings(config)
-            self._read_spools(shared_subjects=shared)
+            self._read_spools(shared)
             self._write_files()
 
     def run_briefly(self, *, last: bool) -> None:
@@ -132,6 +134,7 @@ class Round:
         self.state.problems["disk"] = disk.problems(self.machine)
         with disk.reserve_freed(self.machine, "round"):
             self._read_spools()
+            self._name_servers()
             record, config = device.load(self.machine), config_sources.load(self.machine)
             if record is None:
                 raise Waiting("not-enrolled", "This device is not enrolled.")
@@ -172,18 +175,20 @@ class Round:
             wsl.mark_presence(self.machine, present=True)
         return config
 
-    def _read_spools(self, *, shared_subjects: bool = True) -> None:
+    def _read_spools(self, before: outgoing.Shared | None = None) -> None:
         """Turn new spool records into events.
 
-        `shared_subjects` is whether the policy under which the records were made shared commands.
+        `before` is what the policy under which they were made shared, if it may have changed since.
         """
         with self._stage("ledger"):
             record = device.load(self.machine)
             self._accounts = accounts(self.machine)
+            now = outgoing.shared(self.machine)
             result = intake.read_spools(
                 self.machine,
                 record.enrolled.pseudonym_key if record else os.urandom(32).hex(),
-                with_subjects=shared_subjects and outgoing.shares_subjects(self.machine),
+                with_subjects=now.subjects and (before or now).subjects,
+                with_tools=now.tools and (before or now).tools,
                 flush=self._thorough,
                 people=owner_ids(self._accounts),
             )
@@ -192,7 +197,7 @@ class Round:
 
     def _run_online(self, server: Server, config: Config, enrolling: bool) -> None:
         record, first_report = None, state.report(self.machine, self.state)
-        shared = outgoing.shares_subjects(self.machine)
+        shared = outgoing.shared(self.machine)
         with self._stage("server"):
             record, answer = self._send_report(
                 first_report,
@@ -200,11 +205,34 @@ class Round:
             )
             self._note_answer(record, answer)
             self._pull_policy(server, config, answer)
-        self._read_spools(shared_subjects=shared)
+        self._read_spools(shared)
         self._write_files()
         if record is not None and not self.retry_after:
-            self._upload(server, record)
-            self._report_changes(server, config, record, first_report)
+            sent = self._offer_tools(server, config, record, first_report)
+            if not self.retry_after:
+                self._upload(server, record)
+            self._report_changes(server, config, record, sent)
+
+    def _offer_tools(
+        self, server: Server, config: Config, record: device.DeviceRecord, sent: Report
+    ) -> Report:
+        """Send the list of tools if the server wants it, and return the last report that it got.
+
+        The list goes before the events, which name its servers. So a changed one is told of now.
+        """
+        listed = tool_list.load(self.machine)
+        if listed and listed.digest != sent.tools_digest:
+            self._wants_tools = False
+            with self._stage("server", keep=True):
+                report = state.report(self.machine, self.state)
+                self._check_in(server, config, record, report)
+                sent = report
+        if listed and self._wants_tools:
+            try:
+                server.send("tools", listed, compress=True)
+            except Failure as failure:  # The next check-in's answer asks again.
+                self.state.warnings.append(f"The list of tools could not be sent: {failure}")
+        return sent
 
     def _check_in(
         self, server: Server, config: Config, record: device.DeviceRecord, report: Report
@@ -233,6 +261,7 @@ class Round:
 
     def _note_answer(self, record: device.DeviceRecord, answer: CheckInAnswer) -> None:
         self.state.device, self.next_check_in = record.enrolled.device, answer.next_check_in
+        self._wants_tools = answer.wants_tools
         self._note_requests(answer.requests)
 
     def _pull_policy(self, server: Server, config: Config, answer: CheckInAnswer) -> None:
@@ -266,6 +295,12 @@ class Round:
             self.state.problems["layers"] = enforcement.write(
                 self.machine, self.state, self._workspaces, self._accounts, test=self._thorough
             )
+        self._name_servers()
+
+    def _name_servers(self) -> None:
+        with self._stage("ledger", keep=True):
+            servers = tool_list.servers(self.machine)
+            intake.name_servers(self.machine, servers, flush=self._thorough)
 
     def _upload(self, server: Server, record: device.DeviceRecord) -> None:
         with self._stage("upload"):
@@ -273,12 +308,12 @@ class Round:
             self._note_requests(upload.send_requests(self.machine, server))
 
     def _report_changes(
-        self, server: Server, config: Config, record: device.DeviceRecord, first_report: Report
+        self, server: Server, config: Config, record: device.DeviceRecord, sent: Report
     ) -> None:
         self._finish()
         self._save()
         report = state.report(self.machine, self.state)
-        if report == first_report:
+        if report == sent:
             self._has_reported = True
         elif not self.retry_after:
             with self._stage("server", keep=True):

@@ -20,7 +20,7 @@ from agentclient.policy.messages import (
     RequestOutcome,
     Scope,
 )
-from agentclient.sync import identity, wsl
+from agentclient.sync import identity, tool_list, wsl
 
 Stage = Literal[
     "disk", "settings", "server", "report", "policy", "releases", "trust", "store", "spool",
@@ -117,6 +117,7 @@ def report(machine: Machine, state: State) -> Report:
         agents=state.called_agents(),
         foreign_hooks=state.foreign_hooks,
         foreign_hooks_omitted=state.foreign_hooks_omitted,
+        tools_digest=tool_list.digest(machine),
         uncovered_wsl=wsl.uncovered(machine),
     )
 

@@ -59,16 +59,20 @@ class Server:
         self._pool = None
 
     def post(self, route: str, message: Message, answer: type[M], *, compress: bool = False) -> M:
+        data = self.send(route, message, compress=compress)
+        try:
+            return msgspec.json.decode(data, type=answer)
+        except (ValueError, RecursionError):
+            raise self.not_the_server(200) from None
+
+    def send(self, route: str, message: Message, *, compress: bool = False) -> bytes:
+        """Post the message, and return the answer's body as it is."""
         # Other people's file names can hold lone surrogates, which no server would take.
         text = json.dumps(msgspec.to_builtins(message), ensure_ascii=False, separators=(",", ":"))
         body, headers = text.encode(errors="replace"), {"Content-Type": "application/json"}
         if compress:
             body, headers["Content-Encoding"] = gzip.compress(body), "gzip"
-        data = self._request("POST", f"/device/v1/{route}", MAX_ANSWER, body, headers)
-        try:
-            return msgspec.json.decode(data, type=answer)
-        except (ValueError, RecursionError):
-            raise self.not_the_server(200) from None
+        return self._request("POST", f"/device/v1/{route}", MAX_ANSWER, body, headers)
 
     def get(self, path: str, limit: int) -> bytes:
         """The body, or its first `limit` bytes and one more."""

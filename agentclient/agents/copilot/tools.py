@@ -10,9 +10,10 @@ _SETTINGS = (
 )
 # It unpacks itself, and its updates, into one of these.
 _CACHES = ("~/.cache/copilot", "~/Library/Caches/copilot", "~/AppData/Local/copilot", "~/.copilot")
+_TABLES = ("mcpServers", "")  # A project's file may have the servers at its top.
 
 TOOLS = ToolPlaces(
-    servers=[Servers("~/.copilot/mcp-config.json"), Servers("./.github/mcp.json")],
+    servers=[Servers("~/.copilot/mcp-config.json"), Servers("./.github/mcp.json", _TABLES)],
     skills=["~/.copilot/skills", "./.github/skills"],
     plugins=[
         Plugins("~/.copilot/installed-plugins/*/*"),
@@ -21,5 +22,10 @@ TOOLS = ToolPlaces(
     packages=["@github/copilot"],
     homebrew=["Caskroom/copilot-cli"],
     versions=[VersionFolders(f"{folder}/pkg/*/*") for folder in _CACHES],
-    shared=[Servers("./.mcp.json"), "~/.agents/skills", "./.agents/skills", "./.claude/skills"],
+    shared=[
+        Servers("./.mcp.json", _TABLES),
+        "~/.agents/skills",
+        "./.agents/skills",
+        "./.claude/skills",
+    ],
 )

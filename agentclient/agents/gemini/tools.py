@@ -1,6 +1,6 @@
 """Where Gemini CLI keeps its version, MCP servers, skills and extensions."""
 
-from agentclient.agents.gemini.settings import SYSTEM_FILES
+from agentclient.agents.gemini.protocol import SYSTEM_FILES
 from agentclient.agents.tools import Plugins, Servers, ToolPlaces
 
 _DEFAULTS = [

@@ -16,7 +16,7 @@ _CONFIGS = [
 ]
 
 TOOLS = ToolPlaces(
-    servers=[Servers(path, ("mcp",)) for path in _CONFIGS],
+    servers=[Servers(path, ("mcp", "mcp.servers")) for path in _CONFIGS],
     skills=[f"{folder}/{name}" for folder in _FOLDERS for name in ("skill", "skills")],
     skill_paths=[SkillPaths(path, "skills.paths") for path in _CONFIGS],
     plugins=[

@@ -21,10 +21,11 @@ import msgspec
 from agentclient import files, state_files
 from agentclient.agents import registry
 from agentclient.agents.settings import layout_of
+from agentclient.agents.tools import places_of
 from agentclient.errors import ClientError
 from agentclient.hook_files import managed
 from agentclient.install.agent_setup import writing
-from agentclient.install.users import deadlines, helper_start, messages
+from agentclient.install.users import deadlines, helper_start, messages, user_tools
 from agentclient.install.users.folder_check import FolderCheck, records_dir
 from agentclient.install.users.messages import (
     REPLY_FILE,
@@ -104,6 +105,9 @@ class _FolderChecks:
             restored |= self._check_all([_Task("user", record, FolderCheck.withdraw_setup)])
         reply = messages.merge_replies(
             request, [check.reply for check in (*checks.values(), *restored.values())]
+        )
+        reply.tools = user_tools.collect(
+            request, reply, self._helper_dir, self._as_user, self._start_by
         )
         for result in (result for check in checks.values() for result in check.reply.results):
             result.repaired = False  # It is told once.
@@ -208,6 +212,7 @@ def _take_user_rights(*identity: str) -> AsUser:
         importlib.import_module(module)
     for agent in registry.NAMES:
         layout_of(agent)
+        places_of(agent)
     if sys.platform == "win32":
         return partial(windows.impersonating, *identity)
     import pwd

@@ -16,7 +16,7 @@ from agentclient.install import foreign_hooks
 from agentclient.install.agent_setup.writing import SetupResult
 from agentclient.install.users import reply_limits
 from agentclient.machine import HOST_OS, Machine
-from agentclient.policy.messages import ForeignHook
+from agentclient.policy.messages import ForeignHook, ToolList
 from agentclient.policy.release import OS
 
 REPLY_FILE = "receipt.json"
@@ -58,6 +58,7 @@ class HelperRequest(msgspec.Struct, kw_only=True):
     workspaces: list[str] = []
     extra_events: list[str] = []
     setup: str = ""  # the digest of the agent setup's work for a home, if there is any
+    collect_tools: bool = False
 
     @property
     def machine(self) -> Machine:
@@ -100,6 +101,7 @@ class HelperReply(msgspec.Struct, kw_only=True):
     foreign_hooks_omitted: int = 0
     obstacles: list[Obstacle] = []
     setup: SetupResult | None = None  # None if the home was not reached
+    tools: ToolList = msgspec.field(default_factory=ToolList)
 
 
 def merge_replies(request: HelperRequest, parts: Sequence[HelperReply]) -> HelperReply:

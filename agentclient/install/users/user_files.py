@@ -75,6 +75,7 @@ def update(
             workspaces=sorted(person.workspaces),
             extra_events=policy["settings"]["extra_events"],
             setup=setup.digest,
+            collect_tools=policy["settings"].get("collect_tools", False),
         )
         for person in state.people.values()
         if person.account in humans or person.workspaces
@@ -84,6 +85,7 @@ def update(
     runs = _send(machine, requests)
     _note_setup(machine, setup, runs, state, outcome)
     for account, _, answer in runs:
+        outcome.tools[account.id] = answer.tools if isinstance(answer, HelperReply) else None
         if isinstance(answer, HelperReply):
             state.people[account.id].found = sorted(install_paths.keys() & answer.found)
     wanted: dict[Layer, object] = {"user": user, "project": project}

@@ -34,7 +34,7 @@ scripts:
 TEXT_FIELDS = (
     "conversation_id generation_id session_id tool_use_id model subagent_model cursor_version "
     "user_email transcript_path prompt content output tool_output result_json error_message text "
-    "task subagent_type mcp_server_name status reason failure_type"
+    "task subagent_type status reason failure_type"
 ).split()
 
 
@@ -85,7 +85,9 @@ def test_by_default_nothing_of_a_payload_leaves_the_laptop(hub, tmp_path):
         cursor.fire("beforeSubmitPrompt", prompt=MARK)
         cursor.fire("subagentStart", subagent_type=MARK, task=MARK)
         cursor.tool("WebFetch", url=f"https://{MARK}.example.com/{MARK}")
-        cursor.fire("beforeMCPExecution", tool_name=MARK, tool_input=f'"{MARK}"', url=MARK)
+        # Only the names of a server and its tool are sent, under the setting collect_tools.
+        names = {"mcp_server_name": "tickets", "tool_name": "close"}
+        cursor.fire("beforeMCPExecution", **names, tool_input=f'"{MARK}"', url=MARK, command=MARK)
         cursor.fire("preToolUse", tool_name={MARK: MARK}, tool_input=MARK)
         laptop.sync()
         known = everything_known_to(hub, wire)
