@@ -13,7 +13,7 @@ from agentclient.agents.wiring import Launcher, Wiring, wirings
 from agentclient.hook_files.formats import FileChanges, FileEntry, actions_of, value_at
 from agentclient.hook_files.managed import ManagedFile, WriteResult
 from agentclient.install import system_folders
-from agentclient.install.outcome import Command, without_home
+from agentclient.install.outcome import Command, records_dir, without_home
 from agentclient.machine import Machine
 from agentclient.policy.messages import Problem, Scope
 from agentclient.policy.release import Policy, Settings
@@ -102,7 +102,3 @@ class GateFile:
 def gate_files(machine: Machine, scope: Scope, settings: Settings) -> list[GateFile]:
     usable = (wiring for wiring in wirings() if scope == "system" or wiring.user_file)
     return [GateFile(machine, wiring, scope, settings) for wiring in usable]
-
-
-def records_dir(machine: Machine) -> str:
-    return os.path.join(machine.private_dir, "files")

@@ -100,7 +100,7 @@ def _write_own_files(machine: Machine, policy: Policy, scope: Scope) -> tuple[In
         usable = {each.name: each for each in gate_files(machine, scope, policy["settings"])}
         _wire_agents(machine, usable, policy, state, last_stamps, outcome)
         plan = Plan(policy, has_root=scope == "system", hidden=state.occupied)
-        own, for_homes = service.share_out(machine, plan, usable.values())
+        own, for_homes = service.share_out(machine, plan, (it.file for it in usable.values()))
         reporting.report_plan(plan, outcome)
         _write_setup(machine, own, usable, state, outcome)
         for report in outcome.agents:
@@ -226,7 +226,7 @@ def _write_setup(
     state: InstallState,
     outcome: InstallOutcome,
 ) -> None:
-    writer = service.writer(machine, usable.values())
+    writer = service.writer(machine, (it.file for it in usable.values()))
     result = writer.update(work.digest, lambda: work)
     reporting.report_writes(work.destinations, [result], outcome)
     state.stamps = writer.stamps | state.stamps

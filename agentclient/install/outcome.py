@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import secrets
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
@@ -75,6 +76,11 @@ def fingerprint(entries: Iterable[FileEntry]) -> str:
         json.dumps(found[:2], default=str, sort_keys=True) for found in entries if found.ours
     )
     return hashlib.sha256("\n".join(ours).encode()).hexdigest()
+
+
+def records_dir(machine: Machine) -> str:
+    """The folder of the records that restore the service's files."""
+    return os.path.join(machine.private_dir, "files")
 
 
 def without_home(machine: Machine, text: str) -> str:

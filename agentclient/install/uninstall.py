@@ -11,7 +11,8 @@ from agentclient.errors import ClientError
 from agentclient.hook_files.managed import managed_paths
 from agentclient.install import launcher, layers
 from agentclient.install.agent_setup import reporting, service
-from agentclient.install.gate_files import gate_files, records_dir
+from agentclient.install.gate_files import gate_files
+from agentclient.install.outcome import records_dir
 from agentclient.install.users import user_files
 from agentclient.machine import Machine
 from agentclient.policy.messages import Scope
@@ -34,7 +35,8 @@ def uninstall(machine: Machine, *, purge: bool = False) -> Leftovers:
         files.write_atomic(machine.state(MARKER), b"")
         launcher.make_inert(machine)
         state = layers.load_state(machine)
-        setup = service.writer(machine, gate_files(machine, state.scope, default_settings()))
+        wired = gate_files(machine, state.scope, default_settings())
+        setup = service.writer(machine, (each.file for each in wired))
         left.in_system.extend(reporting.leftovers(setup.withdraw()))
         # An editor that is still open starts its hooks in the file's folder, so that stays. A
         # helper removes the folders that it finds empty, so without root it goes first.

@@ -4,14 +4,15 @@ import os
 from collections.abc import Iterable
 
 from agentclient import files, state_files
+from agentclient.hook_files.managed import ManagedFile
 from agentclient.install import system_folders
 from agentclient.install.agent_setup.planning import Plan, Work
 from agentclient.install.agent_setup.writing import SetupWriter
-from agentclient.install.gate_files import GateFile, records_dir
+from agentclient.install.outcome import records_dir
 from agentclient.machine import Machine
 
 
-def writer(machine: Machine, gate_files: Iterable[GateFile]) -> SetupWriter:
+def writer(machine: Machine, gate_files: Iterable[ManagedFile]) -> SetupWriter:
     """The writer of the system's files, or without root of the files that call the gate."""
 
     def prepare(path: str) -> None:
@@ -22,15 +23,15 @@ def writer(machine: Machine, gate_files: Iterable[GateFile]) -> SetupWriter:
         records_dir(machine),
         lambda path: local_path(machine, machine.home, path),
         public=not machine.home,
-        hook_file={each.file.path: each.file for each in gate_files}.get,
+        hook_file={each.path: each for each in gate_files}.get,
         prepare=prepare,
         other_records=[records_dir(machine)],
     )
 
 
-def share_out(machine: Machine, plan: Plan, gate_files: Iterable[GateFile]) -> tuple[Work, Work]:
+def share_out(machine: Machine, plan: Plan, gate_files: Iterable[ManagedFile]) -> tuple[Work, Work]:
     """The service's own work, and that of each user's helper."""
-    own_files = {each.file.path for each in gate_files} if machine.home else set()
+    own_files = {each.path for each in gate_files} if machine.home else set()
     for_helpers = {
         path: it
         for path, it in plan.destinations.items()

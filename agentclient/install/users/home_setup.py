@@ -8,7 +8,7 @@ from agentclient.errors import ClientError
 from agentclient.install.agent_setup import service
 from agentclient.install.agent_setup.planning import Work
 from agentclient.install.agent_setup.writing import SetupWriter
-from agentclient.install.gate_files import records_dir
+from agentclient.install.outcome import records_dir
 from agentclient.install.users import fallback_file
 from agentclient.install.users.messages import HelperRequest
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from agentclient.install import layers
-from agentclient.install.gate_files import records_dir
+from agentclient.install.outcome import records_dir
 from agentclient.install.uninstall import MARKER, uninstall
 from tests.support.policy import policy
 
