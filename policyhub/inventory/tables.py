@@ -10,8 +10,6 @@ from pathlib import PurePosixPath
 from xml.etree.ElementTree import ParseError
 
 import charset_normalizer
-import openpyxl
-from openpyxl.utils.exceptions import InvalidFileException
 
 from policyhub.errors import Refused, TooLarge
 
@@ -52,7 +50,7 @@ def readings(data: bytes) -> Iterator[Iterator[FileRow]]:
             yield from _sheets(data)
         else:
             yield from _separated(archive.read(_only_table(archive)))
-    except (*_DAMAGED, InvalidFileException, KeyError, ValueError) as error:
+    except (*_DAMAGED, KeyError, ValueError) as error:
         raise _damaged(error) from error
 
 
@@ -120,6 +118,8 @@ def _csv_rows(text: str, separator: str) -> Iterator[FileRow]:
 
 
 def _sheets(data: bytes) -> Iterator[Iterator[FileRow]]:
+    import openpyxl  # It would take a tenth of the server's start.
+
     workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     for sheet in workbook.worksheets:
         if sheet.sheet_state == "visible":
