@@ -3,7 +3,6 @@
 import json
 import re
 import struct
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -16,8 +15,7 @@ pytestmark = pytest.mark.system
 @pytest.fixture(scope="module")
 def mac(built, tmp_path_factory):
     folder = tmp_path_factory.mktemp("mac")
-    with tarfile.open(built("macos")) as archive:
-        archive.extractall(folder, filter="data")
+    run(["tar", "--extract", "--file", built("macos"), "--directory", folder])
     return next(folder.iterdir())
 
 
