@@ -78,7 +78,7 @@ def test_every_agent_is_wired_before_it_is_found_unless_it_is_left_out(tmp_path)
     assert all(file.exists() for file in files.values())
     (tmp_path / "home/dev/.codex").mkdir(parents=True)
     outcome = write(machine, except_agents=["cursor", "codex"])
-    assert {name for name in files if files[name].exists()} == {"claude", "gemini"}
+    assert {name for name in files if files[name].exists()} == {*files} - {"cursor", "codex"}
     codex = next(agent for agent in outcome.agents if agent.name == "codex")
     assert (codex.found, codex.layers[0].state, outcome.tampering) == (True, "skipped", [])
     assert write(machine).tampering == [] and files["codex"].exists()

@@ -2,6 +2,7 @@
 
 import json
 
+from agentclient.agents import registry
 from tests.support.processes import environment, run
 
 
@@ -24,8 +25,9 @@ def test_an_idle_cursor_is_no_fault_while_another_agent_is_in_use(laptop, team):
     assert said.pop("claude").startswith("last called the gate in the hour from ")
     assert said == {
         "cursor": "installed, with no call of the gate yet",
-        "codex": "not installed, and wired for when it is",
-        "gemini": "not installed, and wired for when it is",
+        **dict.fromkeys(
+            {*registry.NAMES} - {"cursor", "claude"}, "not installed, and wired for when it is"
+        ),
     }
     assert (laptop.status()["health"], team.record(laptop)["cause"]) == ("ok", "partly-called")
 

@@ -10,6 +10,8 @@ from policyhub.cli.policy_check import check as check_command
 
 HEAD = "schema: 1\nname: base\nlayer: enterprise\n"
 
+ONLY_CURSOR = [f"not-reached {title.split()[0]}" for title in registry.titles().values()][1:]
+
 
 def source(entry, event="beforeShellExecution"):
     return f"{HEAD}hooks: {{{event}: [{{{entry}}}]}}\n"
@@ -47,7 +49,8 @@ def test_the_lint_names_who_is_left_out_by_default_and_strict_still_passes(tmp_p
     (file := tmp_path / "base.yaml").write_text(source(entry))
     result = CliRunner().invoke(check_command, ["--strict", str(file)])
     assert result.exit_code == 0
-    assert "It is off in Claude Code, Codex CLI and Gemini CLI." in result.output
+    *others, last = [*registry.titles().values()][1:]
+    assert f"It is off in {', '.join(others)} and {last}." in result.output
     assert [note["code"] for note in check(entry).as_json()["notes"]] == ["cursor-only"]
     assert check(f"{entry}, agents: cursor").messages == []
 
@@ -57,18 +60,22 @@ def test_the_lint_names_who_is_left_out_by_default_and_strict_still_passes(tmp_p
     [
         ("beforeShellExecution", "", []),
         ("afterFileEdit", "", []),
-        ("afterTabFileEdit", "", ["not-reached Claude", "not-reached Codex", "not-reached Gemini"]),
+        ("afterTabFileEdit", "", ONLY_CURSOR),
         ("beforeReadFile", "", ["not-reached Codex"]),
         ("postToolUseFailure", "", ["not-reached Codex"]),
         ("preCompact", "", ["not-reached Gemini"]),
-        ("subagentStop", "", ["not-reached Gemini"]),
-        ("preToolUse", "matcher: '^(Delete)$'", ["not-reached Claude", "not-reached Gemini"]),
+        ("subagentStop", "", ["not-reached Gemini", "not-reached OpenCode"]),
+        (
+            "preToolUse",
+            "matcher: '^(Delete)$'",
+            ["not-reached Claude", "not-reached Gemini", "not-reached Copilot"],
+        ),
         ("preToolUse", "matcher: 'Shell|Fetch'", ["partly-reached Codex"]),
         ("preToolUse", "matcher: '^Read.*$|WebSearch'", ["not-reached Codex"]),
         (
             "stop",
             "matcher: '(?<!a+)Stop'",
-            ["not-reached Claude", "not-reached Codex", "not-reached Gemini"],
+            ONLY_CURSOR,
         ),
         ("beforeShellExecution", "on_failure: ask", ["ask-denies Codex"]),
     ],
@@ -96,7 +103,7 @@ def test_publishing_gives_the_notes_too(api, db):
 
 def test_an_event_newer_than_the_client_reaches_only_cursor():
     report = authoring.check(source("run: [scan], agents: all", "newer"), extra_events=["newer"])
-    assert [it.code for it in report.problems] == ["not-reached"] * 3
+    assert [it.code for it in report.problems] == ["not-reached"] * len(ONLY_CURSOR)
 
 
 @pytest.mark.parametrize(
