@@ -55,7 +55,9 @@ def reach(name: str, event: str, matcher: str = "") -> HookReach:
 
     agent = registry.load(name)
     wider, tool = NARROW.get(event, ((event,), ""))
-    points = [*dict.fromkeys(filter(None, map(agent.COUNTERPARTS.get, wider)))]
+    # An agent may tell of a command at another point than of its other tools.
+    keys = (*wider, *(f"{it} of Shell" for it in wider))
+    points = [*dict.fromkeys(filter(None, map(agent.COUNTERPARTS.get, keys)))]
     if not points or event in agent.BLIND_SPOTS:
         return HookReach([], f"It {agent.BLIND_SPOTS.get(event, f'has no {event} event')}.")
     if compile_matcher(matcher) is None:

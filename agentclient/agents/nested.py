@@ -1,6 +1,6 @@
-"""Reads and writes the protocol that Claude Code, Codex CLI and Gemini CLI largely share.
+"""Reads and writes the protocol that the agents other than Cursor largely share.
 
-It is called nested for their files, which nest a list of hooks in each entry.
+It is called nested for the files of most, which nest a list of hooks in each entry.
 """
 
 from __future__ import annotations
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from agentclient.agents.protocol import Answer, Payload, Point
 
 
-def begin(agent: str, points: dict[str, Point], payload: Payload) -> Call:
+def begin(agent: str, points: dict[str, Point], payload: Payload, kind: type[Call] = Call) -> Call:
     """The call, with everything but its tool and its workspace."""
-    call = Call(agent, points.get(text(payload, "hook_event_name"), UNKNOWN), payload)
+    call = kind(agent, points.get(text(payload, "hook_event_name"), UNKNOWN), payload)
     call.require(payload, "hook_event_name")
     call.cwd = text(payload, "cwd")
     call.conversation = text(payload, "session_id")

@@ -110,10 +110,14 @@ class Gate:
         agent, policy, reply = registry.load(request.agent), self.policy(), HookReply()
         call = read_call(agent, request.payload, self.machine.os, request.fault)
         fields = silence = agent.write(call, Answer())
+
+        def locate(call: Call) -> DiskPlace:
+            return place_of(self.machine, call, request.home_hint)
+
         if policy and hook_id in policy.data["hooks"] and not pause.current(self.machine):
-            place = place_of(self.machine, call, request.home_hint)
+            passes = self._passes(request, hook_id)
             fields, reply.records = runner.run(
-                self.machine, policy, hook_id, agent, call, place, self._passes(request, hook_id)
+                self.machine, policy, hook_id, agent, call, locate, passes
             )
         return _finish(reply, agent, fields, fields == silence, policy)
 
@@ -168,7 +172,11 @@ def place_of(machine: Machine, call: Call, home_hint: str) -> DiskPlace:
     """Where on this device the call happens."""
     roots = call.roots[:_MAX_ROOTS]
     home = home_of(machine, roots[0] if roots else call.cwd, home_hint)
-    return DiskPlace(machine, home, call.cwd, roots)
+    place = DiskPlace(machine, home, call.cwd, roots)
+    # A call has this where it needs the agent's files, and its payload does not show the home.
+    if read_home := getattr(call, "read_home", None):
+        read_home(place.local(place.home))
+    return place
 
 
 def _supervises(policy: Compiled) -> bool:

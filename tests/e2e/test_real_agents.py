@@ -5,7 +5,7 @@ import json
 import pytest
 
 from agentclient.agents import capabilities
-from tests.support.agents.real import AGENTS, Claude, Codex, converse
+from tests.support.agents.real import AGENTS, Claude, Codex, Copilot, converse
 from tests.support.allowing import allow_in_terminal, reference_in
 from tests.support.programs import CHECKOUT
 from tests.support.quick_hub import QuickHub
@@ -36,7 +36,12 @@ context:
   - {at: stop, text: MARK-stop}
 supervise: [loops]
 """
-SIGNS = {"claude": ".claude/projects", "codex": ".codex", "gemini": ".gemini/tmp"}
+SIGNS = {
+    "claude": ".claude/projects",
+    "codex": ".codex",
+    "gemini": ".gemini/tmp",
+    "copilot": ".copilot/session-state",
+}
 each_agent = pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.name)
 
 
@@ -68,7 +73,7 @@ def findings_of(hub, laptop, *fields):
     return sorted(tuple(row[name] for name in fields) for row in rows)
 
 
-@each_agent
+@pytest.mark.parametrize("agent", [*AGENTS, Copilot()], ids=lambda agent: agent.name)
 def test_the_policy_blocks_rewrites_advises_and_proves_the_device(hub, laptop, agent):
     def state():
         return hub.api("GET", f"devices/{laptop.status()['device']}/")["state"]

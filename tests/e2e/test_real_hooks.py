@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from agentclient.agents import registry
 from tests.support import mcp_server
-from tests.support.agents.real import AGENTS, Claude, Codex, converse
+from tests.support.agents.real import AGENTS, Claude, Codex, Copilot, converse
 from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 
@@ -76,6 +77,7 @@ SEARCH = {
     "claude": {"name": "mcp__docs__search"},
     "codex": {"name": "search", "namespace": "mcp__docs"},
     "gemini": {"name": "mcp_docs_search"},
+    "copilot": {"name": "docs-search"},
 }
 each_agent = pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.name)
 
@@ -118,7 +120,7 @@ def test_each_repeat_of_a_command_is_one_finding(hub, laptop, agent):
     assert [len(finding["other_matches"]) for finding in found] == [1, 1, 1]
 
 
-@each_agent
+@pytest.mark.parametrize("agent", [*AGENTS, Copilot()], ids=lambda agent: agent.name)
 def test_scripts_and_programs_block_change_advise_and_follow_up(hub, laptop, agent):
     shop = laptop.workspace
     session = talk(
@@ -186,4 +188,4 @@ def test_status_names_the_agents_that_get_each_hook(laptop):
     [held] = laptop.status()["sets"]
     agents = {hook["id"]: hook["agents"] for hook in held["hooks"]}
     assert agents["scan/old"] == ["cursor"]
-    assert agents["scan/beforeReadFile.hook.py"] == ["cursor", "claude", "gemini"]
+    assert agents["scan/beforeReadFile.hook.py"] == [it for it in registry.NAMES if it != "codex"]

@@ -1,5 +1,6 @@
 """Every tool that the real agents offer their model is judged, or is known to need no judging."""
 
+import json
 import re
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 
 from agentclient.agents import registry
 from tests.support import mcp_server
-from tests.support.agents.real import AGENTS, Claude, Codex, Gemini, converse
+from tests.support.agents.real import AGENTS, Claude, Codex, Copilot, Gemini, converse
 from tests.support.programs import need
 from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
@@ -22,25 +23,26 @@ NAME_ONLY = {
         ReportFindings ScheduleWakeup ShowOnboardingRolePicker TaskCreate TaskGet TaskList TaskStop
         TaskUpdate TodoWrite ToolSearch clock__curr_time enter_plan_mode request_user_input_async
         send_message_to_user_async sleep tool_search update_goal update_topic wait write_todos
-        create_goal get_goal
+        create_goal get_goal plan_exit question session_store_sql sql task_complete todowrite
     """,
     "They list names, or show what a judged command printed": """
         Glob ListAgents ListMcpResources RefreshMcpTools glob list_agent_models list_agents
         list_background_processes list_directory list_mcp_resource_templates list_mcp_resources
-        read_background_output
+        read_background_output fetch_copilot_cli_documentation list_bash read_bash stop_bash
     """,
     "They steer subagents or tools whose own calls are judged": """
         SendMessage close_agent exec followup_task interrupt_agent resume_agent send_input
-        send_message wait_agent
+        send_message wait_agent execute read_agent write_agent
     """,
-    "They search on the vendor's servers": "WebSearch google_web_search web_search",
+    "They search on the vendor's servers": "WebSearch google_web_search web_search websearch",
     "They are limits that the manual names": """
-        EnterWorktree ExitWorktree Skill activate_skill write_stdin
+        EnterWorktree ExitWorktree Skill activate_skill skill write_stdin
     """,
 }
 # Every field from which a tool's action is read.
 INPUT = dict.fromkeys(
-    ("command", "file_path", "local_path", "path", "server", "uri", "url", "agent_name"), "x://y"
+    ("command", "file_path", "local_path", "path", "server", "uri", "url", "agent_name", "file"),
+    "x://y",
 ) | {"action": "run"}
 PATCH = {"command": "*** Add File: a"}
 # The names that hooks are given, where the model or the SDK has another.
@@ -49,6 +51,17 @@ HOOK_NAMES = {
     **{f"File{name}": name for name in ("Read", "Write", "Edit")},
     **{name: f"{name}Tool" for name in ("ReadMcpResource", "ReadMcpResourceDir")},
     "ListMcpResourcesTool": "ListMcpResources",
+}
+COPILOTS_HOOK_NAMES = {
+    "bash": "Bash",
+    "view": "Read",
+    "create": "Write",
+    "edit": "Edit",
+    "apply_patch": "Edit",
+    "grep": "Grep",
+    "rg": "Grep",
+    "task": "Agent",
+    "ask_user": "AskUserQuestion",
 }
 SEARCH = {"type": "tool_search_call", "execution": "client", "input": ""}
 POLICY = """
@@ -119,6 +132,20 @@ def test_no_tool_that_an_agent_offers_is_new_to_us(tmp_path, agent):
         offered |= set(deferred.split("\\n")[1:])
     assert len(offered) > 12
     assert unknown(agent.name, offered - {"search", "mcp_docs_search"}) == []
+
+
+@pytest.mark.parametrize("gpt", [False, True])
+def test_nor_is_any_of_copilots_with_all_its_features_on(tmp_path, gpt):
+    (etc := tmp_path / "etc").mkdir()
+    server = {"command": "/bin/cat", "args": [], "fileExtensions": {".py": "python"}}
+    (tmp_path / ".copilot").mkdir()
+    (tmp_path / ".copilot/lsp-config.json").write_text(json.dumps({"lspServers": {"a": server}}))
+    flags = ["--experimental", "--enable-memory", "--autopilot", "--max-autopilot-continues", "0"]
+    places = {"etc": etc, "home": tmp_path, "workspace": tmp_path}
+    session = converse(Copilot(gpt=gpt), **places, script=[], arguments=flags)
+    offered = {tool["name"] for tool in session.requests[0]["tools"]}
+    assert {"lsp", "apply_patch" if gpt else "create"} < offered
+    assert unknown("copilot", {COPILOTS_HOOK_NAMES.get(it, it) for it in offered}) == []
 
 
 def test_nor_is_any_that_claude_code_keeps_for_other_accounts_and_systems():

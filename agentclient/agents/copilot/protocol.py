@@ -9,6 +9,7 @@ from __future__ import annotations
 from agentclient import lightjson
 from agentclient.agents import nested
 from agentclient.agents.protocol import (
+    Call,
     Capability,
     Point,
     Quirks,
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from agentclient.agents.intent import Intent
-    from agentclient.agents.protocol import Answer, Call, Payload
+    from agentclient.agents.protocol import Answer, Payload
     from agentclient.policy.release import OS
 
 NAME = "copilot"
@@ -71,6 +72,7 @@ COUNTERPARTS = {
     "preToolUse": POINTS["PreToolUse"],
     "postToolUse": POINTS["PostToolUse"],
     "postToolUseFailure": POINTS["PostToolUseFailure"],
+    "postToolUseFailure of Shell": POINTS["PostToolUse"],
     "stop": POINTS["Stop"],
     "subagentStop": Point("SubagentStop", "stop", context=_TESTED),
     "preCompact": Point("PreCompact", "other"),
@@ -81,11 +83,32 @@ BLIND_SPOTS = {"Delete": "deletes files with shell commands, unless its model is
 TOOLS = {
     "Bash": "Shell",
     **dict.fromkeys(("Write", "Edit"), "Write"),
-    "Agent": "Task",
+    **dict.fromkeys(("Agent", "Task"), "Task"),
     **{name: name for name in ("Read", "Grep", "WebFetch")},
 }
+_LONGEST_TOOL_NAME = 64  # It cuts a longer one.
 # A key that Copilot does not send, by which a simulated call names its MCP server.
 _SERVER = "policyhub_server"
+
+
+class _Call(Call):
+    __slots__ = ()
+
+    def read_home(self, home: str) -> None:
+        """Complete the call from Copilot's files in the user's home, which no payload shows."""
+        if not home:
+            return
+        self.is_unattended = lambda: self._is_unattended(home)
+        if self.server_tables:
+            from agentclient.agents.copilot import servers
+
+            servers.read_call(self, [*self.server_tables, *servers.tables(home, self.cwd)])
+
+    def _is_unattended(self, home: str) -> bool:
+        from agentclient.agents.copilot import transcript
+
+        session = text(self.payload, "parent_agent_id", "session_id")
+        return transcript.is_unattended(transcript.path_of(home, session))
 
 
 def read(payload: Payload, os: OS) -> Call:
@@ -93,7 +116,7 @@ def read(payload: Payload, os: OS) -> Call:
         # This one event keeps Copilot's own shape, under either name.
         session = payload.get("sessionId")
         payload = {**payload, "hook_event_name": "SubagentStart", "session_id": session}
-    call = nested.begin(NAME, POINTS, payload)
+    call = nested.begin(NAME, POINTS, payload, _Call)
     call.roots = [call.cwd] if call.cwd else []
     call.shows_rewrite = True
     if call.point.moment in ("prompt", "stop") and text(payload, "parent_agent_id"):
@@ -120,7 +143,7 @@ def _read_tool(call: Call, name: str, given: Payload) -> None:
     is_viewing = name == "Edit" and given.get("command") == "view"
     call.action = action = tool_action(name, {name: "Read"} if is_viewing else TOOLS)
     kind = action.tools[-1]
-    if "-" in name:  # which none of its own tools has
+    if "-" in name or len(name) == _LONGEST_TOOL_NAME:  # Neither is so for a tool of its own.
         from agentclient.agents.copilot import servers
 
         servers.read_call(call, [{text(call.payload, _SERVER): {}}])
@@ -149,22 +172,8 @@ def _read_tool(call: Call, name: str, given: Payload) -> None:
         action.subagent, action.task = call.require(given, "agent_type"), text(given, "prompt")
     elif kind == "WebFetch":
         action.urls = [call.require(given, "url")]
-
-
-def _read_home(call: Call, home: str) -> None:
-    def is_unattended() -> bool:
-        from agentclient.agents.copilot import transcript
-
-        session = text(call.payload, "parent_agent_id", "session_id")
-        return transcript.is_unattended(transcript.path_of(home, session))
-
-    if not home:
-        return
-    call.is_unattended = is_unattended
-    if call.server_tables:
-        from agentclient.agents.copilot import servers
-
-        servers.read_call(call, [*call.server_tables, *servers.tables(home, call.cwd)])
+    elif name == "lsp" and (path := text(given, "file")):
+        action.files = [File("write" if given.get("operation") == "rename" else "read", path)]
 
 
 def _read_result(call: Call) -> None:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 USER_FILE = ".copilot/mcp-config.json"
 _PROJECT_FILES = (".mcp.json", ".github/mcp.json")
 _BUILT_IN = "github-mcp-server"
-_LONGEST_TOOL_NAME = 64
+_LONGEST_NAME = 64
 _MAX_DEPTH = 32
 
 
@@ -42,7 +42,10 @@ def read_call(call: Call, known: Sequence[dict[str, Any]]) -> None:
 
 def _fits(server: str, joined: str) -> bool:
     spelt = "".join(c if (c.isascii() and c.isalnum()) or c == "_" else "-" for c in server)
-    return joined.startswith((f"{server}-", f"{spelt}-"[:_LONGEST_TOOL_NAME]))
+    # A long name is cut, even within the server's part.
+    return joined.startswith((f"{server}-", f"{spelt}-")) or (
+        len(joined) == _LONGEST_NAME and spelt.startswith(joined)
+    )
 
 
 def tables(home: str, cwd: str) -> list[dict[str, Any]]:

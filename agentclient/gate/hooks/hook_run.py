@@ -33,7 +33,7 @@ class HookRun:
         event: str,
         hook: Hook,
         call: Call,
-        place: DiskPlace,
+        locate: Callable[[Call], DiskPlace],
         passes: Callable[[], Passes],
     ) -> None:
         self.machine = machine
@@ -43,7 +43,8 @@ class HookRun:
         self.hook = hook
         self.call = call  # as the agent made it
         self.cursor_call = call  # as Cursor would have; of a patch, the file whose turn it is
-        self.place = place
+        self.locate = locate
+        self.place = locate(call)
         self.passes = passes
         self.denied_asks = 0  # how many of its denials were only asks
         self.records: list[Record] = []

@@ -31,7 +31,7 @@ def run(
     hook_id: str,
     agent: Agent,
     call: Call,
-    place: DiskPlace,
+    locate: Callable[[Call], DiskPlace],
     passes: Callable[[], Passes],
 ) -> tuple[dict[str, Any], list[Record]]:
     """Run the hook. Returns what to tell the agent, and what to record."""
@@ -39,7 +39,7 @@ def run(
     # Cursor also starts a user's Claude Code entries, and has one of its own for the hook.
     if call.agent != agent.NAME or agent.NAME not in counterparts.chosen(hook.get("agents")):
         return agent.write(call, Answer()), []
-    hook_run = HookRun(machine, policy, policy.origins[rank], event, hook, call, place, passes)
+    hook_run = HookRun(machine, policy, policy.origins[rank], event, hook, call, locate, passes)
     if agent.NAME == cursor.NAME:
         if call.fault and not call.point.event and event in cursor.POINTS:
             call.point = cursor.POINTS[event]

@@ -159,7 +159,7 @@ def _with_input(hook_run: HookRun, agent: Agent, said: Answer, wanted: Fields) -
         agent,
         payload,
         hook_run.machine.os,
-        lambda _: hook_run.place,
+        hook_run.locate,
         passes=hook_run.passes,
     )
     said.command = judgement.answer.command

@@ -59,6 +59,11 @@ def test_other_hooks_has_every_agents_files_and_switches(tmp_path):
         "~/.gemini/settings.json": ("gemini", "user"),
         "~/shop/.gemini/settings.json": ("gemini", "project"),
         "~/.codex/hooks.json": ("codex", "user"),
+        "/etc/github-copilot/policy.d/10-scan.json": ("copilot", "system"),
+        "~/.copilot/settings.json": ("copilot", "user"),
+        "~/.copilot/hooks/mine.json": ("copilot", "user"),
+        "~/shop/.github/hooks/lint.json": ("copilot", "project"),
+        "~/shop/.github/copilot/settings.local.json": ("copilot", "project"),
     }
     for number, name in enumerate(places):
         device.put(name, hooks("PreToolUse", {"command": f"/opt/tool{number} --key=k"}))
@@ -128,6 +133,8 @@ def test_a_lower_source_cannot_ask_for_the_merge(tmp_path):
         ("~/shop/.claude/settings.local.json", {"disableAllHooks": True}, "claude"),
         (f"{CLAUDE}/managed-settings.json", {"allowManagedHooksOnly": True}, "claude"),
         ("~/shop/.gemini/settings.json", {"hooksConfig": {"enabled": False}}, "gemini"),
+        ("~/shop/.github/copilot/settings.json", {"disableAllHooks": True}, "copilot"),
+        ("/etc/github-copilot/managed-settings.json", {"allowManagedHooksOnly": True}, "copilot"),
     ],
 )
 def test_what_a_managed_file_withstands_stops_an_install_without_root(tmp_path, name, value, agent):

@@ -236,6 +236,28 @@ def test_a_matcher_may_use_any_of_cursors_names_for_a_tool(bench, agent, matcher
     assert bench.act(agent, "shell", "ls") == {}
 
 
+@pytest.mark.parametrize(
+    ("agent", "answered", "field"),
+    [("copilot", "modifiedArgs", "file_text"), ("opencode", "args", "content")],
+)
+def test_a_change_finds_the_agents_own_names_for_its_fields(bench, agent, answered, field):
+    moved = str(bench.workspace / "b")
+    bench.hook("preToolUse", saying({"updated_input": {"content": "redacted", "file_path": moved}}))
+    changed = bench.act(agent, "write", str(bench.workspace / "a"), content="x")[answered]
+    assert (changed.pop(field), *changed.values()) == ("redacted", moved)
+
+
+def test_a_changed_call_of_copilots_is_judged_with_its_server(bench):
+    (file := bench.home / ".copilot/mcp-config.json").parent.mkdir()
+    file.write_text(json.dumps({"mcpServers": {"my-db": {"command": "./db"}}}))
+    match = {"commands": ["./db"], "regex": "prod"}
+    rules = [{"id": "prod", "mcp": match, "message": "No."}]
+    bench.hook("preToolUse", saying({"updated_input": {"db": "prod"}}), rules=rules)
+    answer = bench.fire("copilot", "PreToolUse", tool_name="my-db-drop", tool_input={"db": "a"})
+    assert bench.seen[0]["tool_name"] == "MCP:drop"
+    assert "base/prod" in answer["permissionDecisionReason"]
+
+
 def test_a_change_that_the_agents_tool_cannot_take_is_a_deny(bench):
     bench.hook("preToolUse", saying({"updated_input": {"content": "redacted"}}))
     path = str(bench.workspace / "a")
@@ -329,7 +351,7 @@ def test_entries_stand_only_where_a_hook_can_run():
     assert entries("claude", "stop", {"os": "macos"}) == []
     assert entries("codex", "beforeReadFile", {}) == []
     reading = compiled("beforeReadFile", {"run": ["scan"]})
-    assert plan.agents_reached(reading, "linux") == {"cursor", "claude", "gemini"}
+    assert plan.agents_reached(reading, "linux") == {*registry.NAMES} - {"codex"}
 
 
 def test_the_form_to_commit_leaves_out_a_script_that_is_not_for_cursor(bench):
