@@ -6,14 +6,16 @@ from click.testing import CliRunner
 
 from agentclient.cli.main import agent
 from tests.support.laptop import Laptop
+from tests.support.quick_helpers import quick_helpers
 
 
 class QuickLaptop(Laptop):
     def agent(self, *args, check=True, input=None):
         argv = [str(word) for word in (*self.argv[1:], *args)]
-        result = CliRunner().invoke(
-            agent, argv, input=input, env={"HOME": str(self.home)}, catch_exceptions=False
-        )
+        with quick_helpers():
+            result = CliRunner().invoke(
+                agent, argv, input=input, env={"HOME": str(self.home)}, catch_exceptions=False
+            )
         assert result.exit_code == 0 or not check, result.output
         return subprocess.CompletedProcess(argv, result.exit_code, result.stdout, result.stderr)
 

@@ -2,12 +2,16 @@
 
 import gc
 import os
+from contextlib import nullcontext
 
 import pytest
+
+from tests.support.quick_helpers import quick_helpers
 
 # These hold the longest files.
 _FIRST = ("tests/e2e/", "tests/deploy/", "tests/policyhub/")
 _DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
+_TESTS_OF_THE_HELPER = "tests/agentclient/install/users/test_helper.py"
 
 
 def pytest_configure():
@@ -27,6 +31,12 @@ def pytest_collection_modifyitems(config, items):
     if "PYTEST_XDIST_WORKER" in os.environ:
         # A long file that started last would keep the other workers waiting.
         items.sort(key=lambda item: [not item.nodeid.startswith(folder) for folder in _FIRST])
+
+
+@pytest.fixture(autouse=True)
+def _quick_helpers(request):
+    with nullcontext() if request.node.nodeid.startswith(_TESTS_OF_THE_HELPER) else quick_helpers():
+        yield
 
 
 def pytest_addoption(parser):

@@ -13,6 +13,7 @@ import tuf.ngclient  # noqa: F401
 import agentclient.cli.commands.sync
 import agentclient.engine.compiler  # noqa: F401
 from agentclient.cli.main import agent
+from tests.support import quick_helpers
 
 # Those that change a file or the server's state.
 CALLS = {"open", "write", "flush", "fsync", "replace", "unlink", "mkdir", "execute", "sendall"}
@@ -31,7 +32,8 @@ def sync(fatal, answers):
 
     sys.setprofile(count)
     try:
-        agent([*sys.argv[1:], "sync"], standalone_mode=False)
+        with quick_helpers.quick_helpers():
+            agent([*sys.argv[1:], "sync"], standalone_mode=False)
     finally:
         os.write(answers, b"%d\n" % made)
         os._exit(0)
@@ -40,6 +42,7 @@ def sync(fatal, answers):
 if __name__ == "__main__":
     answers = os.dup(1)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    quick_helpers.parent_address()
     for line in sys.stdin:
         if not (child := os.fork()):
             sync(int(line), answers)
