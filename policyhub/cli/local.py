@@ -1,5 +1,6 @@
 """Starting Django for the commands that run on the server's machine, straight on its database."""
 
+import atexit
 import gc
 import os
 from collections.abc import Iterator
@@ -10,6 +11,9 @@ import click
 
 from policyhub import home
 from policyhub.errors import Refused
+
+# At Python's 700, garbage is searched for many times in each request, and among all that is loaded.
+_OBJECTS_PER_COLLECTION = 20_000
 
 
 def _address(context: click.Context, option: click.Parameter, value: str) -> tuple[str, int]:
@@ -43,7 +47,10 @@ def start_django() -> None:
         raise Refused(str(error)) from error
     finally:
         gc.freeze()
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         gc.enable()
+        # Nor is a process that ends searched.
+        atexit.register(gc.freeze)
 
 
 @contextmanager

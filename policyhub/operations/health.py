@@ -9,7 +9,6 @@ from django.db import Error
 from django.http import HttpRequest, JsonResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
-from redis import RedisError
 
 from policyhub.accounts.permissions import public
 from policyhub.operations.models import Pulse
@@ -51,6 +50,8 @@ def jobs_are_running() -> bool:
 
 
 def _redis_answers() -> bool:
+    from redis import RedisError  # It would take a sixth of each command's start.
+
     try:
         cache.get("ready")
     except RedisError as error:

@@ -9,7 +9,6 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
-from redis import RedisError
 
 from policyhub.errors import Forbidden, Refused, TooLarge
 from policyhub.ui import unsaved_form
@@ -62,6 +61,8 @@ class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refused):
             return answer(request, error)
+        from redis import RedisError  # It is slow to load, and many servers have no Redis.
+
         if isinstance(error, OperationalError | InterfaceError | RedisError):
             log.error("Storage is unavailable", exc_info=error)
             detail = "The server cannot use its storage just now. Try again shortly."
