@@ -1,7 +1,7 @@
 """The packs: rules in the policy language. Each version of one is a file `NAME.VERSION.yaml`."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import resources
 from typing import Any
@@ -10,7 +10,7 @@ from policyhub.authoring import document
 from policyhub.authoring.format import PACK_RULE
 from policyhub.authoring.kinds import KINDS
 from policyhub.authoring.problem_log import ProblemLog
-from policyhub.authoring.shapes import Many, Record, Table, Text
+from policyhub.authoring.shapes import Many, PackVersion, Record, Table, Text
 
 _FOLDER = resources.files(__name__)
 _OPTION = Record(
@@ -26,6 +26,11 @@ _FILE = Record(
         "rules": (Many(PACK_RULE), ""),
     },
     required=["description", "rules"],
+)
+# A version that gives only the rules that it replaces or adds.
+_EXTENSION = Record(
+    {"extends": (PackVersion(), "")} | {key: _FILE.fields[key] for key in ("changes", "rules")},
+    required=["extends", "changes", "rules"],
 )
 
 
@@ -117,15 +122,20 @@ def _load(name: str, version: int) -> Pack:
     # Keys that start with x- only hold anchors.
     root.value = {key: node for key, node in root.value.items() if not key.startswith("x-")}
     log = ProblemLog(root)
-    found = _FILE.read(root, (), log)
+    found = (_EXTENSION if "extends" in root.value else _FILE).read(root, (), log)
     if found is None or log.errors:
         raise ValueError("\n".join(f"{file}, {error}" for error in log.errors))
+    changes = [change.strip() for change in found.get("changes", [])]
+    if "extends" in found:
+        base = _load(name, found["extends"])
+        by_id = {rule["id"]: rule for rule in (*base.written, *found["rules"])}
+        return replace(base, version=version, changes=changes, written=[*by_id.values()])
     return Pack(
         name=name,
         version=version,
         title=found.get("title", name.replace("-", " ").capitalize()),
         description=found["description"].strip(),
-        changes=[change.strip() for change in found.get("changes", [])],
+        changes=changes,
         options={key: Option(**option) for key, option in found.get("options", {}).items()},
         written=found["rules"],
     )

@@ -47,3 +47,12 @@ def test_the_packs_use_every_private_condition_and_a_release_requires_them():
 def test_a_set_adjusts_a_pack(use, command, outcome):
     simulation = examples.judge(policy(release_with(use)), {"shell": command})
     assert simulation.strictest.outcome == outcome
+
+
+def test_a_version_that_extends_another_keeps_its_rules_in_their_order():
+    before, after = packs.load("self-protection", 2), packs.load("self-protection", 3)
+    assert after.rule_ids[: len(before.rule_ids)] == before.rule_ids
+    assert after.rule("git-hooks") == before.rule("git-hooks")
+    assert "/etc/opencode" in after.rule("agent-hooks")["file"]["paths"]
+    assert "/etc/opencode" not in before.rule("agent-hooks")["file"]["paths"]
+    assert (after.title, after.version) == (before.title, 3)
