@@ -24,6 +24,7 @@ class EventRow:
     A finding is one action, named for its strictest rule. `other_matches` is null where the rest
     were not reported. `first_id` is set if it replaces an earlier finding of the same action.
     `allowed_once` is true where the developer answered its asks with `policyhub-agent allow`.
+    `mcp_server` and `mcp_tool` name an MCP call, under the setting `collect_tools`.
     """
 
     schema_name = "Event"
@@ -51,6 +52,8 @@ class EventRow:
     first_id: int | None
     exemption: int | None
     allowed_once: bool
+    mcp_server: str
+    mcp_tool: str
 
     @property
     def outcome(self) -> str:

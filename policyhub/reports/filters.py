@@ -7,7 +7,7 @@ from django.db.models.functions import StrIndex
 
 from policyhub.fleet.models import Device
 from policyhub.reports import events
-from policyhub.telemetry.models import Event, Kind, OtherMatch
+from policyhub.telemetry.models import NAMES_MCP, Event, Kind, OtherMatch
 from policyhub.ui import filters
 from policyhub.ui.filters import Params, applied_elsewhere
 
@@ -32,7 +32,10 @@ class RuleFilter(DaysFilter):
 
 
 class EventFilter(filters.FilterSet):
-    q = filters.text("Part of a rule, a device's name, a reference or a command.", method="search")
+    q = filters.text(
+        "Part of a rule, a device's name, a reference, a command, or an MCP server or tool.",
+        method="search",
+    )
     kind = filters.choice(
         [*Kind.values, "nudge", "all"],
         "By default finding. A nudge is any signal but drift.",
@@ -55,6 +58,8 @@ class EventFilter(filters.FilterSet):
         method="by_matches",
     )
     exemption = filters.number("An id, with the kind `exempted`.")
+    mcp_server = filters.text("An MCP server's whole name.", method="by_mcp_name")
+    mcp_tool = filters.text("An MCP tool's whole name.", method="by_mcp_name")
     detail = filters.text("A hook failure's or a signal's outcome.")
     severity = filters.text("low, medium, high or critical.", method=applied_elsewhere)
     agent = filters.text("Such as cursor.")
@@ -94,8 +99,13 @@ class EventFilter(filters.FilterSet):
             | Q(pk__in=OtherMatch.objects.filter(rule__icontains=text).values("event"))
             | Q(reference__iexact=text)
             | Q(detail__icontains=text)
+            | Q(mcp_server__icontains=text)
+            | Q(mcp_tool__icontains=text)
             | Q(device__in=Device.objects.filter(name__icontains=text))
         )
+
+    def by_mcp_name(self, rows: Events, field: str, name: str) -> Events:
+        return rows.filter(NAMES_MCP, **{field: name})
 
     def by_kind(self, rows: Events, _: str, kind: str) -> Events:
         if kind == "nudge":

@@ -10,7 +10,7 @@ from django.db.models import Case, F, Max, Q, QuerySet, Sum, Value, When
 
 from agentclient.agents import registry
 from policyhub.reports import events
-from policyhub.reports.live_rules import HOOK, live_rules
+from policyhub.reports.live_rules import BUILT_IN, HOOK, live_rules
 from policyhub.telemetry.models import Measure, Tally
 from policyhub.telemetry.tallies import bucket
 
@@ -164,7 +164,7 @@ def rule_use(days: int, q: str = "", show: str = "", sort: str = "-total") -> li
     uses = [
         RuleUse(
             rule,
-            *live.get(rule, ("", "")),
+            *live.get(rule, ("enforce", "deny") if rule in BUILT_IN else ("", "")),
             fired[rule].total(),
             dict(fired[rule]),
             last.get(rule),

@@ -1,9 +1,21 @@
 """The rules and hooks of the releases that are live."""
 
+from agentclient.engine import built_in
 from policyhub.policies import delivery
 from policyhub.policies.models import Release
 
 HOOK = "hook"
+# What each of the client's own rules denies. They belong to no release.
+BUILT_IN = {
+    built_in.COMMAND_RULE: "Built into the client: an agent may not run `policyhub-agent allow`.",
+    built_in.STORE_RULE: (
+        "Built into the client: an agent may not change the files of `policyhub-agent allow`."
+    ),
+    built_in.UNLISTED_SERVER_RULE: (
+        "Built into the client: a set has `only_listed_mcp_servers`, and this server is not under "
+        "`mcp_servers` with its address or launch line. List it there to allow it."
+    ),
+}
 
 
 def live_rules() -> dict[str, tuple[str, str]]:

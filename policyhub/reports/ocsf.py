@@ -42,6 +42,8 @@ _UNMAPPED = (
     "detail",
     "other_matches",
     "exemption",
+    "mcp_server",
+    "mcp_tool",
 )
 
 

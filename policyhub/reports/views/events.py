@@ -14,6 +14,7 @@ from policyhub.policies.models import Release
 from policyhub.reports import downloads, event_counts, events, findings, pseudonyms
 from policyhub.reports.filters import OUTCOMES, EventFilter
 from policyhub.reports.forms import ResolveForm
+from policyhub.reports.live_rules import BUILT_IN
 from policyhub.telemetry.models import Event, Kind
 from policyhub.ui import show_once
 from policyhub.ui.filter_bar import Menu, filter_bar
@@ -96,6 +97,7 @@ def _event_page(
     context = {
         "event": events.row(found),
         "release": Release.objects.filter(digest=found.release).select_related().first(),
+        "built_in": BUILT_IN.get(found.rule, ""),
         "form": form,
         "tried": tried,
         "account": account,
