@@ -22,6 +22,8 @@ from policyhub.inventory.filters import name_or_serial
 from policyhub.inventory.models import Asset
 from policyhub.policies.models import Release
 from policyhub.reports.flags import FLAGS
+from policyhub.tools import listing, visibility
+from policyhub.tools.models import DeviceTool
 from policyhub.ui import filters
 
 DEVICE_ORDERS = ("name", "serial", "os", "state", "version", "last_seen")
@@ -43,6 +45,10 @@ class DeviceFilter(filters.FilterSet):
     flag = filters.choice(FLAGS, method="by_flag")
     release = filters.text("The digest of a release that it holds.", method="by_release")
     hook = filters.text("The digest of someone else's hook.", method="by_hook")
+    tool = filters.number("The id of a tool that it has.", method="by_tool")
+    tools = filters.choice(
+        visibility.STATES, "Whether its tools are all known, or why not.", method="by_tools"
+    )
     token = filters.number("An enrollment token's id.")
     standing = filters.choice(
         Standing.values, "By default active and revoked, which coverage counts."
@@ -93,6 +99,13 @@ class DeviceFilter(filters.FilterSet):
 
     def by_hook(self, rows: DeviceQuerySet, _: str, digest: str) -> DeviceQuerySet:
         return _having(rows, ForeignHook.objects.filter(digest=digest))
+
+    def by_tool(self, rows: DeviceQuerySet, _: str, pk: int) -> DeviceQuerySet:
+        entries = DeviceTool.objects.filter(tool=pk).values("device")
+        return rows.filter(pk__in=entries) if listing.known().filter(pk=pk) else rows.none()
+
+    def by_tools(self, rows: DeviceQuerySet, _: str, state: str) -> DeviceQuerySet:
+        return rows.filter(visibility.condition(state))
 
     def by_flag(self, rows: DeviceQuerySet, _: str, flag: str) -> DeviceQuerySet:
         return rows.filter(FLAGS[flag].condition())

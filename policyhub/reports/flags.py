@@ -8,7 +8,7 @@ from django.db.models import BooleanField, Count, Exists, ExpressionWrapper, Out
 from django.utils import timezone
 
 from agentclient.policy.selection import exemptions_in
-from policyhub.fleet import foreign_hooks
+from policyhub.fleet import client_features, foreign_hooks
 from policyhub.fleet.models import Device, ForeignHook, Membership
 from policyhub.inventory.models import Asset
 from policyhub.policies import delivery
@@ -37,6 +37,11 @@ FLAGS = {
         "no agent found",
         "No coding agent was found or heard. They are wired anyway.",
         lambda: Q(agent_found=False),
+    ),
+    "agents-unknown": DeviceFlag(
+        "newer agents unknown",
+        "Its client is too old to find or wire some agents. Its state says nothing of those.",
+        client_features.with_unknown_agents,
     ),
     "exempt": DeviceFlag(
         "exemptions", "An exemption names the device or one of its groups.", _exempt

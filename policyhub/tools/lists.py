@@ -5,11 +5,12 @@ Locks are taken in this order: heartbeats, lists, and tools by their key.
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from django.db import connection, transaction
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 from msgspec.structs import astuple, replace
 
@@ -61,6 +62,18 @@ def receive(device: Device, sent: messages.ToolList, digest: str) -> None:
     ids = Tool.objects.filter(key__in=[_key(tool) for tool in added]).values_list("pk", flat=True)
     rows = [(device.pk, pk, _for_database(now)) for pk in ids]
     bulk.insert(DeviceTool, ["device_id", "tool_id", "since"], rows)
+
+
+def add_first(held: Mapping[Device, Collection[messages.Tool]]) -> None:
+    """Store many simulated devices' first lists at once, as if each had come at its enrollment."""
+    entries = [(device, _key(tool)) for device, tools in held.items() for tool in tools]
+    _count(Counter(tool for tools in held.values() for tool in tools), timezone.now())
+    ids = dict(Tool.objects.values_list("key", "pk"))
+    rows = ((device.pk, ids[key], _for_database(device.enrolled)) for device, key in entries)
+    bulk.insert(DeviceTool, ["device_id", "tool_id", "since"], rows)
+    DeviceList.objects.bulk_create(DeviceList(device=it, received=it.enrolled) for it in held)
+    earliest = DeviceTool.objects.filter(tool=OuterRef("pk")).order_by("since").values("since")
+    Tool.objects.filter(devices__gt=0).update(first_seen=Subquery(earliest[:1]))
 
 
 def drop_uncounted() -> None:

@@ -31,8 +31,10 @@ SECTIONS: list[tuple[str, str, dict[str, str]]] = [
             "kits": "MDM kits",
         },
     ),
+    # What are their agents set up with?
+    ("Tools", "box", {"tools": "Tools"}),
     # What happened on them?
-    ("Findings", "flag", {"findings": "Findings", "foreign-hooks": "Other hooks"}),
+    ("Findings", "flag", {"findings": "Findings"}),
     # What can I show an auditor?
     ("Audit", "clock", {"audit": "Audit trail", "evidence": "Evidence"}),
     # How is the server set up?
@@ -49,7 +51,7 @@ SECTIONS: list[tuple[str, str, dict[str, str]]] = [
     ),
 ]
 # Pages whose address lies under none of those, and the page that each belongs to.
-_BELONGS_TO = {"/new-set/": "sets", "/bundle/": "sets"}
+_BELONGS_TO = {"/new-set/": "sets", "/bundle/": "sets", "/other-hooks/": "tools"}
 
 
 @dataclass(frozen=True)

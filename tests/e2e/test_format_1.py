@@ -143,6 +143,9 @@ def test_a_backup_restores(old, tmp_path):
         for path in ("sets/", "exemptions/", "changes/"):
             assert within(old.stored[path], restored.api("GET", path)) == old.stored[path]
         assert restored.api("GET", "exemptions/1/")["in_force"]
+        for hub in (restored, old.hub):
+            assert not hub.api("GET", "tools/visibility/")["collecting"]
+            assert hub.api("GET", "settings/")["collect_tools"] is False
 
 
 def test_a_set_with_packs_is_unchanged_when_published_again_or_pulled(old, tmp_path):

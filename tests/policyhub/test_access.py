@@ -23,10 +23,11 @@ MAY_CHANGE = {
     "auditor": OWN,
     "approver": OWN
     + r"|(reviews|changes)/1/(approve|reject)/|exemption(s/|-)requests/1/.*"
-    + r"|exemptions/1/revoke/|(other-hooks/|hook-)approvals/.*",
+    + r"|exemptions/1/revoke/|(other-hooks/|hook-)approvals/.*"
+    + r"|tools/1/approve/|tool(s/|-)approvals/.*",
     "author": OWN
     + SIGNING
-    + r"|new-set/.*|sets/.*|publish/|rollouts/.*|exemptions/(new/|1/revoke/)?",
+    + r"|new-set/.*|sets/.*|publish/|rollouts/.*|exemptions/(new/|1/revoke/)?|tools/1/block/",
     "operator": OWN
     + r"|(devices|groups|enrollment(-tokens)?|inventory|kits|installers|bundles?)/.*",
 }

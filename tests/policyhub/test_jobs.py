@@ -18,6 +18,7 @@ SECONDS = {
     "policyhub.rollouts.tasks.watch_rollouts": 30,
     "policyhub.signing.tasks.prune_targets": 3600,
     "policyhub.signing.tasks.renew_metadata": 600,
+    "policyhub.tools.tasks.drop_lists": 60,
 }
 
 

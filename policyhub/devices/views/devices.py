@@ -12,7 +12,7 @@ from policyhub.accounts.permissions import OPERATE, VIEW, requires
 from policyhub.devices import downloads, held_releases, history, lifecycle
 from policyhub.devices.filters import DeviceFilter, TimelineFilter
 from policyhub.devices.listing import DeviceList
-from policyhub.fleet import duplicates, foreign_hooks, group_names
+from policyhub.fleet import client_features, duplicates, foreign_hooks, group_names
 from policyhub.fleet.models import OS_NAMES, Device, Group, HookApproval, Standing
 from policyhub.fleet.states import CAUSES, STATES
 from policyhub.fleet.templatetags.fleet import display_name
@@ -21,11 +21,14 @@ from policyhub.groups.views import announce_move
 from policyhub.policies import delivery
 from policyhub.reports import coverage, events, flags
 from policyhub.reports.filters import EventFilter
+from policyhub.tools import listing, visibility
+from policyhub.tools.filters import ToolFilter
 from policyhub.ui.filter_bar import Menu, filter_bar
 from policyhub.ui.forms import flash
 from policyhub.ui.paging import page_of
 
 _RECENT = 8
+_TOOLS_SHOWN = 25
 
 
 @requires(VIEW)
@@ -71,6 +74,8 @@ def device(request: HttpRequest, pk: int) -> HttpResponse:
         "report": report,
         "policy": [(name, held.get(name), due.get(name)) for name in sorted({*held, *due})],
         "agents": [(agent, causes.get(agent.name)) for agent in (report.agents if report else [])],
+        "unknown_agents": client_features.unknown_agents(found),
+        "tools": _tools(found),
         "groups": [(name, name in fixed) for name in found.groups],
         "lacking": membership.not_listed_in(found, report.groups if report else []),
         "other_groups": Group.objects.exclude(name__in=found.groups),
@@ -87,6 +92,16 @@ def device(request: HttpRequest, pk: int) -> HttpResponse:
         "assets": found.assets.select_related("source"),
     }
     return render(request, "devices/device.html", context)
+
+
+def _tools(device: Device) -> dict[str, object]:
+    tools = ToolFilter.read({"device": device.pk}).qs
+    return {
+        "collecting": delivery.current().collects_tools,
+        "state": visibility.of_device(device),
+        "total": tools.count(),
+        "rows": listing.rows(tools[:_TOOLS_SHOWN]),
+    }
 
 
 @requires(VIEW)

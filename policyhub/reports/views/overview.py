@@ -36,6 +36,7 @@ def overview(request: HttpRequest) -> HttpResponse:
             for name, flag in FLAGS.items()
             if summary.flags.get(name) and name != "simulated"
         ],
+        "agents_unknown": summary.flags.get("agents-unknown", 0),
         "trend": _trend(coverage.trend(summary, _TREND_DAYS)),
         "breakdowns": [_breakdown(summary, dimension) for dimension in coverage.DIMENSIONS],
     }
