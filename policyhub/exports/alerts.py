@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.db import transaction
+from django.forms import model_to_dict
 from django.utils import timezone
 
 from policyhub.accounts import mail
@@ -21,13 +22,18 @@ def preferences() -> AlertSettings:
 
 
 @transaction.atomic
-def configure(actor: Actor, *, coverage_below: int, recipients: list[str]) -> AlertSettings:
+def configure(
+    actor: Actor, *, coverage_below: int, recipients: list[str], changed_tools: bool | None = None
+) -> AlertSettings:
+    """Store the settings. Without `changed_tools`, that one stays as it is."""
     actor.require(ADMINISTER)
     row = preferences()
-    before = {"coverage_below": row.coverage_below, "recipients": row.recipients}
+    before = model_to_dict(row, exclude=["id"])
     row.coverage_below, row.recipients = coverage_below, recipients
+    if changed_tools is not None:
+        row.changed_tools = changed_tools
     row.save()
-    after = {"coverage_below": coverage_below, "recipients": recipients}
+    after = model_to_dict(row, exclude=["id"])
     record(actor, "alerts.update", row, before=before, after=after)
     return row
 
@@ -37,7 +43,7 @@ def open_and_resolve() -> None:
 
     Each of the two writes one bulletin, from which mail and SIEM records are made.
     """
-    current = {(c.kind, c.subject): c for c in conditions.current(preferences().coverage_below)}
+    current = {(c.kind, c.subject): c for c in conditions.current(preferences())}
     with transaction.atomic():
         for alert in Alert.objects.filter(resolved=None):
             condition = current.pop((alert.kind, alert.subject), None)

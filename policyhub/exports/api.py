@@ -115,6 +115,11 @@ class AlertSettingsSerializer(serializers.Serializer[Any]):
         default=list,
         help_text="Beside the admins.",
     )
+    changed_tools = serializers.BooleanField(
+        required=False,
+        allow_null=True,
+        help_text="Whether a change of an approved tool alerts. Left out, it stays as it is.",
+    )
 
 
 class AlertPreferences(APIView):

@@ -1,27 +1,32 @@
 """What is wrong just now, and worth an alert."""
 
+import hashlib
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Min, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from policyhub.exports.models import Destination
+from policyhub.exports.models import AlertSettings, Destination
 from policyhub.fleet.models import Device, EnrollmentToken
 from policyhub.fleet.states import CAUSES
 from policyhub.policies.models import Rollout
 from policyhub.reports import coverage
 from policyhub.signing import expiry
 from policyhub.telemetry.models import Chain
+from policyhub.tools import listing
+from policyhub.tools.models import KINDS
 from policyhub.ui.links import list_url
 
 NAMED_DEVICES = 50
+NAMED_TOOLS = 20
 TOKEN_NOTICE = timedelta(days=90)
 BROKEN_FOR = timedelta(days=7)
 FAILING_FOR = timedelta(hours=1)
 REJECTED_WITHIN = timedelta(days=1)
+_MAX_PATH = 300  # of an `Alert`
 
 
 class Condition(NamedTuple):
@@ -32,8 +37,15 @@ class Condition(NamedTuple):
     path: str
 
 
-def current(coverage_below: int) -> list[Condition]:
-    return [*_coverage(coverage_below), *_devices(), *_rollouts(), *_expiries(), *_integrations()]
+def current(wanted: AlertSettings) -> list[Condition]:
+    return [
+        *_coverage(wanted.coverage_below),
+        *_devices(),
+        *(_changed_tools() if wanted.changed_tools else ()),
+        *_rollouts(),
+        *_expiries(),
+        *_integrations(),
+    ]
 
 
 def _coverage(goal: int) -> Iterator[Condition]:
@@ -62,7 +74,7 @@ def _devices() -> Iterator[Condition]:
 
 
 def _per_device(
-    devices: QuerySet[Device], kind: str, title: str, detail: str, listing: str
+    devices: QuerySet[Device], kind: str, title: str, detail: str, path: str
 ) -> Iterator[Condition]:
     """Yield a condition for each of the first NAMED_DEVICES devices, and one for all the rest."""
     some = list(devices.order_by("pk").only("name")[: NAMED_DEVICES + 1])
@@ -71,7 +83,25 @@ def _per_device(
             kind, str(device.pk), title.format(device), detail, device.get_absolute_url()
         )
     if len(some) > NAMED_DEVICES:
-        yield Condition(kind, "", title.format(f"over {NAMED_DEVICES} devices"), detail, listing)
+        yield Condition(kind, "", title.format(f"over {NAMED_DEVICES} devices"), detail, path)
+
+
+def _changed_tools() -> Iterator[Condition]:
+    """Yield one condition for each name, on however many devices and agents it has changed."""
+    changed = listing.known().filter(is_changed=True, devices__gt=0)
+    names = changed.values_list("kind", "name").annotate(first=Min("pk")).order_by("first")
+    some = list(names[: NAMED_TOOLS + 1])
+    detail = "A device has it with another identity or digest. Approve that too, or have it undone."
+    for kind, name, _ in some[:NAMED_TOOLS]:
+        subject = hashlib.sha256(f"{kind} {name}".encode()).hexdigest()
+        title = f"{KINDS[kind]} {name} has changed since it was approved"
+        path = list_url("tools", status="changed", kind=kind, name=name)
+        if len(path) > _MAX_PATH:
+            path = list_url("tools", status="changed", kind=kind)
+        yield Condition("tool", subject, title, detail, path)
+    if len(some) > NAMED_TOOLS:
+        title = f"Over {NAMED_TOOLS} tools have changed since they were approved"
+        yield Condition("tool", "", title, detail, list_url("tools", status="changed"))
 
 
 def _rollouts() -> Iterator[Condition]:

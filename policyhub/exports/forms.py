@@ -44,6 +44,11 @@ class AlertSettingsForm(EditForm):
         max_value=100,
         help_text="0 is never.",
     )
+    changed_tools = forms.BooleanField(
+        label="Alert when an approved tool changes",
+        required=False,
+        help_text="Once for each name, when a device has it with another identity or digest.",
+    )
     recipients = forms.CharField(
         label="Also mail",
         required=False,

@@ -57,6 +57,7 @@ class AlertSettings(models.Model):
 
     coverage_below = models.PositiveSmallIntegerField(default=90)  # percent; 0 is never
     recipients = models.JSONField(default=list, blank=True)  # beside the admins
+    changed_tools = models.BooleanField(default=True, db_default=True)
 
     class Meta:
         verbose_name_plural = "alert settings"

@@ -49,7 +49,11 @@ def alert_list(request: HttpRequest) -> HttpResponse:
 @requires(ADMINISTER)
 def alert_settings(request: HttpRequest) -> HttpResponse:
     now = alerts.preferences()
-    stored = {"coverage_below": now.coverage_below, "recipients": ", ".join(now.recipients)}
+    stored = {
+        "coverage_below": now.coverage_below,
+        "recipients": ", ".join(now.recipients),
+        "changed_tools": now.changed_tools,
+    }
     form = AlertSettingsForm(request, stored)
     if form.is_valid():
         with refusal_into(form):

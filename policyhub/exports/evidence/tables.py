@@ -17,6 +17,8 @@ from policyhub.policies import delivery, exemption_uses
 from policyhub.policies.models import Change, Exemption, Period
 from policyhub.reports.models import Census
 from policyhub.signing.models import KeyChange
+from policyhub.tools import downloads, visibility
+from policyhub.tools.filters import ToolFilter
 
 _AT_EXPORT = ("status", "devices_offered", "devices_holding")
 
@@ -75,7 +77,7 @@ def short_tables(span: Span, fleet: snapshot.FleetSnapshot) -> list[EvidenceTabl
 
 def long_tables(span: Span, fleet: snapshot.FleetSnapshot) -> list[EvidenceTable]:
     """The tables that are given only as CSV files."""
-    return [_population(fleet), _device_history(span), _audit_trail(span)]
+    return [_population(fleet), _device_history(span), *_tools(), _audit_trail(span)]
 
 
 def _coverage(span: Span, fleet: snapshot.FleetSnapshot) -> EvidenceTable:
@@ -210,6 +212,18 @@ def _device_history(span: Span) -> EvidenceTable:
         "are its releases while it is revoked or retired."
     )
     return EvidenceTable("device-history", "Device history", meaning, header, rows())
+
+
+def _tools() -> Iterator[EvidenceTable]:
+    """Yield the table of tools if they are collected: an empty one would say there are none."""
+    if (seen := visibility.of_fleet()).collecting:
+        meaning = (
+            "The MCP servers, skills, plugins and agents that devices list, and who approved them, "
+            f"at the time of the export. It covers {seen.complete:,} of {seen.devices:,} devices "
+            "in full. The audit trail has each approval and withdrawal."
+        )
+        rows = downloads.details(ToolFilter.read({"sort": "kind"}))
+        yield EvidenceTable("tools", "Tools", meaning, downloads.DETAILS, rows)
 
 
 def _audit_trail(span: Span) -> EvidenceTable:
