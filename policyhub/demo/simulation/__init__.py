@@ -7,10 +7,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from policyhub.accounts.audit import Actor
-from policyhub.demo.simulation import activity, machines
+from policyhub.demo.simulation import activity, machines, tools
 from policyhub.fleet.models import Device
 from policyhub.groups import membership
-from policyhub.policies import exemptions
+from policyhub.policies import delivery, exemptions
 
 _EXEMPT_TEAM = "data"
 
@@ -24,6 +24,8 @@ def load(count: int = 400) -> None:
     random, now = Random(count), timezone.now()
     devices = machines.add(range(1, count + 1), random, now)
     activity.add_events(devices, random, now)
+    if delivery.current().collects_tools:
+        tools.add(devices, random, now)
     activity.add_past_censuses(random)
 
 

@@ -11,6 +11,7 @@ from agentclient.policy import messages as m
 from agentclient.policy.release import OS
 from policyhub.devices import last_report, reassessment
 from policyhub.fleet import heartbeats
+from policyhub.fleet.client_features import LATER_AGENTS
 from policyhub.fleet.models import AgentState, Device, ForeignHook, Heartbeat, Membership, Period
 from policyhub.groups import membership
 from policyhub.inventory.joining import host_key
@@ -34,7 +35,8 @@ _SCENARIOS = {
     "no-agent": 6,
 }
 # The share of devices that has each agent: all have the first, and ever fewer the next.
-_AGENT_SHARES = {name: round(0.416**rank, 2) for rank, name in enumerate(registry.NAMES)}
+_AGENT_SHARES = {name: max(0.416**rank, 0.06) for rank, name in enumerate(registry.NAMES)}
+_OLD_FEATURES = FEATURES - {m.COUNTS_EXEMPTIONS, m.LISTS_TOOLS, *LATER_AGENTS.values()}
 _OTHER_HOOKS = (
     ("afterFileEdit", "prettier", 0.2, False),
     ("beforeShellExecution", "audit.sh", 0.09, False),
@@ -108,7 +110,7 @@ def _make_up_report(
             serial=asset.serial,
         ),
         client_version=__version__ if is_current else "0.0.9",
-        features=sorted(FEATURES if is_current else FEATURES - {m.COUNTS_EXEMPTIONS}),
+        features=sorted(FEATURES if is_current else _OLD_FEATURES),
         scope="user" if asset.group == "contractors" and random.random() < 0.5 else "system",
         releases=[
             m.HeldRelease(name=name, number=pointer["number"], digest=pointer["digest"])
@@ -123,7 +125,8 @@ def _make_up_report(
         pause_reason="Simulated: a broken build" if scenario == "paused" else "",
         uncovered_wsl=["Ubuntu"] if asset.os == "windows" and random.random() < 0.15 else [],
     )
-    report.agents = _agents(scenario, report.scope, heard, random)
+    agents = _agents(scenario, report.scope, heard, random)
+    report.agents = [it for it in agents if is_current or it.name not in LATER_AGENTS]
     last_report.copy_fields(device, report)
     device.outdated_since = now - timedelta(hours=1)
 

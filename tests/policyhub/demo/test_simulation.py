@@ -1,11 +1,15 @@
 import pytest
 
+from agentclient.agents import registry
 from policyhub.demo import simulation
 from policyhub.devices import reassessment
 from policyhub.fleet.models import Device
 from policyhub.fleet.states import STATES
 from policyhub.reports import coverage, findings
 from policyhub.telemetry.models import Event
+from policyhub.tools import listing, visibility
+from policyhub.tools.filters import ToolFilter
+from policyhub.tools.models import KINDS, DeviceTool
 from tests.support.policies import publish
 from tests.support.speaker import Speaker, later
 
@@ -25,6 +29,14 @@ def test_the_simulated_fleet_fills_every_state_and_is_labelled(console):
         sum(findings.totals(30).outcomes.values()) == Event.objects.filter(kind="finding").count()
     )
     assert None not in coverage.trend(summary, 30).values()
+
+    tools = listing.rows(ToolFilter.read({}).qs)
+    assert {tool.kind for tool in tools} == set(KINDS)
+    assert {tool.agent for tool in tools} == set(registry.NAMES)
+    assert [(tool.name, tool.change) for tool in tools if tool.change] == [("tickets", "identity")]
+    assert any(tool.approval and tool.calls for tool in tools)
+    assert sum(tool.devices for tool in tools) == DeviceTool.objects.count()
+    assert visibility.of_fleet().too_old
 
 
 def test_it_has_other_matches_older_clients_and_uses_of_an_exemption(api):
