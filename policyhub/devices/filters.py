@@ -105,7 +105,8 @@ class DeviceFilter(filters.FilterSet):
         return rows.filter(pk__in=entries) if listing.known().filter(pk=pk) else rows.none()
 
     def by_tools(self, rows: DeviceQuerySet, _: str, state: str) -> DeviceQuerySet:
-        return rows.filter(visibility.condition(state))
+        in_state = visibility.with_state(Device.objects.all()).filter(tools_state=state)
+        return rows.filter(pk__in=in_state.values("pk"))
 
     def by_flag(self, rows: DeviceQuerySet, _: str, flag: str) -> DeviceQuerySet:
         return rows.filter(FLAGS[flag].condition())

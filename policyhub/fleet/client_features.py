@@ -1,5 +1,6 @@
 """What a device's client is too old to report."""
 
+from django.db import connection
 from django.db.models import Q
 
 from agentclient.agents import registry
@@ -12,11 +13,11 @@ LATER_AGENTS = {name: f"hook:agents:{name}" for name in registry.NAMES if name n
 
 def lacking(*features: str) -> Q:
     """The condition for a device whose client has listed its features, and not all of these."""
-    has_all = Q(pk__isnull=False)
-    for feature in features:
-        # As text, since SQLite cannot look into a JSON list.
-        has_all &= Q(features__icontains=f'"{feature}"')
-    return Q(features__icontains='"') & ~has_all
+    if connection.features.supports_json_field_contains:
+        has_all = Q(features__contains=list(features))
+    else:  # SQLite must search its text, which on PostgreSQL would be far too slow.
+        has_all = Q(*(Q(features__icontains=f'"{feature}"') for feature in features))
+    return ~has_all & ~Q(features=[])
 
 
 def with_unknown_agents() -> Q:

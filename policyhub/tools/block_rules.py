@@ -11,7 +11,6 @@ from typing import Any
 
 from agentclient.install.tools import identity as identities
 from agentclient.install.tools import packages
-
 from agentclient.policy.messages import MAX_TOOL_TEXT
 from policyhub.tools.models import Tool
 

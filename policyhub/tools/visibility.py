@@ -1,15 +1,15 @@
 """The devices whose tools are not all known, and why."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Case, Count, QuerySet, Value, When
 
 from agentclient.policy.messages import LISTS_TOOLS
 from policyhub.fleet import client_features
 from policyhub.fleet.models import Device
 from policyhub.inventory.models import Asset
 from policyhub.policies import delivery
-from policyhub.tools.models import DeviceList
 
 STATES = ("complete", "too-old", "unreported", "cut")
 
@@ -37,33 +37,28 @@ class Visibility:
         return self.devices - self.complete
 
 
-def condition(state: str) -> Q:
-    """The condition for a device in one of STATES. Each device is in exactly one."""
-    too_old = client_features.lacking(LISTS_TOOLS)
-    if state == "too-old":
-        return too_old
-    current = DeviceList.objects.filter(device=OuterRef("pk"), outdated=False)
-    if not delivery.current().collects_tools:
-        current = current.none()
-    if state == "unreported":
-        return ~too_old & ~Q(Exists(current))
-    is_whole = Q(omitted=0)
-    return ~too_old & Q(Exists(current.filter(is_whole if state == "complete" else ~is_whole)))
+def with_state(devices: QuerySet[Device]) -> QuerySet[Any]:
+    """Give each device `tools_state`, which is one of STATES."""
+    cases = [When(client_features.lacking(LISTS_TOOLS), then=Value("too-old"))]
+    if delivery.current().collects_tools:
+        cases += [
+            When(tool_list__outdated=False, tool_list__omitted=0, then=Value("complete")),
+            When(tool_list__outdated=False, then=Value("cut")),
+        ]
+    return devices.annotate(tools_state=Case(*cases, default=Value("unreported")))
 
 
 def of_fleet() -> Visibility:
-    gaps = {it.replace("-", "_"): Count("pk", filter=condition(it)) for it in STATES[1:]}
-    counts = Device.objects.counted().aggregate(enrolled=Count("pk"), **gaps)
-    enrolled, missing = counts.pop("enrolled"), Asset.objects.missing().count()
+    states = with_state(Device.objects.counted()).values_list("tools_state")
+    counts, missing = dict(states.annotate(Count("pk"))), Asset.objects.missing().count()
     return Visibility(
         collecting=delivery.current().collects_tools,
-        devices=enrolled + missing,
-        complete=enrolled - sum(counts.values()),
+        devices=sum(counts.values()) + missing,
         missing=missing,
-        **counts,
+        **{state.replace("-", "_"): counts.get(state, 0) for state in STATES},
     )
 
 
 def of_device(device: Device) -> str:
-    own = Device.objects.filter(pk=device.pk)
-    return next((it for it in STATES[1:] if own.filter(condition(it)).exists()), "complete")
+    own = with_state(Device.objects.filter(pk=device.pk))
+    return str(own.values_list("tools_state", flat=True).get())

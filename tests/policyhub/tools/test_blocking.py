@@ -1,6 +1,6 @@
 import pytest
-from agentclient.install.tools import identity
 
+from agentclient.install.tools import identity
 from policyhub import authoring
 from policyhub.authoring import editing, yaml_writer
 from policyhub.policies import drafts, publishing
