@@ -134,8 +134,8 @@ class Call:
 
     __slots__ = (
         "action", "agent", "call_id", "conversation", "cwd", "edits", "failed", "fault",
-        "fires_several", "interrupted", "is_unattended", "loop_count", "output", "payload", "point",
-        "provisional", "roots", "server_tables", "shows_rewrite", "tokens", "turn",
+        "fires_several", "interrupted", "is_unattended", "local", "loop_count", "output", "payload",
+        "point", "provisional", "roots", "server_tables", "shows_rewrite", "tokens", "turn",
     )  # fmt: skip
 
     def __init__(self, agent: str, point: Point, payload: Payload) -> None:
@@ -160,6 +160,8 @@ class Call:
         # Where the agent gives only an MCP server's name: the tables of its settings that could
         # define it. Their files are read as they are iterated.
         self.server_tables: Iterable[dict[str, Any]] | None = None
+        # Turns a system file's path, as the device spells it, into one that can be opened here.
+        self.local: Callable[[str], str] = str
         # After a tool:
         self.failed: bool | None = None  # None if the agent does not say
         self.output = ""  # or the error

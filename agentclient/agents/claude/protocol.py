@@ -253,7 +253,7 @@ def _server_tables(call: Call, source: str, os: OS) -> Iterator[dict[str, Any]]:
     if root and source in ("", "project"):
         yield mapping(load(root, ".mcp.json"), "mcpServers")
     if source in ("", "enterprise", "managed"):
-        system = FOLDERS[os]
+        system = call.local(FOLDERS[os])
         yield mapping(load(system, "managed-mcp.json"), "mcpServers")
         managed = [*managed_paths(system), *[join(folder, "remote-settings.json")] * bool(known)]
         yield from (mapping(load(path), "managedMcpServers") for path in managed)

@@ -188,7 +188,7 @@ def _server_tables(call: Call, os: OS) -> Iterator[dict[str, Any]]:
 
     transcript = text(call.payload, "transcript_path").replace("\\", "/")
     own = transcript.rpartition("/sessions/")[0]
-    system = FOLDERS[os]
+    system = call.local(FOLDERS[os])
     folders = filter(None, (system, own, *(join(root, ".codex") for root in call.roots[:1])))
     merged: dict[str, Any] = {}
     for path in (*(join(it, "config.toml") for it in folders), join(system, "managed_config.toml")):

@@ -150,7 +150,7 @@ def _server_tables(call: Call, os: OS) -> Iterator[dict[str, Any]]:
     transcript = text(call.payload, "transcript_path").replace("\\", "/")
     home, known, _ = transcript.rpartition("/.gemini/")
     own = (join(it, ".gemini", "settings.json") for it in (*[home] * bool(known), *call.roots))
-    for path in (SYSTEM_FILES[os], *own):
+    for path in (call.local(SYSTEM_FILES[os]), *own):
         yield mapping(settings(path, lightjson.loads), "mcpServers")
 
 
