@@ -5,53 +5,48 @@ system does. A `*` stands for each entry of one folder, and in a dotted key for 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
+
+import msgspec
 
 from agentclient.agents import registry
 
 
-@dataclass(frozen=True)
-class Servers:
+class Servers(msgspec.Struct, frozen=True):
     """A settings file with tables of MCP servers by name."""
 
     path: str
     tables: tuple[str, ...] = ("mcpServers",)
 
 
-@dataclass(frozen=True)
-class Skills:
+class Skills(msgspec.Struct, frozen=True):
     """A skill's folder, or one that holds several."""
 
     path: str
 
 
-@dataclass(frozen=True)
-class SkillPaths:
+class SkillPaths(msgspec.Struct, frozen=True):
     """A settings file that lists more folders of skills."""
 
     path: str
     key: str
 
 
-@dataclass(frozen=True)
-class Plugins:
+class Plugins(msgspec.Struct, frozen=True):
     """A plugin's folder or script. Its stars are NAME, MARKET/NAME or MARKET/NAME/VERSION."""
 
     path: str
     link: str = ""  # a file in the folder, whose `source` is the real folder if its `type` is link
 
 
-@dataclass(frozen=True)
-class PluginIndex:
+class PluginIndex(msgspec.Struct, frozen=True):
     """A file whose `plugins` gives each one's installs, by name, with their `installPath`."""
 
     path: str
     server_name: str = "{server}"  # what the agent calls a `server` of a `plugin`
 
 
-@dataclass(frozen=True)
-class PluginNames:
+class PluginNames(msgspec.Struct, frozen=True):
     """A settings file with a table that switches plugins on by name."""
 
     path: str
@@ -59,23 +54,20 @@ class PluginNames:
     marketplaces: str = ""  # the key of those that it loads plugins from without copying them
 
 
-@dataclass(frozen=True)
-class PluginPackages:
+class PluginPackages(msgspec.Struct, frozen=True):
     """A settings file that lists plugins as npm packages, paths or URLs."""
 
     path: str
     keys: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class VersionFile:
+class VersionFile(msgspec.Struct, frozen=True):
     """A package.json with the agent's version."""
 
     path: str
 
 
-@dataclass(frozen=True)
-class VersionFolders:
+class VersionFolders(msgspec.Struct, frozen=True):
     """Entries that are named for the agent's versions. Installers run the highest."""
 
     path: str

@@ -9,6 +9,8 @@ from agentclient.policy.messages import MAX_TOOL_TEXT
 LOCAL = "(local)"
 REMOTE = "(remote)"
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+# What these agents put between a server's name and a tool's. Either may hold it too.
+_JOINTS = {"codex": "__", "copilot": "-"}
 # Cursor is reported to put before a server's name where it is defined.
 _CURSOR_SCOPE = re.compile(r"(?:user|project-\d+-.+|plugin-.+)-")
 
@@ -29,16 +31,21 @@ def of_call(agent: str, server: str, tool: str, known: Collection[str]) -> tuple
     Agents change a name to fit it into a tool's, and some join the two with no way to part them.
     A server that is none of those known, or could be several, keeps the name that the agent gave.
     """
-    if not server or server in known:
+    if not server:
+        return server, tool
+    longest_first = sorted(known, key=lambda it: (-len(it), it))
+    if joint := _JOINTS.get(agent):
+        joined = server + joint + tool
+        for name in longest_first:
+            if len(name) > len(server) and _plain(joined).startswith(_plain(name + joint)):
+                return name, joined[len(name + joint) :]
+    if server in known:
         return server, tool
     if alike := [name for name in known if _plain(name) == _plain(server)]:
         return alike[0] if len(alike) == 1 else server, tool
-    for name in sorted(known, key=lambda it: (-len(it), it)):
-        if agent == "cursor" and _CURSOR_SCOPE.fullmatch(server.removesuffix(name)):
+    for name in longest_first if agent == "cursor" else ():
+        if server.endswith(name) and _CURSOR_SCOPE.fullmatch(server.removesuffix(name)):
             return name, tool
-        for joined in (f"{server}_{tool}", f"{server}__{tool}"):
-            if _plain(joined).startswith(_plain(name) + "_") and len(name) > len(server):
-                return name, joined[len(name) :].lstrip("_-")
     return server, tool
 
 

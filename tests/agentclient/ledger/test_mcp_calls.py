@@ -45,12 +45,14 @@ def test_every_hook_of_a_call_makes_one_count_and_one_finding_with_the_listed_na
         ("claude", "plugin_p_s", "x", ("plugin:p:s", "x")),
         ("copilot", "git", "hub-list-all", ("git-hub", "list-all")),
         ("cursor", "project-0-shop-git-hub", "x", ("git-hub", "x")),
+        ("copilot", "git", "log", ("git", "log")),
+        ("gemini", "git", "hub_list", ("git", "hub_list")),
         ("cursor", "user-git-hub", "x", ("git-hub", "x")),
         ("cursor", "not-git-hub", "x", ("not-git-hub", "x")),
     ],
 )
 def test_a_mangled_name_is_mended_only_where_there_is_no_doubt(agent, server, tool, expected):
-    known = {"git-hub", "a-b", "a.b", "plugin:p:s"}
+    known = {"git", "git-hub", "a-b", "a.b", "plugin:p:s"}
     assert tool_names.of_call(agent, server, tool, known) == expected
 
 
