@@ -34,7 +34,7 @@ def test_tools_are_sent_only_under_the_setting_and_within_one_sync(tmp_path):
         wire.requests.clear()
         laptop.sync()
         sent = b"".join(request.body for request in wire.requests).decode()
-        assert MARK not in sent
+        assert MARK not in sent, sent[max(sent.find(MARK) - 300, 0) :][:400]
         return [it.route for it in wire.requests if it.method == "POST"], sent
 
     def outgoing():
