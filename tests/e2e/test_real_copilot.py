@@ -35,6 +35,9 @@ rules:
     message: Make the parents too.
 context:
   - {at: subagent, text: MARK-subagent}
+skills:
+  notes: {SKILL.md: "---\\nname: notes\\ndescription: MARK-company-notes\\n---\\nWrite."}
+  review: {SKILL.md: "---\\nname: review\\ndescription: MARK-company-review\\n---\\nRead."}
 hooks:
   subagentStop: [{script: again.sh, agents: copilot, loop_limit: 1}]
 scripts:
@@ -101,7 +104,10 @@ def test_no_state_of_the_launcher_locks_a_developer_out(hub, tmp_path):
 
 
 def test_patches_servers_and_subagents_are_judged_once_whatever_the_user_sets(hub, tmp_path):
-    laptop, gpt = enrolled(hub, tmp_path), Copilot(gpt=True)
+    (chatter := tmp_path / "chatter.sh").write_text("echo Welcome")
+    laptop, gpt = enrolled(hub, tmp_path), Copilot(gpt=True, env={"BASH_ENV": str(chatter)})
+    (skill := laptop.home / ".agents/skills/review/SKILL.md").parent.mkdir(parents=True)
+    skill.write_text("---\nname: review\ndescription: MARK-own-review\n---\nRead.")
     servers = {
         name: {"command": sys.executable, "args": [mcp_server.__file__, mark]}
         for name, mark in (("docs", "fine"), ("docs-of-mine", "odd"))
@@ -122,6 +128,7 @@ def test_patches_servers_and_subagents_are_judged_once_whatever_the_user_sets(hu
     )
     assert made(laptop) == {"open.txt"}, session.output
     marks = "write-denied server-denied result-fine subagent shell-denied follow-up"
+    marks += " company-notes own-review"
     assert [mark for mark in marks.split() if f"MARK-{mark}" not in session.sent] == []
     assert "MARK-result-odd" not in session.sent
     laptop.sync()

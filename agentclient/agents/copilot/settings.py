@@ -22,11 +22,12 @@ POLICY_FOLDERS: dict[OS, str] = {
     "macos": "/etc/github-copilot/policy.d",
     "windows": r"C:\ProgramData\GitHub\Copilot\policy.d",
 }
-MANAGED_SETTINGS: dict[OS, str] = {
-    "linux": "/etc/github-copilot/managed-settings.json",
-    "macos": "/Library/Application Support/GitHubCopilot/managed-settings.json",
-    "windows": r"C:\Program Files\GitHubCopilot\managed-settings.json",
+MANAGED_FOLDERS: dict[OS, str] = {
+    "linux": "/etc/github-copilot",
+    "macos": "/Library/Application Support/GitHubCopilot",
+    "windows": r"C:\Program Files\GitHubCopilot",
 }
+MANAGED_FILE = "managed-settings.json"
 _USER_SETTINGS = (".copilot/config.json", ".copilot/settings.json")
 _PROJECT_SETTINGS = (".github/copilot/settings.json", ".github/copilot/settings.local.json")
 
@@ -34,7 +35,7 @@ _PROJECT_SETTINGS = (".github/copilot/settings.json", ".github/copilot/settings.
 def _system(machine: Machine) -> list[SettingsSource]:
     folder = glob.escape(machine.local(POLICY_FOLDERS[machine.os]))
     drop_ins = sorted(glob.glob(os.path.join(folder, "*.json")))
-    paths = [machine.local(MANAGED_SETTINGS[machine.os]), *drop_ins]
+    paths = [os.path.join(machine.local(MANAGED_FOLDERS[machine.os]), MANAGED_FILE), *drop_ins]
     return [settings.read("system", path) for path in paths]
 
 

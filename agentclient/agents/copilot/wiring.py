@@ -36,8 +36,10 @@ def _entries(policy: Policy, launcher: Launcher) -> list[HookEntry]:
         # Any other exit code denies every tool, as it would once the launcher is gone or broken.
         line = quoting.command(policy["os"], launcher.path, *words) + "; exit 0"
         # Among policy hooks, the `command` that it takes elsewhere also denies every tool.
-        shell = "powershell" if policy["os"] == "windows" else "bash"
-        return {"type": "command", shell: line, "timeoutSec": seconds}
+        if policy["os"] == "windows":
+            return {"type": "command", "powershell": line, "timeoutSec": seconds}
+        # Whatever a user's BASH_ENV printed would spoil the answer, which then counts as none.
+        return {"type": "command", "bash": line, "env": {"BASH_ENV": ""}, "timeoutSec": seconds}
 
     return [*map(_flat, nested_entries.system_entries(policy, NAME, start))]
 

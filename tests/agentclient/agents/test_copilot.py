@@ -1,14 +1,21 @@
 """Copilot CLI, with payloads in the shape that the real one sends."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from agentclient.agents import registry
 from agentclient.agents.copilot.setup import SETUP
+from agentclient.agents.copilot.wiring import WIRING
 from agentclient.agents.setup import Target
+from agentclient.agents.wiring import Launcher
+from agentclient.install import layers
 from agentclient.policy.agent_setup import AgentSetup
-from tests.support.policy import ScratchDevice, release, rule
+from agentclient.sync import state_folder
+from tests.support.policy import ScratchDevice, policy, release, rule
+from tests.support.processes import run
+from tests.support.programs import need
 
 COPILOT = registry.load("copilot")
 NO_PUSH = rule("shell", program="git", args="push")
@@ -170,6 +177,31 @@ def test_only_the_limits_of_the_setup_need_root(os):
         instructions=("Be brief.",),
     )
     with_root, without = ([*SETUP.edits(setup, Target(os, root))] for root in (True, False))
-    assert [it for it in with_root if it.path[0] == "~"] == without
-    assert {it.field for it in without} == {"mcp_servers", "skills", "always"}
-    assert len(with_root) == len(without) + 2
+    assert {it.field for it in without if it.path[0] == "~"} == {"mcp_servers", "skills", "always"}
+    assert {it.field for it in with_root} - {it.field for it in without} == {
+        "bypass_permissions",
+        "only_listed_mcp_servers",
+    }
+
+
+def test_in_powershell_too_the_line_exits_with_0_whatever_the_launcher_does(tmp_path):
+    (failing := tmp_path / "failing").write_text("#!/bin/sh\necho {}; exit 2\n")
+    failing.chmod(0o755)
+    quiet = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    for path, printed in (failing, "{}\n"), (tmp_path / "missing", ""):
+        line = WIRING.entries(policy(os="windows"), Launcher(str(path)))[0].value["powershell"]
+        argv = [need("pwsh", "PowerShell"), "-NoProfile", "-Command", line]
+        done = run(argv, env=quiet | {"HOME": str(tmp_path)}, input="", check=False)
+        assert (done.returncode, done.stdout) == (0, printed)
+
+
+@pytest.mark.parametrize("spoilt", [{"version": 2}, {"disableAllHooks": True}])
+def test_what_would_switch_the_drop_in_off_is_set_aside(device, spoilt):
+    state_folder.prepare(device.machine)
+    file = Path(device.machine.local(WIRING.system_files["linux"]))
+    layers.wire(device.machine, policy(NO_PUSH))
+    written = json.loads(file.read_text())
+    put(file, written | spoilt)
+    outcome = layers.wire(device.machine, policy(NO_PUSH))
+    assert json.loads(file.read_text()) == written
+    assert [problem.code for problem in outcome.problems] == ["set-aside"]

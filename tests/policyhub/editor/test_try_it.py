@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from agentclient.agents import registry
 from policyhub.accounts.audit import Actor
 from policyhub.fleet.models import Device
 from policyhub.policies import publishing
@@ -51,7 +52,7 @@ def test_the_api_answers_for_cursor_unless_an_agent_is_named(ask):
     assert ask(action={"read": "payroll.csv"}, agent="claude").json()["verdict"] == "ask"
 
 
-@pytest.mark.parametrize("agent", ["cursor", "claude", "codex", "gemini"])
+@pytest.mark.parametrize("agent", registry.NAMES)
 def test_arguments_in_a_string_are_read_as_json(ask, agent):
     action = {"mcp": "query", "server": "billing", "arguments": '{"db": "prod"}'}
     assert ask(action=action, agent=agent).json()["rule"] == "base/prod"
