@@ -169,10 +169,11 @@ class Gate:
 
 
 def place_of(machine: Machine, call: Call, home_hint: str) -> DiskPlace:
-    """Where on this device the call happens."""
+    """Where on this device the call happens. The call also learns where its agent's files are."""
     roots = call.roots[:_MAX_ROOTS]
     home = home_of(machine, roots[0] if roots else call.cwd, home_hint)
     place = DiskPlace(machine, home, call.cwd, roots)
+    call.local = machine.local
     # A call has this where it needs the agent's files, and its payload does not show the home.
     if read_home := getattr(call, "read_home", None):
         read_home(place.local(place.home))
