@@ -19,7 +19,8 @@ _Splice: TypeAlias = tuple[int, int, str]
 # Closers are optional, so that text which never closes is still scanned once.
 _STRING = r'"(?:[^"\\]++|\\.)*"?'
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_STRING_OR_BRACKET = re.compile(rf"{_STRING}|[\[\]{{}}]", re.DOTALL)
+_STRINGS = re.compile(_STRING, re.DOTALL)
+_BRACKET = re.compile(r"[\[\]{}]")
 _ESCAPE_OR_SLASH = re.compile(r"\\.|/")
 _SPACE = re.compile(r"[ \t\r\n]*")
 _INDENT = re.compile(r"[ \t]*")
@@ -44,7 +45,8 @@ class Item(NamedTuple):
 class Document:
     def __init__(self, text: str) -> None:
         self.text = text
-        self._plain = _STRING_OR_COMMENT.sub(_blank_comment, text)
+        has_comments = "/" in _STRINGS.sub("", text)
+        self._plain = _STRING_OR_COMMENT.sub(_blank_comment, text) if has_comments else text
         _check_depth(self._plain)
         try:
             self.value: Any = _DECODER.decode(self._plain)
@@ -194,8 +196,8 @@ def _escape_slash(match: re.Match[str]) -> str:
 
 def _check_depth(plain: str) -> None:
     depth = 0
-    for token in _STRING_OR_BRACKET.finditer(plain):
-        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+    for bracket in _BRACKET.findall(_STRINGS.sub("", plain)):
+        depth += 1 if bracket in "[{" else -1
         if depth > MAX_DEPTH:
             raise LimitError(f"is nested deeper than the limit of {MAX_DEPTH} levels")
         if depth < 0:

@@ -5,8 +5,9 @@ Text that cannot be parsed or edited raises ClientError.
 
 import json
 import re
-from collections.abc import Sequence
-from functools import lru_cache
+import secrets
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache, partial
 from typing import Any, Protocol, TypeAlias
 
 from agentclient.errors import ClientError
@@ -16,6 +17,7 @@ from agentclient.hook_files.jsonc import Document, UnparseableError
 
 Keys: TypeAlias = tuple[str, ...]
 PASSAGE: Keys = (MARK,)  # the one value that a Markdown file has
+_LONG = 20_000
 
 
 class Syntax(Protocol):
@@ -91,16 +93,33 @@ class _Toml:
                     del holder[keys[-1]][index]
                 for item in added:
                     holder[keys[-1]].append(item)
-            else:
+            elif source or not isinstance(value, dict):
                 holder[keys[-1]] = tomlkit.value(source) if source else value
+            elif (longer := self._with_table(text, keys, value)) is not None:
+                return longer
+            else:
+                holder[keys[-1]] = _inline(value)
         except (ValueError, tomlkit.exceptions.TOMLKitError) as error:
             raise ClientError(f"cannot be edited: {error}") from None
         return str(document.as_string())
 
+    def _with_table(self, text: str, keys: Keys, value: Any) -> str | None:
+        """The text with a new table at its end, or None if its parent is an inline one."""
+        import tomlkit
+
+        for key in reversed(keys):
+            value = {key: value}
+        longer = _with_block(text, tomlkit.dumps(value))
+        try:
+            self.parse(longer)
+        except ClientError:
+            return None
+        return longer
+
     def delete(self, text: str, keys: Keys) -> str:
         document = toml_hooks.editable(text)
         del value_at(document, keys[:-1])[keys[-1]]
-        return _with_lost_comments(text, document.as_string())
+        return toml_hooks.with_lost_comments(text, document.as_string())
 
 
 class _Markdown:
@@ -119,10 +138,7 @@ class _Markdown:
         return ""
 
     def put(self, text: str, keys: Keys, value: Any, source: str = "") -> str:
-        text = self.delete(text, keys)
-        gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
-        passage = f"{gap}{self._START}\n{value}\n{self._END}\n"
-        return text + (passage.replace("\n", "\r\n") if "\r\n" in text else passage)
+        return _with_block(self.delete(text, keys), f"{self._START}\n{value}\n{self._END}\n")
 
     def delete(self, text: str, keys: Keys) -> str:
         if not (markers := self._markers(text)):
@@ -148,9 +164,48 @@ def syntax_of(path: str) -> Syntax:
     return TOML if path.endswith(".toml") else MARKDOWN
 
 
+def folded(syntax: Syntax, text: str, kept: Collection[str]) -> tuple[str, Callable[[str], str]]:
+    """A short text to edit in place of a long one, and the function that makes the result whole.
+
+    Each long value under a key that is not `kept` is left out, so that many edits cost as one.
+    """
+    if syntax is not JSON or len(text) < _LONG:
+        return text, lambda edited: edited
+    JSON.parse(text)
+    token, at = secrets.token_hex(16), 0
+    pieces, sources = list[str](), list[str]()
+    for item in _document(text).items(()):
+        if item.key not in kept and item.end - item.value_start > _LONG // 100:
+            pieces += [text[at : item.value_start], f'"{token}{len(sources)}"']
+            sources.append(text[item.value_start : item.end])
+            at = item.end
+    stand_in = re.compile(rf'"{token}(\d+)"')
+    return "".join(pieces) + text[at:], partial(stand_in.sub, lambda it: sources[int(it[1])])
+
+
 def as_passage(text: str) -> str:
     """The text as a passage holds it, where none of its lines can pass for a marker."""
     return re.sub(r"\r+\n", "\n", text).rstrip("\r\n").replace(f"<!-- {MARK}:", f"<!--  {MARK}:")
+
+
+def _with_block(text: str, block: str) -> str:
+    """The text, an empty line, and the block with the text's line ends."""
+    block = ("" if not text else "\n" if text.endswith("\n") else "\n\n") + block
+    return text + (block.replace("\n", "\r\n") if "\r\n" in text else block)
+
+
+def _inline(value: Any) -> Any:
+    import tomlkit
+
+    if isinstance(value, list):
+        array = tomlkit.array()
+        array.extend(map(_inline, value))
+        return array
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update({key: _inline(inner) for key, inner in value.items()})
+        return table
+    return value
 
 
 @lru_cache(maxsize=1)
@@ -168,14 +223,3 @@ def _difference(old: Sequence[Any], new: Sequence[Any]) -> tuple[list[int], Sequ
         else:
             gone.append(index)
     return gone, new[kept:]
-
-
-def _with_lost_comments(before: str, after: str) -> str:
-    """TOML after a deletion, with the comments that followed a table and went with it."""
-    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
-    start = next((n for n, line in enumerate(new) if old[n : n + 1] != [line]), len(new))
-    lost = old[start : start + len(old) - len(new)]
-    if old[start + len(lost) :] != new[start:]:
-        return after
-    notes = "".join(line for line in lost if line.lstrip().startswith("#") or not line.strip())
-    return "".join([*new[:start], notes.lstrip("\r\n"), *new[start:]])

@@ -5,6 +5,7 @@ It holds other security settings, so nothing is ever set aside.
 
 import tomllib
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from typing import Any
 
 from agentclient.errors import ClientError
@@ -75,7 +76,7 @@ class TomlHooks:
             found = value_at(document, path)
             if found is not None and found in ([], {}, unused.get(path)):
                 del value_at(document, path[:-1])[path[-1]]
-        return str(document.as_string())
+        return with_lost_comments(text, document.as_string())
 
     def put_back(self, text: str, changes: FileChanges) -> str:
         return text
@@ -102,6 +103,31 @@ def editable(text: str) -> Any:
         return tomlkit.parse(text)
     except (TOMLKitError, RecursionError) as error:
         raise ClientError(f"cannot be edited: {error}") from None
+
+
+def with_lost_comments(before: str, after: str) -> str:
+    """The text after deletions, with the comments that followed a table and went with it."""
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    if [*filter(_is_comment, old)] == [*filter(_is_comment, new)]:
+        return after
+    lines = []
+    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        lines += new[new_start:new_end]
+        if change != "equal":
+            lines += [it for it in old[start:end] if _is_comment(it)]
+    # Such a line may have been part of a string.
+    return "".join(lines) if _is_same("".join(lines), after) else after
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith("#")
+
+
+def _is_same(text: str, other: str) -> bool:
+    try:
+        return parse(text) == parse(other)
+    except ClientError:
+        return False
 
 
 def _ensure(document: Any, path: tuple[str, ...], value: Any, changes: FileChanges) -> None:

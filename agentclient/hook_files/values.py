@@ -11,7 +11,7 @@ import msgspec
 
 from agentclient.errors import ClientError
 from agentclient.hook_files.formats import value_at
-from agentclient.hook_files.syntaxes import MARKDOWN, PASSAGE, Keys, Syntax
+from agentclient.hook_files.syntaxes import MARKDOWN, PASSAGE, Keys, Syntax, folded
 
 # How a value joins what the file already has under its keys. Each is undone when it is withdrawn.
 #   add     Only where there is none. Someone else's stays, and that is reported.
@@ -50,9 +50,10 @@ class Clash(NamedTuple):
     kind: Literal["taken", "disjoint", "narrower"]
 
 
-def place(syntax: Syntax, text: str, wanted: Iterable[Wanted]) -> tuple[str, list[Placed]]:
+def place(syntax: Syntax, text: str, wanted: Sequence[Wanted]) -> tuple[str, list[Placed]]:
     """The text with each value that does not clash, and what was done."""
     placed = []
+    text, unfold = folded(syntax, text, {each.keys[0] for each in wanted})
     for each in wanted:
         document = syntax.parse(text)
         value, _ = _joined(each, document)
@@ -70,13 +71,16 @@ def place(syntax: Syntax, text: str, wanted: Iterable[Wanted]) -> tuple[str, lis
             value = {key: value}
         text = _set(syntax, text, each.keys[:depth], value)
         placed.append(done)
-    return text, placed
+    return unfold(text), placed
 
 
 def strip(syntax: Syntax, text: str, placed: Sequence[Placed]) -> str:
     """The text without our values, and with what they replaced."""
     if syntax is MARKDOWN:  # A passage has markers, so it is ours even without a record.
         return syntax.delete(text, PASSAGE)
+    if not placed:
+        return text
+    text, unfold = folded(syntax, text, {each.wanted.keys[0] for each in placed})
     for each in reversed(placed):
         keys, document = each.wanted.keys, syntax.parse(text)
         if (theirs := _theirs(each, found := _at(document, keys))) is _ABSENT:
@@ -85,7 +89,7 @@ def strip(syntax: Syntax, text: str, placed: Sequence[Placed]) -> str:
         elif not same(theirs, found) and isinstance(_at(document, keys[:-1]), dict):
             source = each.source if same(theirs, each.previous) else ""
             text = _set(syntax, text, keys, theirs, source)
-    return text
+    return unfold(text)
 
 
 def clashes(document: dict[str, Any], wanted: Iterable[Wanted]) -> list[Clash]:

@@ -11,6 +11,7 @@ from agentclient.hook_files.json_hooks import JsonHooks
 from agentclient.hook_files.jsonc import Document
 from agentclient.hook_files.managed import ManagedFile
 from agentclient.hook_files.syntaxes import PASSAGE, as_passage
+from agentclient.hook_files.toml_hooks import TomlHooks
 from agentclient.hook_files.values import Wanted
 
 SERVER = Wanted(("servers", "tickets"), {"url": "https://t.example.com/a"}, "add")
@@ -102,12 +103,32 @@ def test_what_others_add_later_survives_even_inside_our_keys(tmp_path):
     }
 
 
-def test_a_comment_after_our_toml_table_is_not_taken_with_it(tmp_path):
-    path, file = managed(tmp_path, "a.toml", "a = 1\n")
-    file.write_values([SERVER])
-    path.write_text(path.read_text() + "\n# Added later.\n[later]\nb = 2\n")
+@pytest.mark.parametrize(
+    "theirs", ["servers.own.a = 1\nb = 2\n", "servers = {own = {a = 1}}\nb = 2"]
+)
+def test_a_toml_table_joins_dotted_and_inline_ones(tmp_path, theirs):
+    path, file = managed(tmp_path, "a.toml", theirs)
+    file.write_values([Wanted(SERVER.keys, {"id": {"args": [{"a": 1}]}}, "add")])
+    servers = {"own": {"a": 1}, "tickets": {"id": {"args": [{"a": 1}]}}}
+    assert parsed(path) == {"servers": servers, "b": 2}
+
+
+def test_a_long_file_keeps_its_text(tmp_path):
+    theirs = json.dumps({"history": ["\\1 // x"] * 5_000, "servers": {}}, indent=2)
+    path, file = managed(tmp_path, "a.json", theirs)
+    file.write_values(ALL)
+    path.write_text(path.read_text().replace("x", "y", 1))
     file.write_values([])
-    assert path.read_text() == "a = 1\n\n# Added later.\n[later]\nb = 2\n"
+    assert path.read_text() == theirs.replace("x", "y", 1)
+
+
+@pytest.mark.parametrize("file_format", [None, TomlHooks("folder", "/x")])
+def test_a_comment_after_our_toml_table_is_not_taken_with_it(tmp_path, file_format):
+    path, file = managed(tmp_path, "a.toml", "a = 1\n", file_format)
+    file.write(ENTRIES) if file_format else file.write_values([SERVER])
+    path.write_text(path.read_text() + "\n# Added later.\n[later]\nb = 2\n")
+    file.restore()
+    assert path.read_text().replace("\n\n", "\n") == "a = 1\n# Added later.\n[later]\nb = 2\n"
 
 
 @pytest.mark.parametrize(
