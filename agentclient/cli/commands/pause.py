@@ -7,7 +7,7 @@ import click
 from agentclient.engine import pause
 from agentclient.errors import ClientError
 from agentclient.machine import Machine
-from agentclient.sync import pausing, rounds, status
+from agentclient.sync import pausing, rounds, state, status
 
 LONGEST = 30 * 86_400
 _UNITS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}
@@ -33,6 +33,8 @@ def command(machine: Machine, duration: str | None, reason: str | None, end: boo
     if until:
         pausing.start(machine, until, (reason or "").strip())
         click.echo(f"Paused until {status.iso(until)}. No rule is enforced until then.")
+        if state.load(machine).setup_files:
+            click.echo("The agent setup stays in the agents' own settings, and still applies.")
     else:
         click.echo("Enforcing again." if pause.end(machine) else "This device was not paused.")
     if not rounds.report_now(machine):
