@@ -54,6 +54,7 @@ class RestoreRecord(msgspec.Struct, kw_only=True):
     their_settings: str = ""  # with values, a digest of all that is not ours, whatever the layout
     # Where taking out our values would change the layout: a digest of that result, and the text.
     without_values: tuple[str, str] | None = None
+    noted_from: str = ""  # a digest of all that the three digests of their part were made from
 
 
 class WriteResult(NamedTuple):
@@ -286,9 +287,13 @@ class ManagedFile:
         record.others, record.their_entries, record.their_settings = self._fingerprints(
             text, record
         )
+        record.noted_from = _inputs_digest(text, record)
         record.has_entries = any(found.ours for found in self._format.entries(text))
 
     def _fingerprints(self, text: str, record: RestoreRecord) -> tuple[str, str, str]:
+        # Taking our entries out would be half the work of a round in which nothing changed.
+        if record.noted_from == _inputs_digest(text, record):
+            return record.others, record.their_entries, record.their_settings
         try:
             stripped = values.strip(self._syntax, text, record.placed)
             rest = self._format.without_ours(stripped, record.changes)
@@ -362,6 +367,10 @@ def _load(record_file: str) -> RestoreRecord | None:
 def missing_folders(path: str) -> Iterator[str]:
     while not os.path.exists(path := os.path.dirname(path)) and os.path.basename(path):
         yield path
+
+
+def _inputs_digest(text: str, record: RestoreRecord) -> str:
+    return _digest(json.dumps(msgspec.to_builtins([text, record.changes, record.placed])))
 
 
 def _digest(text: str) -> str:

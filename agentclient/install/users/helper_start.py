@@ -17,7 +17,9 @@ def helper_command(*arguments: str) -> list[str]:
 def python_command(module: str, *arguments: str) -> list[str]:
     """A command that calls the module's `main`, and finds modules where this process does."""
     path = [folder for folder in sys.path if os.path.isabs(folder)]
-    program = f"import sys; sys.path[:] = {path!a}; from {module} import main"
+    # By default the garbage collector would search what is imported many times over.
+    prepare = f"import gc, sys; gc.set_threshold(50_000); sys.path[:] = {path!a}"
+    program = f"{prepare}; from {module} import main"
     return [sys.executable, "-I", "-S", "-c", f"{program}; main(*sys.argv[1:])", *arguments]
 
 
