@@ -18,7 +18,13 @@ from agentclient.hook_files.formats import Entries
 from agentclient.hook_files.managed import ManagedFile
 from agentclient.install import foreign_hooks
 from agentclient.install.survey import Survey
-from agentclient.install.users import fallback_file, home_setup, projects, silent_sessions
+from agentclient.install.users import (
+    extra_files,
+    fallback_file,
+    home_setup,
+    projects,
+    silent_sessions,
+)
 from agentclient.install.users.fallback_file import FallbackFile
 from agentclient.install.users.messages import FileResult, HelperReply, HelperRequest, Layer
 
@@ -57,6 +63,7 @@ class FolderCheck:
             return
         if self.request.writes_home:
             self._user_file(os.path.join(home, HOOKS_FILE))
+        extra_files.update(self._helper_dir, home, self.request.agents, self._stay_in_home)
         for agent, wired in self.request.agents.items():
             if wired.fallback and Survey(self.request.machine, agent, home).needs_fallback:
                 self._fallback_file(agent, wired.fallback)

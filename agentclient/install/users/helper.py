@@ -25,7 +25,7 @@ from agentclient.agents.tools import places_of
 from agentclient.errors import ClientError
 from agentclient.hook_files import managed
 from agentclient.install.agent_setup import writing
-from agentclient.install.users import deadlines, helper_start, messages, user_tools
+from agentclient.install.users import deadlines, extra_files, helper_start, messages, user_tools
 from agentclient.install.users.folder_check import FolderCheck, records_dir
 from agentclient.install.users.messages import (
     REPLY_FILE,
@@ -204,6 +204,8 @@ def handle(
     with as_user(), files.Lock(os.path.join(helper_dir, "lock"), wait=deadlines.WAIT_SECONDS):
         if sys.platform == "win32":
             windows_helper_dir.migrate_former_dir(helper_dir)
+        if not request.home:
+            extra_files.withdraw(helper_dir)
         return _FolderChecks(request, helper_dir, as_user).run()
 
 
