@@ -13,12 +13,14 @@ import pytest
 from agentclient import files
 from agentclient.agents import registry
 from agentclient.agents.setup import skill_fault
+from agentclient.hook_files.values import Wanted
 from agentclient.install import layers, plan
 from agentclient.install.agent_setup import service
 from agentclient.install.agent_setup.planning import Plan
 from agentclient.install.agent_setup.writing import SetupWriter
 from agentclient.install.uninstall import uninstall
 from agentclient.install.users import helper, helper_client, home_setup
+from agentclient.install.users.fallback_file import FallbackFile, shared_file
 from agentclient.machine import Machine
 from tests.support.laptop import Laptop
 from tests.support.policy import policy, release
@@ -319,3 +321,15 @@ def test_a_kill_before_any_write_loses_nothing(tmp_path, quick, monkeypatch):
             assert update(root, works[2]).notes == []
         assert tree(root) == before, last
     assert last > 20
+
+
+def test_values_outlast_the_hooks_of_a_fallback_file_that_they_share(tmp_path):
+    put(tmp_path, {".claude/settings.json": '{"own": 1}'})
+    path, records = tmp_path / ".claude/settings.json", str(tmp_path / "var")
+    fallback, shared = FallbackFile(str(path), records), shared_file(str(path), records)
+    fallback.write({"Stop": [{"policyhub": "gate"}]})
+    shared.write_values([Wanted(("strict",), True, "force")])
+    fallback.restore()
+    assert read(path)["strict"] and "gate" not in path.read_text()
+    shared.write_values([])
+    assert path.read_text() == '{"own": 1}'
