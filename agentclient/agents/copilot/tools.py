@@ -1,6 +1,13 @@
 """Where Copilot CLI keeps its version, MCP servers, skills and plugins."""
 
-from agentclient.agents.tools import PluginNames, Plugins, Servers, ToolPlaces, VersionFolders
+from agentclient.agents.tools import (
+    PluginNames,
+    Plugins,
+    Servers,
+    SkillPaths,
+    ToolPlaces,
+    VersionFolders,
+)
 
 _SETTINGS = (
     "~/.copilot/settings.json",
@@ -15,6 +22,7 @@ _TABLES = ("mcpServers", "")  # A project's file may have the servers at its top
 TOOLS = ToolPlaces(
     servers=[Servers("~/.copilot/mcp-config.json"), Servers("./.github/mcp.json", _TABLES)],
     skills=["~/.copilot/skills", "./.github/skills"],
+    skill_paths=[SkillPaths("~/.copilot/settings.json", "skillDirectories")],
     plugins=[
         Plugins("~/.copilot/installed-plugins/*/*"),
         *(PluginNames(path, "enabledPlugins", "extraKnownMarketplaces") for path in _SETTINGS),

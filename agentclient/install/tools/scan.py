@@ -80,11 +80,13 @@ class Scan:
         with contextlib.suppress(OSError):
             self._memory = state_files.load(self._memory_file, _Memory) or _Memory()
         self._places: dict[str, Place] = {}
+        self._starts: dict[str, list[str]] = {}  # the first two parts of each one's path
         self._uses: dict[str, list[_Use]] = {}
         for agent in registry.NAMES:
             own, shared = places_of(agent).own_places(), places_of(agent).shared_places()
             for place in (*own, *shared):
                 self._places[repr(place)] = place
+                self._starts[repr(place)] = re.split(r"[/\\]", place.path.lower())[:2]
                 self._uses.setdefault(repr(place), []).append(_Use(agent, place in shared))
 
     def read(self, scope: Scope) -> ScopeResult | None:
@@ -130,9 +132,13 @@ class Scan:
     def _read(self, scope: Scope) -> ScopeResult:
         last, result = self._memory.scopes.get(scope.name, {}), {}
         tops = self._project_folders(scope.folder) if scope.layer == "project" else [scope.folder]
+        listed = {top: self._names_in(top) for top in tops if top}
         # One listing rules out most places.
-        listed = {top: {it.lower() for it in reading.entries(top)} for top in tops if top}
+        anywhere = {name for names in listed.values() for name in names}
         for key, place in self._places.items():
+            first, second = self._starts[key]
+            if scope.layer == "project" and (first != "." or second not in anywhere):
+                continue
             before = last.get(key, {})
             try:
                 matches = [*itertools.islice(self._matches(scope, place, listed), _MAX_MATCHES)]
@@ -145,6 +151,13 @@ class Scan:
             if found:
                 result[key] = found
         return result
+
+    def _names_in(self, folder: str) -> set[str]:
+        """Its entries in lower case. If it has too many to list, it may have any place's."""
+        names = reading.entries(folder)
+        if len(names) >= reading.MAX_ENTRIES:
+            return {second for _, second in self._starts.values()}
+        return {name.lower() for name in names}
 
     def _read_match(self, place: Place, path: str, stars: list[str], last: _Found | None) -> _Found:
         is_ours = self._memory.client == __version__
@@ -167,7 +180,7 @@ class Scan:
         if first in ("~", "."):
             if scope.layer == ("user" if first == "~" else "project"):
                 for top, names in listed.items():
-                    if parts[0].lower() in names or len(names) >= reading.MAX_ENTRIES:
+                    if parts[0].lower() in names:
                         yield from _expand(top, parts, [])
         elif bool(first) == (self._machine.os == "windows") and self._is_read_by(scope, place):
             yield from _expand(self._machine.local(first + os.sep), parts, [])

@@ -42,7 +42,9 @@ def test_tools_are_sent_only_under_the_setting_and_within_one_sync(tmp_path):
         return [line["list"] for line in lines if line["route"] == "tools"]
 
     with QuickHub(tmp_path / "hub") as hub, Interceptor(hub.port) as wire:
-        hub.api("PATCH", "settings/", {"collect_tools": False})
+        # An agent that is not wired is listed all the same, and saves a self-test at each sync.
+        unwired = ["claude", "codex", "gemini", "copilot"]
+        hub.api("PATCH", "settings/", {"collect_tools": False, "except_agents": unwired})
         hub.publish(POLICY)
         laptop.enroll(hub.enrollment() | {"server": wire.url})
         call(1)

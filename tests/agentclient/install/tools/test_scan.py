@@ -280,3 +280,12 @@ def test_plugins_that_are_named_by_path_or_url_give_neither(laptop):
         ("notify", "", ""),
         ("policyhub", "", ""),
     ]
+
+
+def test_folders_of_skills_that_the_settings_name_are_read(laptop):
+    skill(laptop.root / "etc/company/notes")
+    skill(laptop.home / "mine/group/tips")
+    put(laptop.home / ".copilot/settings.json", {"skillDirectories": ["/etc/company", "//a/share"]})
+    put(laptop.home / ".config/opencode/opencode.json", {"skills": {"paths": ["~/mine"]}})
+    found = [(it.name, it.agent) for it in collect(laptop).tools]
+    assert found == [("notes", "copilot"), ("tips", "opencode")]
