@@ -33,7 +33,7 @@ from policyhub.policies.models import PolicySet
 
 MAX_FILES = 200
 # Where the agents' entries hold what they run.
-_RUN_KEYS = ("command", "bash", "powershell", "launcher", "prompt")
+_RUN_KEYS = ("command", "bash", "powershell", "prompt")
 
 
 @dataclass

@@ -155,7 +155,9 @@ def _setup_parts(release: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
     if "agent_settings" in release:
         yield "Agent settings", outline(release["agent_settings"])
     for name, server in sorted(release.get("mcp_servers", {}).items()):
-        yield f"MCP server {_inline(name)}", outline(server)
+        keys = sorted(server, key=lambda key: (key == "args", key))
+        lines = [line for key in keys for line in outline({key: server[key]})]
+        yield f"MCP server {_inline(name)}", lines
     for name, files in sorted(release.get("skills", {}).items()):
         if not files:
             yield f"Skill {_inline(name)}", outline(files)

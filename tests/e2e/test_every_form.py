@@ -19,6 +19,7 @@ from tests.support.browser import chromium, signed_in
 from tests.support.policies import publish, set_text
 from tests.support.receiver import Receiver
 from tests.support.speaker import Speaker, finding
+from tests.support.tools_tour import tools
 from tests.support.tour import Tour, Traffic, page_routes
 from tests.support.trust import Holder
 
@@ -32,6 +33,7 @@ PLAIN_PAGES = [
     *("/findings/supervision/", "/inventory/unlisted/", "/people/tokens/", "/alerts/", "/groups/"),
     *("/sets/", "/rollouts/", "/reviews/", "/exemptions/", "/exemptions/requests/", "/keys/"),
     *("/findings/events/", "/other-hooks/", "/enrollment/", "/integrations/", "/inventory/"),
+    "/tools/",
 ]
 
 
@@ -65,6 +67,7 @@ def test_every_page_opens_and_every_form_saves(
         for visit in (releases, exemptions, findings, devices):
             visit(admin, laptop)
         agent_setup(admin, tmp_path / "notes")
+        tools(admin)
         reviews(admin, approver)
         keys(admin, actor("admin"), Holder(tmp_path / "holder.pem"))
         own_account(approver)
