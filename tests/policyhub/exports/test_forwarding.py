@@ -1,16 +1,15 @@
 import hmac
 import json
 
-import jsonschema
 import pytest
 from google.protobuf import json_format
-from ocsf_json_schema import OcsfJsonSchema, OcsfJsonSchemaEmbedded, get_ocsf_schema
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from policyhub.accounts.models import AuditEntry
 from policyhub.exports import alerts, forwarding
-from policyhub.reports import coverage, ocsf
+from policyhub.reports import coverage
 from policyhub.telemetry.models import Kind
+from tests.support import ocsf_schema
 from tests.support.fleet import make_device, make_event
 from tests.support.processes import free_port
 from tests.support.speaker import Speaker, finding, later
@@ -31,12 +30,9 @@ def test_every_record_fits_the_published_ocsf_schema(integration, receiver):
     alerts.open_and_resolve()
     with later(days=1):
         forwarding.forward_all()
-    schemas = OcsfJsonSchemaEmbedded(OcsfJsonSchema(get_ocsf_schema(ocsf.VERSION)))
     for record in receiver.records():
         profiles = record["metadata"].get("profiles", [])
-        jsonschema.validate(
-            record, schemas.get_class_schema(CLASSES[record["class_uid"]], profiles)
-        )
+        ocsf_schema.validate(record, CLASSES[record["class_uid"]], profiles)
     assert {record["class_uid"] for record in receiver.records()} == set(CLASSES)
 
 

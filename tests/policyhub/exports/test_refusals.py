@@ -4,13 +4,11 @@ import json
 import re
 import uuid
 
-import jsonschema
 import pytest
-from ocsf_json_schema import OcsfJsonSchema, OcsfJsonSchemaEmbedded, get_ocsf_schema
 
 from policyhub.exports import alerts, forwarding
 from policyhub.exports.models import Alert, Destination
-from policyhub.reports import ocsf
+from tests.support import ocsf_schema
 from tests.support.speaker import Speaker, finding, later
 
 
@@ -107,8 +105,7 @@ def test_a_turn_that_is_over_before_the_record_is_found_still_gets_somewhere(
     refuse(receiver, b"base/bad")
     forwarding.forward_all()
     [notice] = receiver.records()
-    schemas = OcsfJsonSchemaEmbedded(OcsfJsonSchema(get_ocsf_schema(ocsf.VERSION)))
-    jsonschema.validate(notice, schemas.get_class_schema("entity_management", []))
+    ocsf_schema.validate(notice, "entity_management")
 
 
 def test_splunk_with_acknowledgement_gets_a_channel_and_a_new_one_each_day(integration, receiver):
