@@ -9,7 +9,7 @@ import pytest
 from tests.support.quick_helpers import quick_helpers
 
 # These hold the longest files.
-_FIRST = ("tests/e2e/", "tests/deploy/", "tests/policyhub/")
+_FIRST = ("tests/e2e/", "tests/deploy/", "tests/test_", "tests/policyhub/")
 _DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
 _TESTS_OF_THE_HELPER = "tests/agentclient/install/users/test_helper.py"
 
@@ -44,5 +44,10 @@ def pytest_addoption(parser):
 
 
 def _uses_database(item):
-    """Whether the test asks for the database. pytest-django keeps every other test from it."""
+    """Whether the test asks for the database. pytest-django keeps every other test from it.
+
+    Those that run a kit in PowerShell need it only to download the kit, as other tests do too.
+    """
+    if "pwsh" in item.fixturenames:
+        return False
     return bool(item.get_closest_marker("django_db") or _DATABASE_FIXTURES & {*item.fixturenames})
