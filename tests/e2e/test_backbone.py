@@ -9,6 +9,7 @@ import pytest
 from tests.support.cursor import Cursor, load
 from tests.support.hub import Hub
 from tests.support.laptop import Laptop
+from tests.support.quick_hub import QuickHub
 
 RULES = """
 schema: 1
@@ -151,7 +152,7 @@ def test_a_bad_policy_names_its_line_and_changes_nothing(hub, tmp_path):
 
 def test_with_the_server_down_the_policy_decides_and_events_arrive_later_once(tmp_path):
     laptop = Laptop(tmp_path / "laptop")
-    with Hub(tmp_path / "hub") as hub:
+    with QuickHub(tmp_path / "hub") as hub:
         hub.publish(RULES)
         laptop.enroll(hub.enrollment())
         hub.stop()
