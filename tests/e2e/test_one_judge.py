@@ -361,6 +361,8 @@ def gemini(device, action):
 
 
 def copilot(device, action):
+    if "cwd" in action:  # Each of its commands starts where the session did.
+        action = {"shell": f"cd {action['cwd']} && {action['shell']}"}
     action = device.by_shell(action) if "delete" in action else action
     subject, server = _first(action)[1], action.get("server")
     (folder := device.laptop.home / ".copilot").mkdir(exist_ok=True)

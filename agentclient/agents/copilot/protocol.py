@@ -87,8 +87,8 @@ TOOLS = {
     **{name: name for name in ("Read", "Grep", "WebFetch")},
 }
 _LONGEST_TOOL_NAME = 64  # It cuts a longer one.
-# A key that Copilot does not send, by which a simulated call names its MCP server.
-_SERVER = "policyhub_server"
+# Keys that Copilot does not send, by which a simulated call names its MCP server and its workspace.
+_SERVER, _ROOT = "policyhub_server", "policyhub_root"
 
 
 class _Call(Call):
@@ -117,7 +117,7 @@ def read(payload: Payload, os: OS) -> Call:
         session = payload.get("sessionId")
         payload = {**payload, "hook_event_name": "SubagentStart", "session_id": session}
     call = nested.begin(NAME, POINTS, payload, _Call)
-    call.roots = [call.cwd] if call.cwd else []
+    call.roots = [text(payload, _ROOT, "cwd")] if call.cwd else []
     call.shows_rewrite = True
     if call.point.moment in ("prompt", "stop") and text(payload, "parent_agent_id"):
         # A subagent's task is not the user's prompt, nor is its end that of the user's turn.
@@ -209,7 +209,7 @@ def write(call: Call, answer: Answer) -> dict[str, Any]:
 
 def payloads(intent: Intent) -> list[dict[str, Any]]:
     kind, subject = intent.kind, intent.subject
-    common: dict[str, Any] = {"cwd": intent.cwd}
+    common: dict[str, Any] = {"cwd": intent.cwd, _ROOT: intent.workspace}
     if kind == "prompt":
         return [{"hook_event_name": "UserPromptSubmit", **common, "prompt": subject}]
     if kind == "mcp":
