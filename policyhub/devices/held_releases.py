@@ -40,7 +40,9 @@ def agents_reached(digests: Collection[str], os: OS) -> set[str] | None:
 
 
 def _reach(release: signed.Release) -> dict[OS, set[str] | None]:
-    has_rules = release["mode"] == "enforce" and bool(release["rules"])
+    # The gate enforces a list of MCP servers by a rule of its own.
+    lists_servers = release.get("agent_settings", {}).get("only_listed_mcp_servers")
+    has_rules = release["mode"] == "enforce" and bool(release["rules"] or lists_servers)
     return {os: None if has_rules else plan.agents_reached(release, os) for os in get_args(OS)}
 
 

@@ -82,7 +82,8 @@ CAUSES = {
         "unprotected",
         "No enforcing policy applies",
         "Publish a set in enforce mode that selects this device, or change its groups. A hook "
-        "reaches other agents than Cursor only if its `agents` names them.",
+        "reaches other agents than Cursor only if its `agents` names them. Of the agent setup, "
+        "only `only_listed_mcp_servers` counts.",
     ),
     "left-out": Cause(
         "unprotected",

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from policyhub.authoring import exemption_matchers
 from policyhub.errors import Refused
+from policyhub.fleet.client_features import LATER_AGENTS
 from policyhub.fleet.models import Device, Group
 from policyhub.policies import bundles, delivery, exemptions, narrowing, settings
 from policyhub.policies.stages import EVERYONE, Stage
@@ -117,7 +118,11 @@ class SettingsForm(EditForm):
     )
     agents = forms.MultipleChoiceField(
         label="On older clients, wire these before they are found",
-        choices={name: title for name, title in settings.AGENTS.items() if name != "cursor"},
+        choices={
+            name: title
+            for name, title in settings.AGENTS.items()
+            if name not in ("cursor", *LATER_AGENTS)
+        },
         required=False,
         widget=forms.CheckboxSelectMultiple(attrs={"class": "picks"}),
         help_text="Those clients wire only Cursor and what they find, whatever is ticked above.",

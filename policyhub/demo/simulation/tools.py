@@ -1,13 +1,12 @@
 """The simulated devices' tools, with a month of calls, some approvals and one change since."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import cache
 from random import Random
 
-from msgspec.structs import replace
-
+from agentclient.install.tools import identity
 from agentclient.policy import messages as m
 from policyhub.accounts.audit import Actor
 from policyhub.fleet.models import Device
@@ -16,16 +15,16 @@ from policyhub.telemetry.models import Measure
 from policyhub.tools import approvals, calls, lists
 from policyhub.tools.models import Tool
 
-# Name, identity, version, the share of devices that has it, and each one's calls on a working day.
+# Name, address or launch line, the share of devices that has it, and each one's calls in a day.
 _SERVERS = (
-    ("tickets", "mcp.example.com", "", 0.7, 6),
-    ("github", "ghcr.io/github/github-mcp-server", "", 0.45, 9),
-    ("playwright", "@playwright/mcp", "0.0.41", 0.22, 14),
-    ("filesystem", "@modelcontextprotocol/server-filesystem", "", 0.12, 3),
-    ("fetch", "mcp-server-fetch", "", 0.08, 2),
-    ("orders-db", "example-postgres-mcp", "0.3.0", 0.03, 5),
-    ("notes", "node", "", 0.02, 0),
-    ("free-search", "search.example.net", "", 0.01, 4),
+    ("tickets", "https://mcp.example.com/tickets", 0.7, 6),
+    ("github", "docker run -i --rm ghcr.io/github/github-mcp-server", 0.45, 9),
+    ("playwright", "npx @playwright/mcp@0.0.41", 0.22, 14),
+    ("filesystem", "npx -y @modelcontextprotocol/server-filesystem", 0.12, 3),
+    ("fetch", "uvx mcp-server-fetch", 0.08, 2),
+    ("orders-db", "uvx example-postgres-mcp==0.3.0", 0.03, 5),
+    ("notes", "node notes.js", 0.02, 0),
+    ("free-search", "https://search.example.net/mcp", 0.01, 4),
 )
 _SKILLS = {"release-notes": 0.3, "database-migrations": 0.1, "deploy-preview": 0.03}
 _PLUGINS = {
@@ -33,15 +32,17 @@ _PLUGINS = {
     "gemini": ("security-review", "0.3.1"),
     "opencode": ("opencode-example-notify", "2.0.0"),
 }
-# The newest first. Devices cannot tell every agent's version.
+# The one that most have, and an older one.
 _VERSIONS = {
     "cursor": ("3.30.14", "3.28.2"),
-    "claude": ("2.1.80", "2.1.62"),
-    "codex": ("0.118.0", "0.114.0"),
-    "gemini": ("0.35.1", "0.33.0"),
+    "claude": ("2.1.358", "2.1.340"),
+    "codex": ("0.177.3", "0.171.0"),
+    "gemini": ("0.72.0", "0.69.1"),
+    "copilot": ("1.0.102", "1.0.96"),
+    "opencode": ("1.19.5", "1.18.2"),
 }
 _APPROVED = ("tickets", "github", "playwright", "release-notes", "cursor", "claude", "codex")
-_CHANGED, _NEW_IDENTITY, _CHANGED_ON = "tickets", "mcp.example.net", 2
+_CHANGED, _NEW_ADDRESS, _CHANGED_ON = "tickets", "https://mcp.example.net/tickets", 2
 
 
 def add(devices: list[Device], random: Random, now: datetime) -> None:
@@ -53,7 +54,7 @@ def add(devices: list[Device], random: Random, now: datetime) -> None:
         approvals.approve(Actor.system("demo"), pk, "Simulated")
     with_it = [(it, tool) for it in held for tool in held[it] if tool.name == _CHANGED]
     for device, tool in [pair for pair in with_it if pair[1].agent == "cursor"][:_CHANGED_ON]:
-        changed = replace(tool, identity=_NEW_IDENTITY, digest=_digest(_NEW_IDENTITY))
+        changed = _server(tool.name, tool.agent, _NEW_ADDRESS)
         sent = m.ToolList(tools=sorted({*held[device], changed} - {tool}))
         lists.receive(device, sent, sent.digest)
 
@@ -65,9 +66,9 @@ def _tools(device: Device, random: Random) -> Iterator[m.Tool]:
         version = newest if random.random() < 0.8 else older
         yield m.Tool(kind="agent", name=agent, agent=agent, version=version)
         keenness = 1 / (at + 1)  # Few set up their third agent as fully as their first.
-        for name, identity, version, share, _ in _SERVERS:
+        for name, place, share, _ in _SERVERS:
             if random.random() < share * keenness:
-                yield _tool("mcp", name, agent, identity, version)
+                yield _server(name, agent, place)
         for name, share in _SKILLS.items():
             if random.random() < share * keenness:
                 yield _tool("skill", name, agent)
@@ -76,15 +77,17 @@ def _tools(device: Device, random: Random) -> Iterator[m.Tool]:
             yield _tool("plugin", name, agent, version=version)
 
 
-def _tool(kind: str, name: str, agent: str, identity: str = "", version: str = "") -> m.Tool:
-    digest = _digest(identity or name)
+@cache
+def _server(name: str, agent: str, place: str) -> m.Tool:
+    [(which, version, digest)] = identity.of_server({"url" if "://" in place else "command": place})
     return m.Tool(
-        kind=kind, name=name, agent=agent, identity=identity, version=version, digest=digest
+        kind="mcp", name=name, agent=agent, identity=which, version=version, digest=digest
     )
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(f"simulated {text}".encode()).hexdigest()
+def _tool(kind: str, name: str, agent: str, version: str = "") -> m.Tool:
+    digest = identity.digest_of("simulated", name)
+    return m.Tool(kind=kind, name=name, agent=agent, version=version, digest=digest)
 
 
 def _calls(

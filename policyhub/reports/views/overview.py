@@ -4,7 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from policyhub.accounts.permissions import VIEW, requires
+from policyhub.fleet.client_features import LATER_AGENTS
 from policyhub.fleet.states import CAUSES, COVERED
+from policyhub.fleet.templatetags.fleet import display_name
 from policyhub.inventory.models import OLD_AFTER
 from policyhub.policies import delivery
 from policyhub.reports import coverage
@@ -37,6 +39,7 @@ def overview(request: HttpRequest) -> HttpResponse:
             if summary.flags.get(name) and name != "simulated"
         ],
         "agents_unknown": summary.flags.get("agents-unknown", 0),
+        "later_agents": [display_name(name) for name in LATER_AGENTS],
         "trend": _trend(coverage.trend(summary, _TREND_DAYS)),
         "breakdowns": [_breakdown(summary, dimension) for dimension in coverage.DIMENSIONS],
     }
