@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.agents.opencode import OpenCode
 from tests.support.agents.real import AGENTS, Claude, Gemini, converse
 from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
@@ -160,3 +161,16 @@ def test_our_drop_in_leaves_the_restrictions_of_an_sdk_host_in_force(laptop):
     assert (laptop.shop / "made").exists() and not (laptop.shop / "refused").exists(), (
         session.output
     )
+
+
+def test_opencode_is_guarded_whatever_its_settings_but_not_with_pure_which_is_reported(laptop):
+    for name in (".config/opencode/opencode.json", "shop/opencode.json", "other/opencode.json"):
+        laptop.put(name, {"plugin": []})
+    (laptop.shop / ".env").write_text("OPENCODE_PURE=1\n")
+    other = laptop.home / "other"
+    variables = {"OPENCODE_CONFIG": str(other / "opencode.json"), "OPENCODE_CONFIG_DIR": str(other)}
+    assert laptop.is_guarded(OpenCode(env=variables), arguments=["--auto"])
+    assert laptop.reported() == ("proven", set())
+
+    assert not laptop.is_guarded(OpenCode(), arguments=["--pure"])
+    assert laptop.reported() == ("failing", {"agent-silent"})

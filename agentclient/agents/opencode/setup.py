@@ -42,6 +42,13 @@ def _edits(setup: AgentSetup, target: Target) -> Iterator[Edit]:
         yield Value("always", path, ("instructions",), [file], "append")
 
 
+def _in_home(setup: AgentSetup, edit: Edit) -> Edit | None:
+    """OpenCode would merge a server with the developer's of that name, headers and all."""
+    if edit.field == "mcp_servers" and not edit.path.startswith("~/"):
+        return edit._replace(path=f"~/{USER_FILE}")
+    return None
+
+
 def _definition(server: McpServer) -> dict[str, Any]:
     if "url" in server:
         return {"type": "remote", "url": server["url"]}
@@ -60,4 +67,4 @@ def _grade(field: Field, server: McpServer | None) -> AgentGrade:
     return _GRADES[field]
 
 
-SETUP = SetupSupport(_edits, _grade)
+SETUP = SetupSupport(_edits, _grade, _in_home)
