@@ -156,7 +156,8 @@ export default async function policyhub({ client, directory, worktree }, options
           // OpenCode shows no error's text here. Its full-screen interface runs us in a worker.
           if (isMainThread) console.error(deny);
           const body = { message: deny, variant: "error", duration: 30_000 };
-          await client.tui.showToast({ body }).catch(() => {});
+          // Later, since OpenCode's own notice of a failed prompt would take the place of ours.
+          setTimeout(() => client.tui.showToast({ body }).catch(() => {}), 1000).unref();
           throw new Error(deny);
         }
         // Parts are sorted by their ids, and a synthetic one is shown only to the model.
