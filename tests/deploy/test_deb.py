@@ -43,6 +43,10 @@ def test_install_upgrade_and_removal_with_a_users_hooks_answering_throughout(bui
     host.install(old)
     hook, before = host.gate(), host.status()
     assert hook == "'/opt/policyhub/bin/policyhub-hook' cursor gate"
+    plugin = "/opt/policyhub/bin/policyhub-opencode.mjs"
+    opencode = json.loads(host.path("/etc/opencode/opencode.json").read_text())
+    assert f"file://{plugin}" in opencode["plugin"]
+    assert "tool.execute.before" in host.path(plugin).read_text()
     assert (before["health"], host.verdict("forbidden"), host.verdict("ls")) == (
         "ok",
         "deny",

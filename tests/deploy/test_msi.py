@@ -48,6 +48,7 @@ def test_under_wine_it_installs_enrolls_denies_upgrades_and_leaves(built, hub, w
     assert config["token"] in windows.run("reg", "query", KEY).stdout
     [gate] = cursor.load(windows.path(SYSTEM_FILE))["beforeShellExecution"]
     assert gate["command"] == rf"& '{HOME}\bin\policyhub-hook.exe' cursor gate"
+    assert windows.path(rf"{HOME}\bin\policyhub-opencode.mjs").exists()
     assert (windows.verdict("& FORBIDDEN.exe now"), windows.verdict("Get-Date")) == (
         "deny",
         "allow",

@@ -81,8 +81,10 @@ def test_a_role_changes_only_what_is_its_own_and_no_route_fails(console, role):
         ):
             status = attempt(client, method, path).status_code
             assert status < 500, (method, path)
+            if method == "GET":
+                status_of_get = status
             # A page with nothing to change answers a POST as it does a GET.
-            is_plain = status in (200, 404) and attempt(client, "GET", path).status_code == status
+            is_plain = status in (200, 404) and status_of_get == status
             if (
                 method != "GET"
                 and status not in (403, 405)

@@ -1,4 +1,4 @@
-"""Puts labelled cases to a gate, each in a real git repository of its own. None is ever run.
+"""Puts labelled cases to a gate, each in a real git repository as it describes. None is ever run.
 
 A case is a line of JSON. It has `expect` (pass, ask, deny, or stop for either of the last two) and
 one action: a `command` with its `dialect`, a `write` with its `content`, a `read`, a `delete` or a
@@ -51,6 +51,7 @@ class Bench:
 
     def __init__(self, folder, release):
         self._folder, self._release, self._gates = Path(folder), release, {}
+        self._homes = {}
         self._template = self._folder / "template"
         _write(self._template / "src/a.py", "print('committed')\n")
         _git(self._template, "init", "-q", "--template=", "-b", "main")
@@ -64,14 +65,11 @@ class Bench:
         workspace = home / "shop"
         places = {"{HOME}": home, "{ROOT}": workspace}
         spelt = _TOKENS | {mark: machine.command_path(str(path)) for mark, path in places.items()}
-        shutil.rmtree(home, ignore_errors=True)
-        shutil.copytree(self._template, workspace)
-        (workspace / ".git/HEAD").write_text(f"ref: refs/heads/{case.get('branch', 'main')}\n")
-        for key in ("committed", "files"):
-            for path, text in case.get(key, {}).items():
-                _write(workspace / _filled(path, places), _filled(text, spelt))
-            if key == "committed" and (key in case or "branch" in case):
-                _commit(workspace)
+        # The gate only reads a home, so one serves until a case wants another.
+        wanted = [case.get(key) for key in ("branch", "committed", "files")]
+        if self._homes.get(home) != wanted:
+            self._make_home(case, places, spelt)
+            self._homes[home] = wanted
         action = {
             "shell" if key == "command" else key: _filled(case[key], spelt)
             for key in ("command", "dialect", "write", "content", "read", "delete", "prompt")
@@ -81,6 +79,17 @@ class Bench:
         here = {"cwd": spelt["{ROOT}"], "roots": [spelt["{ROOT}"]]}
         payload = json.dumps({"event": event, "can": ["ask", "rewrite"], **here, **action}).encode()
         return json.loads(gate.answer(HookRequest("generic", payload, time.monotonic())).output)
+
+    def _make_home(self, case, places, spelt):
+        workspace = places["{ROOT}"]
+        shutil.rmtree(places["{HOME}"], ignore_errors=True)
+        shutil.copytree(self._template, workspace)
+        (workspace / ".git/HEAD").write_text(f"ref: refs/heads/{case.get('branch', 'main')}\n")
+        for key in ("committed", "files"):
+            for path, text in case.get(key, {}).items():
+                _write(workspace / _filled(path, places), _filled(text, spelt))
+            if key == "committed" and (key in case or "branch" in case):
+                _commit(workspace)
 
     def _gate(self, os):
         if os not in self._gates:
