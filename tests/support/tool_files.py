@@ -105,7 +105,7 @@ def _copilot(home, workspace, secret):
 def _opencode(home, workspace, secret):
     local = local_server(secret)
     server = {"command": [local["command"], *local["args"]], "environment": local["env"]}
-    folder = plugin(home / f"{secret}-plugins/helper", "plugin.json", secret)
+    folder = plugin(home / f"{secret}-plugin", "plugin.json", secret)
     put(folder / "package.json", {"name": "helper"})
     own = {"mcp": {"my-files": server}, "plugin": [[folder.as_uri(), {secret: secret}]]}
     put(home / ".config/opencode/opencode.jsonc", f"// {secret}\n{json.dumps(own)[:-1]},}}")

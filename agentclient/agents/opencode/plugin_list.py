@@ -4,6 +4,7 @@ The item is the plugin's address. Where a policy has hooks for OpenCode, it is a
 address and `{"hooks": {event: [entry]}}`, which OpenCode passes to the plugin.
 """
 
+import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
@@ -27,6 +28,8 @@ PLUGIN_FILE = "policyhub-opencode.mjs"  # in the launcher's folder
 KEY = "plugin"  # also the event under which a plugin is listed as an entry
 # How a record says that we added the key, and how one that was lost and made again does.
 _ADDED = ((KEY,), ("hooks", KEY))
+_PACKAGE = re.compile(r"(?:@[\w.-]+/)?(?P<name>\w[\w.-]*)(?:@[\w.^~-]+)?")
+_SCRIPT = re.compile(r"(?<![^/\\])[\w.-]+\.[cm]?[jt]s$")
 
 
 class PluginList:
@@ -79,12 +82,14 @@ def plugins_in(settings: Any) -> Iterator[FileEntry]:
 
 
 def foreign_plugin(address: str) -> FileEntry:
-    """Someone else's plugin as an entry, whose program is its file or its package."""
-    last = unquote(address).replace("\\", "/").rstrip("/").rpartition("/")[2]
-    name = last.partition("?")[0].partition("#")[0].partition("@")[0]
-    # A user's name and password stand before the last @ of an address that has no path.
-    is_host = "//" in address and "/" not in address.partition("//")[2].rstrip("/")
-    return FileEntry(KEY, {"command": "" if is_host else name, "args": [address]}, False)
+    """Someone else's plugin as an entry, whose program is its script or its npm package.
+
+    Nothing else of the address is kept, not even for the digest: it can hold a home or a password.
+    """
+    if package := _PACKAGE.fullmatch(address):
+        return FileEntry(KEY, {"command": package["name"], "args": [address]}, False)
+    script = _SCRIPT.search(address)
+    return FileEntry(KEY, {"command": script[0] if script else ""}, False)
 
 
 def _document(text: str) -> Document:

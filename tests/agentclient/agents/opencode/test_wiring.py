@@ -119,7 +119,7 @@ def test_a_sets_hooks_are_passed_to_the_plugin_for_as_long_as_there_are_any(devi
 
 
 def test_a_users_and_a_repositorys_plugins_are_listed_without_their_secrets(device):
-    addresses = ["@acme/lint@1.2", "https://me:MARK@git.example.com/a.tgz?MARK", "https://MARK@b"]
+    addresses = ["@acme/lint@1.2", "https://me:MARK@git.example.com/a.tgz?MARK", "file:///a/MARK"]
     put(device.home / ".config/opencode/opencode.jsonc", f'{{"plugin": {json.dumps(addresses)},}}')
     put(device.workspace / ".opencode/plugins/own.ts", "")
     home, workspace = str(device.home), str(device.workspace)
@@ -128,9 +128,10 @@ def test_a_users_and_a_repositorys_plugins_are_listed_without_their_secrets(devi
         *Survey(device.machine, "opencode", home, workspace).foreign_hooks(),
     ]
     assert [(it.layer, it.program) for it in found] == [
-        *(("user", name) for name in ("lint", "a.tgz", "unknown")),
+        *(("user", name) for name in ("lint", "unknown", "unknown")),
         ("project", "own.ts"),
     ]
+    assert found[1].digest == found[2].digest
 
 
 @pytest.mark.parametrize(
