@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from agentclient import lightjson
-from agentclient.agents import registry
+from agentclient.agents import mcp_servers, registry
 from agentclient.agents.intent import Intent
 from agentclient.agents.protocol import Call
 from agentclient.engine import context
@@ -125,6 +125,7 @@ def simulate(
     """Judge the action as this agent would put it to its hooks, if it was started `here`.
 
     With `reads_settings`, an MCP server that is only named is looked up in the agent's own files.
+    Where the gate would not read those, it is the policy's server of that name.
     """
     agent = registry.load(agent_name or default_agent(example, policy.os))
     simulation = Simulation([])
@@ -181,7 +182,7 @@ def _hook_calls(
     """
 
     def complete_and_locate(call: Call) -> Place:
-        _complete(call, intent, reads_settings)
+        _complete(call, intent, policy, reads_settings)
         return locate(call)
 
     for position in range(len(agent.payloads(intent))):
@@ -194,7 +195,7 @@ def _hook_calls(
             intent = replace(intent, subject=judgement.answer.command)
 
 
-def _complete(call: Call, intent: Intent, reads_settings: bool) -> None:
+def _complete(call: Call, intent: Intent, policy: Compiled, reads_settings: bool) -> None:
     """Supply what a real agent keeps in its files, and drop what the description leaves open."""
     call.roots = call.roots or intent.roots
     mcp = call.action.mcp
@@ -202,6 +203,8 @@ def _complete(call: Call, intent: Intent, reads_settings: bool) -> None:
         mcp.server, mcp.url, mcp.command = intent.server, intent.url, intent.command
         if intent.url or intent.command or not reads_settings:
             call.server_tables = None
+    if mcp and not (mcp.url or mcp.command or call.server_tables):
+        mcp_servers.describe(mcp, [policy.data["mcp_servers"]])
     if intent.kind == "tool":  # Only its name is known, so the input that it lacks is no fault.
         call.action, call.fault = Action(*call.action.tools), ""
 
@@ -218,6 +221,9 @@ def _departures(intent: Intent, call: Call, title: str, os: OS) -> Iterator[str]
         yield f"A command from {title} is read as {dialect} here, not as {intent.dialect}."
     if intent.kind == "mcp" and action.mcp and action.mcp.tool != intent.subject:
         yield f"{title} gives its hooks this tool's name as {action.mcp.tool}."
+    found = action.mcp and (action.mcp.url or action.mcp.command)
+    if found and not (intent.url or intent.command):
+        yield f"The server {intent.server} is taken to be: {found}"
     if intent.kind == "tool":
         yield "Only the tool's name is judged. In a real call its input is too."
 

@@ -19,6 +19,7 @@ _TELEMETRY = {
     "findings": "findings and daily counts; no commands, paths, prompts or file contents",
     "commands": "findings with their redacted command or path, and daily counts",
 }
+_TOOLS = "which agents, MCP servers, skills and plugins are here, and which servers are called"
 
 
 def printable(text: str) -> str:
@@ -49,6 +50,7 @@ def _lines(now: Status, rules: bool) -> Iterator[str]:
         "Groups": ", ".join(now.groups),
         "Last sync": now.last_sync or "never",
         "Sends": now.device and _TELEMETRY[now.telemetry],
+        "Also sends": now.collect_tools and _TOOLS,
     }
     yield from (f"{name:<10} {value}" for name, value in facts.items() if value)
     sets = [line for each in now.sets for line in _set(each, rules)]

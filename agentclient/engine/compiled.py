@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         Exemption,
         Hook,
         Layer,
+        McpServer,
         NarrowedExemption,
         Rule,
         Settings,
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
         enforcing: dict[str, list[int]]  # by topic, the origins with a rule that can stop an action
         context: list[tuple[int, Context]]
         hooks: dict[str, tuple[int, str, Hook]]  # by id: its origin, its event and itself
+        mcp_servers: dict[str, McpServer]  # those of the agent setup
         exemptions: dict[str, list[Exemption]]  # by rule or hook
         narrowed: dict[int, bytes]  # by a rule's number, its narrowed exemptions, packed
 

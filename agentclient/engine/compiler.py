@@ -25,6 +25,7 @@ def compile_policy(policy: Policy) -> Compiled:
         "enforcing": {},
         "context": [],
         "hooks": {},
+        "mcp_servers": {},
         "exemptions": {},
         "narrowed": _narrowed_by_number(policy),
     }
@@ -37,7 +38,7 @@ def compile_policy(policy: Policy) -> Compiled:
             data["rules"].append(pack((rank, rule)))
         if release["mode"] == "enforce":
             _add_enforced(data, index, rank, release)
-    _add_limit_on_servers(data, index, policy)
+    _add_servers(data, index, policy)
     data["index"] = {topic: pack(keys) for topic, keys in index.items()}
     for exemption in policy["exemptions"]:
         data["exemptions"].setdefault(exemption["rule"], []).append(exemption)
@@ -84,13 +85,14 @@ def _origin(release: Release, digest: str) -> Origin:
     return origin
 
 
-def _add_limit_on_servers(
+def _add_servers(
     data: CompiledData, index: dict[str, list[tuple[str, int]]], policy: Policy
 ) -> None:
-    """Adds the rule for `only_listed_mcp_servers`, since users can widen some agents' lists."""
+    """Adds the listed MCP servers, and any limit to them: users can widen some agents' lists."""
     from agentclient.policy import agent_setup  # The gate imports this module for `compile_alone`.
 
     setup = agent_setup.merge(policy["sets"])
+    data["mcp_servers"] = dict(setup.mcp_servers)
     if not setup.limited_by:
         return
     contact = next(it["contact"] for it in policy["sets"] if it["name"] == setup.limited_by)

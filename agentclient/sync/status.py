@@ -60,6 +60,7 @@ class Status(msgspec.Struct, kw_only=True):
     sets: list[PolicySet]
     agent_setup: SetupInForce
     telemetry: str
+    collect_tools: bool
     exemptions: list[dict[str, Any]]
     requests: list[dict[str, Any]]
     pause: dict[str, str] | None
@@ -90,6 +91,7 @@ def describe(machine: Machine, device_state: state.State) -> Status:
         sets=[_set(machine, policy, each, wired) for each in policy["sets"]] if policy else [],
         agent_setup=_agent_setup(policy, device_state),
         telemetry=policy["settings"]["telemetry"] if policy else "findings",
+        collect_tools=bool(policy and policy["settings"].get("collect_tools")),
         exemptions=_exemptions(policy) if policy else [],
         requests=_requests(machine, device_state),
         pause={"until": iso(paused.until), "reason": paused.reason} if paused else None,

@@ -163,7 +163,8 @@ def _describe(section: str, part: dict[str, Any], kind: str) -> tuple[str, str]:
         unless = f" unless {summarise(part['unless'])}" if part.get("unless") else ""
         return as_text(part.get("id")), (summarise(part.get(kind)) or "anything") + unless
     if section == "context":
-        return f"At {as_text(part.get('at'))}", as_text(part.get("text"))
+        at = as_text(part.get("at"))
+        return "Always" if at == "always" else f"At {at}", as_text(part.get("text"))
     if section == "hooks":
         return part["event"], " ".join(map(as_text, data_paths.as_list(part.get(kind))))
     if section == "mcp-servers":

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from tests.support.policy import ScratchDevice, release
+from agentclient import examples
+from agentclient.agents import registry
+from tests.support.policy import ScratchDevice, policy, release
 
 RULE = "built-in/unlisted-mcp-server"
 TICKETS = "https://mcp.example.com/tickets"
@@ -90,6 +92,18 @@ def test_a_server_that_an_agent_only_names_is_looked_up_in_its_settings(tmp_path
 
     assert answer(TICKETS) == {}
     assert RULE in json.dumps(answer("https://other.example/tickets"))
+
+
+@pytest.mark.parametrize("agent", registry.NAMES)
+def test_a_described_server_that_is_only_named_is_the_policys(agent):
+    def tried(**server):
+        return examples.judge(policy(limiting()), {"mcp": "search", **server}, agent)
+
+    listed = tried(server="tickets")
+    assert listed.strictest.outcome == tried(server="notes").strictest.outcome == "allow"
+    assert listed.notes == [f"The server tickets is taken to be: {TICKETS}"]
+    assert tried(server="other").strictest.outcome == "deny"
+    assert tried(server="tickets", command="mine").strictest.outcome == "deny"
 
 
 def test_instructions_come_by_the_start_hook_only_where_no_file_has_them(tmp_path):

@@ -51,6 +51,7 @@ def test_tools_are_sent_only_under_the_setting_and_within_one_sync(tmp_path):
         _, sent = sync()
         assert "watch/mcp" in sent and outgoing() == []
         assert not any(word in sent for word in ("tools_digest", "tickets", "close-it"))
+        assert not laptop.status()["collect_tools"]
 
         hub.api("PATCH", "settings/", {"collect_tools": True})
         assert sync()[0] == ["check-in", "check-in", "tools"]
@@ -68,7 +69,8 @@ def test_tools_are_sent_only_under_the_setting_and_within_one_sync(tmp_path):
         events = sent.replace("\\", "")
         assert '"mcp_server":"tickets","mcp_tool":"close-it"' in events
         assert '"mcp_calls":{"tickets":1}' in events
-        assert "list of tools could not be sent" in laptop.agent("status").stdout
+        shown = laptop.agent("status").stdout
+        assert "list of tools could not be sent" in shown and "Also sends which agents" in shown
         wire.rules = {"check-in": lambda request: rewritten(request.forward(), wants_tools=False)}
         assert sync()[0] == ["check-in"]
         wire.rules = {}
