@@ -29,7 +29,7 @@ def test_lists_are_signed_in_order_and_without_repeats(api):
         {"telemetry_groups": ["nobody"]},
         {"extra_events": ["before file move"]},
         {"extra_events": [f"event{n}" for n in range(51)]},
-        {"agents": ["copilot"]},
+        {"agents": ["no-such-agent"]},
         {"linger_ms": 1_001},
     ],
     ids=lambda body: next(iter(body)),
