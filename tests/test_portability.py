@@ -9,4 +9,5 @@ def test_no_regex_repeats_a_group_possessively():
         path for top in ("agentclient", "policyhub") for path in (CHECKOUT / top).rglob("*.py")
     ]
     assert len(sources) > 100
-    assert [path for path in sources if re.search(r"\)[*+?]\+", path.read_text())] == []
+    # A brace ends a group that an f-string puts in.
+    assert [path for path in sources if re.search(r"[)}][*+?]\+", path.read_text())] == []

@@ -2,9 +2,9 @@
 
 import re
 
-_COMMENT = r"//[^\r\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
+_COMMENT = r"//[^\r\n]*+|(?>/\*.*?(?:\*/|\Z))"
 # Strings and comments are matched only to be passed over.
-_TOKEN = re.compile(rf'"(?:[^"\\]++|\\.)*+"?|{_COMMENT}|,(?=(?:\s++|{_COMMENT})*+[\]}}])', re.S)
+_TOKEN = re.compile(rf'"(?:[^"\\]++|\\.)*"?|{_COMMENT}|,(?=(?:\s++|{_COMMENT})*[\]}}])', re.S)
 
 
 def remove(text: str) -> str:

@@ -28,9 +28,9 @@ _OF_A_NAME = (
     r"(?:\[\^[^\]=]*=[^\]]*\]|\[(?:\[:(?:alnum|alpha|upper|lower|digit|space|blank):\]|\\[ws]"
     r"|A-Z|a-z|0-9|[\w #.])+-?\]|\\[wsb()|+?{}]|[\w ^#*+?()|]|\{[\d,]+\\?\}|(?<=\(\?):)"
 )
-_ONLY_NAME = re.compile(rf"{_OF_A_NAME}*+=|\^{_OF_A_NAME}++")
-_FROM_EQUALS_ON = re.compile(rf"{_OF_A_NAME}*+=(?:\\?\))?\.(?:\*|\\?\+|\.\*)\$?")
-_CAPTURED_VALUE = re.compile(rf"{_OF_A_NAME}*+=(?:\\?\))?\\?\(\.[*+]\\?\)\$?")
+_ONLY_NAME = re.compile(rf"(?>{_OF_A_NAME}*)=|\^(?>{_OF_A_NAME}+)")
+_FROM_EQUALS_ON = re.compile(rf"(?>{_OF_A_NAME}*)=(?:\\?\))?\.(?:\*|\\?\+|\.\*)\$?")
+_CAPTURED_VALUE = re.compile(rf"(?>{_OF_A_NAME}*)=(?:\\?\))?\\?\(\.[*+]\\?\)\$?")
 _NAMED = re.compile(r"[A-Z]{3}|[A-Z]_[A-Z]")
 _SUBSTITUTION = re.compile(r"\s*s([/|#@,:])(.*?)\1(.*?)\1([gpI]*)\s*")
 _AWK_VALUE = re.compile(r"\$(?!1(?!\d))[\w(]|print\s*(?:[;}]|$)|getline|ENVIRON")
