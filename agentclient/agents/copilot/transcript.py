@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from os.path import isfile, join
 
 from agentclient import lightjson
@@ -9,6 +10,7 @@ from agentclient.agents.protocol import mapping, text
 
 FOLDER, FILE = ".copilot/session-state", "events.jsonl"
 _TAIL = 1024 * 1024
+_PATIENCE = 2  # seconds
 
 
 def path_of(home: str, session: str) -> str:
@@ -17,8 +19,16 @@ def path_of(home: str, session: str) -> str:
 
 
 def last_reply(path: str) -> str:
-    """What the model said last."""
-    return text(_last(path, "assistant.message"), "content")
+    """What the model said last. Copilot may start its Stop hook before it has saved that."""
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        reply = _last(path, "assistant.message")
+        is_final = reply and not reply.get("toolRequests")
+        turn = _last(path, "user.message").get("interactionId")
+        is_current = turn in (None, reply.get("interactionId"))
+        if (is_final and is_current) or not isfile(path) or time.monotonic() > deadline:
+            return text(reply, "content")
+        time.sleep(0.02)
 
 
 def is_unattended(path: str) -> bool:

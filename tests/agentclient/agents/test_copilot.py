@@ -1,6 +1,7 @@
 """Copilot CLI, with payloads in the shape that the real one sends."""
 
 import json
+import threading
 from pathlib import Path
 
 import pytest
@@ -135,6 +136,18 @@ def test_an_ask_names_allow_only_where_nobody_would_be_asked(device, history, ne
     answer = use(device, "Bash", {"command": "git push"}, timestamp="1")
     assert answer["permissionDecision"] == "ask"
     assert ("policyhub-agent allow" in answer["permissionDecisionReason"]) == needs_allow
+
+
+@pytest.mark.parametrize(
+    "earlier", [{"interactionId": "1"}, {"interactionId": "2", "toolRequests": [{}]}]
+)
+def test_a_stop_waits_for_the_reply_that_is_not_saved_yet(tmp_path, earlier):
+    saved = [("assistant.message", earlier), ("user.message", {"interactionId": "2"})]
+    reply = ("assistant.message", {"interactionId": "2", "content": "Done."})
+    (file := tmp_path / "events.jsonl").write_text(events(*saved))
+    threading.Timer(0.1, file.write_text, [events(*saved, reply)]).start()
+    call = COPILOT.read({"hook_event_name": "Stop", "transcript_path": str(file)}, "linux")
+    assert call.output == "Done."
 
 
 def test_a_subagents_task_and_end_are_not_the_users(device):
