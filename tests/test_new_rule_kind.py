@@ -86,7 +86,7 @@ answers = {
     "form": str(RuleForm(None, {}, None, "service")),
     "outline": [row.kind, row.summary],
     "problems": [[problem.code, problem.field] for problem in report.problems],
-    "grades": sorted({grade.grade for grade in report.grades}),
+    "grades": sorted({grade.grade for grade in report.grades if grade.agent != "opencode"}),
     "requires": report.release["requires"],
     "missing": features.missing(report.release["requires"]),
     "match": verdicts("sudo sh -c 'systemctl stop db'"),

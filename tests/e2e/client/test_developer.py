@@ -76,9 +76,11 @@ def test_log_shows_an_action_once_before_any_sync(laptop, team):
 
 def test_outgoing_shows_exactly_what_goes_over_the_wire(laptop, wire):
     laptop.verdict("old")
-    coming = [row["event"] for row in lines(laptop.agent("log", "--outgoing"))[1:]]
+    before = lines(laptop.agent("log", "--outgoing"))
+    coming = [row["event"] for row in before if row["route"] == "events"]
     laptop.sync()
-    report, *events = lines(laptop.agent("log", "--outgoing"))
+    report, *rest = lines(laptop.agent("log", "--outgoing"))
+    events = [row for row in rest if row["route"] != "tools"]
     bodies = {request.route: json.loads(request.body or "{}") for request in wire.requests}
     sent = [json.loads(link["body"]) for link in bodies["events"]["links"]]
     assert report["report"] == bodies["check-in"]["report"]

@@ -18,7 +18,7 @@ def test_a_version_stays_as_it_was_written_and_older_clients_refuse_the_rule():
     assert not report.problems
     assert report.release["rules"][0]["match"]["versions"] == ["1.10", "2.0", "==3.*"]
     assert report.release["requires"] == ["rule:package"]
-    assert {grade.grade for grade in report.grades} == {"enforced"}
+    assert {grade.agent for grade in report.grades if grade.grade != "enforced"} == {"opencode"}
 
 
 @pytest.mark.parametrize(
