@@ -1,6 +1,6 @@
-"""A file that holds our entries and values beside other people's, and the record to restore it.
+"""A file that holds our entries and values beside other people's.
 
-The record is saved before the file, so a kill between the two loses nothing.
+Its restore record is saved before the file, so a kill between the two loses nothing.
 """
 
 import contextlib
@@ -29,32 +29,15 @@ from agentclient.hook_files.formats import (
     NoHooks,
 )
 from agentclient.hook_files.json_hooks import WHOLE_FILE
+from agentclient.hook_files.restore_records import RestoreRecord, load_record
 from agentclient.hook_files.syntaxes import syntax_of
-from agentclient.hook_files.values import Clash, Placed, Wanted
+from agentclient.hook_files.values import Clash, Wanted
 
 MAX_BYTES = 1024 * 1024
 MAX_BYTES_WITHOUT_HOOKS = 8 * MAX_BYTES  # An agent may keep its history among its settings.
 SET_ASIDE_SUFFIX = ".policyhub-set-aside"
 STALE = "try again"  # a stamp that no file has
 _QUIET_SECONDS = 0.3
-
-
-class RestoreRecord(msgspec.Struct, kw_only=True):
-    format: int = 1
-    path: str
-    original: bytes | None = None  # None if there was no file
-    mode: int = 0o644
-    folders: list[str] = []  # that we made, the deepest first
-    changes: FileChanges = msgspec.field(default_factory=FileChanges)
-    others: str = ""  # a digest of all that is not ours, as we last left it
-    their_entries: str = ""  # the same of just their entries, whatever the layout
-    shared: bool = False  # someone has changed their part since `original`
-    placed: list[Placed] = []  # our values
-    has_entries: bool = False
-    their_settings: str = ""  # with values, a digest of all that is not ours, whatever the layout
-    # Where taking out our values would change the layout: a digest of that result, and the text.
-    without_values: tuple[str, str] | None = None
-    noted_from: str = ""  # a digest of all that the three digests of their part were made from
 
 
 class WriteResult(NamedTuple):
@@ -98,12 +81,12 @@ class ManagedFile:
     @property
     def is_new(self) -> bool:
         """Whether the file is there only because of us, or not there yet."""
-        record = _load(self._record_file)
+        record = load_record(self._record_file)
         return not os.path.exists(self.path) or (record is not None and record.original is None)
 
     @property
     def has_values(self) -> bool:
-        record = _load(self._record_file)
+        record = load_record(self._record_file)
         return bool(record and record.placed)
 
     def entries(self) -> list[FileEntry]:
@@ -130,7 +113,7 @@ class ManagedFile:
 
     def write_values(self, wanted: Sequence[Wanted]) -> ValuesResult:
         """Make these our values. If it raises ClientError or OSError, the file is as it was."""
-        last = _load(self._record_file) or RestoreRecord(path=self.path, original=b"")
+        last = load_record(self._record_file) or RestoreRecord(path=self.path, original=b"")
         if not (wanted or last.placed):
             return ValuesResult(False, False, [], False)
         data = self._read()
@@ -252,7 +235,7 @@ class ManagedFile:
 
     def _record_for(self, data: bytes | None, text: str) -> RestoreRecord:
         """The saved record, brought up to date with what others have done to the file."""
-        last = _load(self._record_file)
+        last = load_record(self._record_file)
         ours = {found.event for found in self._format.entries(text) if found.ours}
         if last and last.others and data is not None:
             others, their_entries, their_settings = self._fingerprints(text, last)
@@ -343,25 +326,6 @@ def edited(path: str, file_format: HookFormat, entries: Entries) -> bytes:
     data = files.read(path, MAX_BYTES)
     with _errors_naming(path):
         return file_format.merge(_text(data, file_format), entries, FileChanges()).encode()
-
-
-def managed_paths(records: str) -> list[str]:
-    """The files that have a record in this folder."""
-    return [record.path for record in _records_in(records)]
-
-
-def made_folders(records: str) -> set[str]:
-    """The folders that were made for the files that have a record in this folder."""
-    return {folder for record in _records_in(records) for folder in record.folders}
-
-
-def _records_in(folder: str) -> Iterator[RestoreRecord]:
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    return filter(None, (_load(os.path.join(folder, it)) for it in names if it.endswith(".json")))
-
-
-def _load(record_file: str) -> RestoreRecord | None:
-    return state_files.load(record_file, RestoreRecord)
 
 
 def missing_folders(path: str) -> Iterator[str]:

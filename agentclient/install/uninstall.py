@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from agentclient import files
 from agentclient.errors import ClientError
-from agentclient.hook_files.managed import managed_paths
+from agentclient.hook_files.restore_records import managed_paths
 from agentclient.install import launcher, layers
 from agentclient.install.agent_setup import reporting, service
 from agentclient.install.gate_files import gate_files

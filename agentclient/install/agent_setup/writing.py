@@ -16,6 +16,7 @@ from agentclient import files, state_files
 from agentclient.errors import ClientError
 from agentclient.hook_files import managed, owned, values
 from agentclient.hook_files.managed import ManagedFile
+from agentclient.hook_files.restore_records import made_folders
 from agentclient.install.agent_setup.planning import Destination, Work, digest_of
 
 
@@ -148,7 +149,7 @@ class SetupWriter:
     def _claim(self, due: Mapping[str, Destination]) -> None:
         """Save what is about to be ours."""
         record = self._record
-        made = {folder for each in self._other_records for folder in managed.made_folders(each)}
+        made = {folder for each in self._other_records for folder in made_folders(each)}
         for path, destination in due.items():
             entry = record.entries.setdefault(path, _Entry(destination.path))
             entry.files, entry.claimed, entry.stamps = _our_files(path, entry), {}, {}

@@ -24,6 +24,7 @@ from agentclient.agents.settings import layout_of
 from agentclient.agents.tools import places_of
 from agentclient.errors import ClientError
 from agentclient.hook_files import managed
+from agentclient.hook_files.restore_records import managed_paths
 from agentclient.install.agent_setup import writing
 from agentclient.install.users import deadlines, extra_files, helper_start, messages, user_tools
 from agentclient.install.users.folder_check import FolderCheck, records_dir
@@ -118,11 +119,11 @@ class _FolderChecks:
 
     def _restore_tasks(self) -> Iterator[_Task]:
         """A task to restore each file that holds our entries."""
-        for path in managed.managed_paths(records_dir(self._helper_dir, "user")):
+        for path in managed_paths(records_dir(self._helper_dir, "user")):
             yield _Task("user", path, FolderCheck.restore_user_file)
-        for path in managed.managed_paths(records_dir(self._helper_dir, "standby")):
+        for path in managed_paths(records_dir(self._helper_dir, "standby")):
             yield _Task("user", path, FolderCheck.restore_fallback_file)
-        for path in managed.managed_paths(records_dir(self._helper_dir, "project")):
+        for path in managed_paths(records_dir(self._helper_dir, "project")):
             yield _Task("project", path, FolderCheck.restore_project_file)
 
     def _check_all(self, tasks: list[_Task]) -> dict[str, _LastCheck]:
