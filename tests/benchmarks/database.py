@@ -8,23 +8,24 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from policyhub.accounts.models import User
-from policyhub.demo.simulation import machines
+from policyhub.demo.simulation import machines, tools
 from policyhub.fleet.models import Device
 from policyhub.reports import coverage
 from policyhub.telemetry.models import Event
+from policyhub.tools.models import DeviceTool
 from tests.benchmarks.figures import seconds
 
 EVENTS = """
 INSERT INTO telemetry_event (device_id, kind, time, received, agent, rule, release, verdict,
-  enforced, severity, "user", reference, detail, count, group_lines, hash)
+  enforced, severity, "user", reference, detail, count, group_lines, omitted_matches, hash)
 SELECT id, 'finding', now() - random() * interval '60 days', now(), 'cursor',
   'base/rule' || floor(random() * 40), repeat('0', 64), 'deny', true, 'high',
-  left(pseudonym_key, 16), '', '', 1, E'\\n' || coalesce(groups ->> 0, '') || E'\\n',
+  left(pseudonym_key, 16), '', '', 1, E'\\n' || coalesce(groups ->> 0, '') || E'\\n', 0,
   md5(id || '-' || n) || md5(n::text)
 FROM fleet_device, generate_series(1, 50) n WHERE id > %s
 """
 TALLIES = """
-DELETE FROM telemetry_tally;
+DELETE FROM telemetry_tally WHERE measure IN ('rule', 'group');
 INSERT INTO telemetry_tally (measure, day, key, agent, outcome, shard, count)
 SELECT 'rule', time::date, rule, agent, verdict, 0, count(*)
 FROM telemetry_event GROUP BY 2, 3, 4, 5
@@ -34,19 +35,23 @@ FROM telemetry_event WHERE group_lines > E'\\n' GROUP BY 2, 3, 4, 5
 
 
 def grow(total):
-    """To this many devices, with 50 findings each."""
+    """To this many devices, with their tools and 50 findings each."""
     last = Device.objects.filter(simulated=True).order_by("pk").values_list("pk", flat=True).last()
     number = 2 * (last or 0)
     while (lacking := total - Device.objects.count()) > 0:
         with transaction.atomic():
-            machines.add(
-                range(number, number := number + min(lacking, 2000)), Random(number), timezone.now()
-            )
+            numbers = range(number, number := number + min(lacking, 2000))
+            random, now = Random(number), timezone.now()
+            tools.add(machines.add(numbers, random, now), random, now)
     with connection.cursor() as cursor:
         cursor.execute(EVENTS, [last or 0])
         for statement in (TALLIES, "VACUUM ANALYZE", "CHECKPOINT"):
             cursor.execute(statement)
-    return {"events": Event.objects.count(), "census": seconds(coverage.take_census)}
+    return {
+        "events": Event.objects.count(),
+        "tools": DeviceTool.objects.count(),
+        "census": seconds(coverage.take_census),
+    }
 
 
 def queries(*pages):

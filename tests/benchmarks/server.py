@@ -20,7 +20,7 @@ from tests.support.stores import Postgres
 ONLINE, DEVICES = 5_000, 100_000
 PAGES = (
     *("/", "/devices/", "/devices/?state=proven"),
-    *("/findings/", "/findings/events/", "/sets/starter/"),
+    *("/findings/", "/findings/events/", "/sets/starter/", "/tools/"),
 )
 
 
@@ -35,7 +35,7 @@ def in_database(stack, function, *arguments):
 def pages(stack, devices):
     grown = in_database(stack, "grow", devices)
     say(
-        f"{devices:,} devices, {grown['events']:,} events",
+        f"{devices:,} devices, {grown['events']:,} events, {grown['tools']:,} tools",
         f"a census takes {grown['census']:.1f} s",
     )
     times = [
