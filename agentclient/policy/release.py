@@ -175,3 +175,7 @@ class Policy(TypedDict):
     settings: Settings  # with `telemetry` resolved for this device
     exemptions: list[Exemption]  # those for this device, its groups, or a repository
     narrowed_exemptions: NotRequired[list[NarrowedExemption]]  # likewise
+
+
+def collects_tools(policy: Policy | None) -> bool:
+    return policy is not None and policy["settings"].get("collect_tools", False)

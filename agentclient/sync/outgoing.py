@@ -10,6 +10,7 @@ import msgspec
 from agentclient.engine import store
 from agentclient.ledger import chain, history, intake, requests
 from agentclient.machine import Machine
+from agentclient.policy.release import collects_tools
 from agentclient.sync import state, tool_list
 
 
@@ -23,8 +24,7 @@ class Shared(NamedTuple):
 def shared(machine: Machine) -> Shared:
     if (policy := store.source(machine)) is None:
         return Shared()
-    settings = policy["settings"]
-    return Shared(settings["telemetry"] == "commands", settings.get("collect_tools", False))
+    return Shared(policy["settings"]["telemetry"] == "commands", collects_tools(policy))
 
 
 def messages(machine: Machine, last: int | None = None) -> Iterator[dict[str, Any]]:

@@ -14,7 +14,7 @@ from agentclient.ledger import segments
 from agentclient.machine import Machine
 from agentclient.policy import agent_setup, presence, selection
 from agentclient.policy.messages import AgentReport, Problem
-from agentclient.policy.release import McpServer, Policy, Release
+from agentclient.policy.release import McpServer, Policy, Release, collects_tools
 from agentclient.sync import disk, permissions, spool_folder, state
 
 Health = Literal["ok", "pending", "paused", "failing"]
@@ -91,7 +91,7 @@ def describe(machine: Machine, device_state: state.State) -> Status:
         sets=[_set(machine, policy, each, wired) for each in policy["sets"]] if policy else [],
         agent_setup=_agent_setup(policy, device_state),
         telemetry=policy["settings"]["telemetry"] if policy else "findings",
-        collect_tools=bool(policy and policy["settings"].get("collect_tools")),
+        collect_tools=collects_tools(policy),
         exemptions=_exemptions(policy) if policy else [],
         requests=_requests(machine, device_state),
         pause={"until": iso(paused.until), "reason": paused.reason} if paused else None,

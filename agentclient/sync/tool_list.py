@@ -15,19 +15,14 @@ from agentclient.install.tools import rows, scan
 from agentclient.install.users import deadlines
 from agentclient.machine import Machine
 from agentclient.policy.messages import ToolList
-from agentclient.policy.release import Policy
-
-
-def is_collected(machine: Machine) -> bool:
-    policy = store.source(machine)
-    return policy is not None and policy["settings"].get("collect_tools", False)
+from agentclient.policy.release import Policy, collects_tools
 
 
 def update(machine: Machine, policy: Policy, outcome: InstallOutcome) -> None:
     """Join the machine's own tools with those that the helpers found. Never raises."""
     folder = machine.state("private", "tools")
     with suppress(OSError):  # The disk's trouble is reported by itself, and the last list stays.
-        if not policy["settings"].get("collect_tools"):
+        if not collects_tools(policy):
             files.remove(_path(machine))
             scan.forget(folder)
             return
@@ -48,7 +43,7 @@ def update(machine: Machine, policy: Policy, outcome: InstallOutcome) -> None:
 def load(machine: Machine) -> ToolList | None:
     """The list, if there is one and the policy in force collects it."""
     with suppress(OSError):
-        if os.path.exists(_path(machine)) and is_collected(machine):
+        if os.path.exists(_path(machine)) and collects_tools(store.source(machine)):
             return state_files.load(_path(machine), ToolList)
     return None
 
@@ -60,7 +55,7 @@ def digest(machine: Machine) -> str:
 
 def servers(machine: Machine) -> dict[str, set[str]] | None:
     """The names of each agent's MCP servers. None while the setting is off."""
-    if not is_collected(machine):
+    if not collects_tools(store.source(machine)):
         return None
     names: dict[str, set[str]] = {}
     for tool in (load(machine) or ToolList()).tools:

@@ -30,7 +30,7 @@ from agentclient.install.users.reporting import HelperRun
 from agentclient.machine import Machine
 from agentclient.policy import presence
 from agentclient.policy.messages import Tamper
-from agentclient.policy.release import Policy
+from agentclient.policy.release import Policy, collects_tools
 
 MAX_WORKSPACES = 200  # for each account; the one unused for longest is given up
 _HELPERS_AT_ONCE = 8
@@ -75,7 +75,7 @@ def update(
             workspaces=sorted(person.workspaces),
             extra_events=policy["settings"]["extra_events"],
             setup=setup.digest,
-            collect_tools=policy["settings"].get("collect_tools", False),
+            collect_tools=collects_tools(policy),
         )
         for person in state.people.values()
         if person.account in humans or person.workspaces
