@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         Exemption,
         Hook,
         Layer,
+        Matcher,
         McpServer,
         NarrowedExemption,
         Rule,
@@ -67,6 +68,7 @@ class Compiled:
         self._narrowed: dict[int, list[NarrowedExemption]] = {}
         self._topics: dict[str, list[tuple[str, int]]] = {}
         self._scanners: dict[str, Scanner] = {}
+        self.known_paths: dict[object, list[tuple[int, list[Matcher]]]] = {}  # see `kinds.file`
 
     def rule(self, number: int) -> tuple[Origin, Rule]:
         if number not in self._rules:

@@ -167,6 +167,13 @@ class DiskPlace(Place):
             self._repositories[top] = git.read_repository(top, self)
         return self._repositories.get(top)
 
+    def repositories_seen(self) -> list[Repository]:
+        return [*self._repositories.values()]
+
+    def links_seen(self) -> dict[str, str]:
+        """Where each path that has been followed leads, if that is elsewhere."""
+        return {path: real for path, real in self._real.items() if path != real}
+
     def doubts(self) -> list[str]:
         return [it.doubt for it in self._repositories.values() if it.doubt]
 

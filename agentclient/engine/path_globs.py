@@ -19,6 +19,8 @@ _SYSTEM_FOLDERS = frozenset({
 })  # fmt: skip
 _MAX_EXPANSIONS = 2_000
 _MAX_LISTINGS = 50
+_NOT_LITERAL = str.maketrans("*?\\~", "////")
+_literals: dict[tuple[str, str], str] = {}  # by OS and by each pattern of a policy
 
 
 def fold(text: str, os: str) -> str:
@@ -37,6 +39,14 @@ def split(path: str, os: str) -> list[str]:
     return parts
 
 
+def _literal(pattern: str, os: str) -> str:
+    """A text, in lower case, that each path under the pattern holds."""
+    if (os, pattern) not in _literals:
+        plain = fold(pattern, os).lower().removeprefix("/private").partition("[")[0]
+        _literals[os, pattern] = max(plain.translate(_NOT_LITERAL).split("/"), key=len).strip(".")
+    return _literals[os, pattern]
+
+
 class Anchors:
     """The folders that `~/x` and `src/x` start from, under each of their names."""
 
@@ -44,6 +54,7 @@ class Anchors:
         self.os = place.os
         self.homes = _spellings([place.home] if place.home else [], place)
         self.roots = _spellings(place.roots, place)
+        self.key = repr((self.homes, self.roots))  # the same for anchors that match alike
 
 
 class MatchablePath:
@@ -51,6 +62,7 @@ class MatchablePath:
 
     def __init__(self, path: str, anchors: Anchors, *, recursive: bool = False) -> None:
         self.parts = parts = split(path, anchors.os)
+        self.text = "/".join(parts).lower()
         self.recursive = recursive
         self._anchors = anchors
         self._root_depth = max((len(r) for r in anchors.roots if parts[: len(r)] == r), default=0)
@@ -60,7 +72,10 @@ class MatchablePath:
 
     def matches(self, patterns: Iterable[str], *, excusing: bool = False) -> bool:
         """Whether the patterns select the path. The last that applies decides; `!` says no."""
-        return self._last(patterns, lambda pattern: self._is_under(pattern, excusing))
+        os, text = self._anchors.os, self.text
+        return self._last(
+            patterns, lambda it: _literal(it, os) in text and self._is_under(it, excusing)
+        )
 
     def holds(self, patterns: Iterable[str]) -> bool:
         """Whether this folder is on the way to something that a pattern names by its full path."""

@@ -49,6 +49,10 @@ def _may_run_script(command: Command, word: str) -> bool:
     return is_path or command.code is not None or command.program in _RUN_SCRIPTS
 
 
+class Unknowable(Exception):
+    """Raised by the place of a past action, for what the action's record does not tell."""
+
+
 class Repository:
     """What the engine knows of a git repository: its top folder, remotes and branch."""
 
@@ -76,6 +80,9 @@ class Place:
     absolute, with forward slashes on every OS.
     """
 
+    # Where the place raises `Unknowable`: whether the doubt counts for a rule, or against it.
+    doubt_matches = False
+
     def __init__(
         self,
         os: OS,
@@ -96,6 +103,9 @@ class Place:
         self.unfollowed: dict[str, str] = {}  # why each script that passed a limit was not followed
         self.script_limit = ""  # the limit that kept a changed script from being judged whole
         self.search_ends = 0.0  # when a search through folders must stop, once one has begun
+        # Of the lines that were analysed: where their commands run, and if a script was followed.
+        self.command_folders: dict[str, None] = {}
+        self.followed_script = False
 
     def resolve(self, path: str) -> str:
         return paths.resolve(path, self.cwd, self.os, self.home)
@@ -135,6 +145,8 @@ class Place:
             search.add_unfinished(analysis)
         if search:
             search.drop_trusted(analysis)
+            self.followed_script |= bool(analysis.scripts)
+        self.command_folders.update((command.cwd, None) for command in analysis.commands)
         return analysis
 
     def script_search(self) -> ScriptSearch | None:
@@ -205,4 +217,8 @@ class Place:
         return False
 
     def names_in(self, folder: str) -> list[str]:
+        return []
+
+    def possible_files(self, glob: str) -> list[str]:
+        """What a command's glob is taken to stand for, where listing a folder is `Unknowable`."""
         return []

@@ -7,7 +7,7 @@ Doubt never switches a rule off: `repos` selects a repository that could be one 
 from __future__ import annotations
 
 from agentclient.engine import globs
-from agentclient.engine.place import Repository
+from agentclient.engine.place import Repository, Unknowable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +34,10 @@ def applies(origin: Origin, place: Place, path: str = "") -> bool:
     """Whether the set is for a repository that the action, or this path of it, could be in."""
     if not (origin["repos"] or origin["except_repos"]):
         return True
-    return any(_is_selected(origin, repository) for repository in _repositories(place, path))
+    try:
+        return any(_is_selected(origin, repository) for repository in _repositories(place, path))
+    except Unknowable:
+        return place.doubt_matches
 
 
 def exemption(

@@ -31,7 +31,7 @@ _CURRENT, _COMPILED, _PREVIOUS = "current.json", "compiled.bin", "previous.json"
 _MAX_BYTES = 512 * 1024 * 1024
 _SOURCE_FORMAT = "1"
 # Raise it with any change to what `compile_policy` makes: two builds can share a version.
-_LAYOUT = 3
+_LAYOUT = 4
 _COMPILED_FORMAT = f"{__version__} {_LAYOUT} {sys.implementation.cache_tag}"
 
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import sys
 
+from agentclient.engine.place import Unknowable
 from agentclient.shell import DOWNLOADED
 
 TYPE_CHECKING = False
@@ -60,7 +61,15 @@ OF_VARIABLES = {
 OF_CODE = {"code_shows_environment": "env", "runs_download": DOWNLOADED}
 
 
-def holds(name: str, argument: Any, subject: object, place: Place) -> bool:
-    module = f"{__name__}.{MODULES[name]}"
-    __import__(module)  # Most commands need none of them, and each import costs the gate time.
-    return bool(getattr(sys.modules[module], name)(argument, subject, place))
+def hold(when: dict[str, Any], subject: object, place: Place, *, excusing: bool = False) -> bool:
+    """Whether all of a matcher's conditions hold. `excusing` is for a matcher under `unless`."""
+    for name, argument in when.items():
+        module = f"{__name__}.{MODULES[name]}"
+        __import__(module)  # Most commands need none of them, and each import costs the gate time.
+        try:
+            holds = getattr(sys.modules[module], name)(argument, subject, place)
+        except Unknowable:
+            holds = place.doubt_matches != excusing
+        if not holds:
+            return False
+    return True

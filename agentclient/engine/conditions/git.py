@@ -26,7 +26,7 @@ def checks_out_paths(wanted: bool, command: Command, place: Place) -> bool:
         return wanted
     # A folder is often named like a branch, and git then takes the branch.
     path = paths.resolve(word, git_directory(command), place.os)
-    return (place.exists(path) and not place.is_dir(path) and "." in word) == wanted
+    return ("." in word and place.exists(path) and not place.is_dir(path)) == wanted
 
 
 def in_scratch_repository(scratch: list[str], command: Command, place: Place) -> bool:

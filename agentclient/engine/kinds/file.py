@@ -6,6 +6,7 @@ from agentclient.engine import globs, path_globs
 from agentclient.engine.action import File
 from agentclient.engine.kinds.base import RuleKind
 from agentclient.engine.path_globs import Anchors, MatchablePath
+from agentclient.engine.place import Unknowable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
     from agentclient.policy.release import Matcher, Rule
     from agentclient.shell.commands import Command
 
+    Fitting = list[tuple[int, list[Matcher]]]
+
 _MAX_ALTERNATIVES = 64
+_MAX_KNOWN, _MAX_KNOWN_LENGTH = 4_000, 1_000
 
 
 class FileAccess:
@@ -82,15 +86,31 @@ class FileRules(RuleKind):
         """
         for name in _names(path, self.place):
             for spelling in dict.fromkeys((name, _target(name, access, self.place))):
-                subject = MatchablePath(spelling, self._anchors, recursive=recursive)
-                for number in self._rules_for_spelling(access, subject, spelling, by):
-                    yield number, spelling
+                for number, excuses in self._by_path(access, spelling, recursive):
+                    rule = self.policy.rule(number)[1]
+                    use = FileAccess(access, spelling, by, self._protection(rule)) if by else None
+                    if self._holds(rule["match"], use) and not any(
+                        self._holds(it, use, excusing=True) for it in excuses
+                    ):
+                        yield number, spelling
 
-    def _rules_for_spelling(
-        self, access: str, path: MatchablePath, spelling: str, by: Command | File | None
-    ) -> Iterator[int]:
+    def _by_path(self, access: str, spelling: str, recursive: bool) -> Fitting:
+        """As `_fitting`, from memory if it can: agents use the same paths again and again."""
+        key, known = (access, spelling, recursive, self._anchors.key), self.policy.known_paths
+        found = known.get(key)
+        if found is None:
+            path = MatchablePath(spelling, self._anchors, recursive=recursive)
+            found = [*self._fitting(access, path)]
+            if len(known) >= _MAX_KNOWN:
+                known.clear()
+            if len(spelling) + len(self._anchors.key) <= _MAX_KNOWN_LENGTH:
+                known[key] = found
+        return found
+
+    def _fitting(self, access: str, path: MatchablePath) -> Iterator[tuple[int, list[Matcher]]]:
+        """Each rule that fits but for its conditions, with the exceptions that do likewise."""
         policy, anchors = self.policy, self._anchors
-        candidates = policy.candidates("file", "/".join(path.parts))
+        candidates = policy.candidates("file", path.text)
         # Searching the workspace is everyday work, whatever it holds.
         whole_tree = path.recursive and (
             access == "delete" or (access == "read" and not path.holds_any(anchors.roots))
@@ -113,21 +133,17 @@ class FileRules(RuleKind):
             rule = policy.rule(number)[1]
             if not fits(rule["match"]):
                 continue
-            # Conditions cost the most, so they come last.
             excuses = [matcher for matcher in rule["unless"] if fits(matcher, excusing=True)]
-            if not all(matcher.get("when") for matcher in excuses):
-                continue
-            use = FileAccess(access, spelling, by, self._protection(rule)) if by else None
-            if self._holds(rule["match"], use) and not any(self._holds(it, use) for it in excuses):
-                yield number
+            if all(matcher.get("when") for matcher in excuses):
+                yield number, excuses
 
-    def _holds(self, matcher: Matcher, use: FileAccess | None) -> bool:
+    def _holds(self, matcher: Matcher, use: FileAccess | None, *, excusing: bool = False) -> bool:
         if not (when := matcher.get("when")):
             return True
         from agentclient.engine import conditions
 
         self._was_conditional = True
-        return bool(use) and all(conditions.holds(it, when[it], use, self.place) for it in when)
+        return bool(use) and conditions.hold(when, use, self.place, excusing=excusing)
 
     def _protection(self, rule: Rule) -> Callable[[str], bool]:
         def is_protected(path: str) -> bool:
@@ -167,7 +183,11 @@ def _names(path: str, place: Place) -> list[str]:
         return [path]
     # `.env*` asks for `.env` whether or not it can be seen from here.
     bare = [path.rstrip("*")] if path.rstrip("*")[-1:] not in ("", "/") else []
-    return [*dict.fromkeys((path, *bare, *path_globs.expand(path, place)))]
+    try:
+        found = path_globs.expand(path, place)
+    except Unknowable:
+        found = place.possible_files(path)
+    return [*dict.fromkeys((path, *bare, *found))]
 
 
 def _target(path: str, access: str, place: Place) -> str:

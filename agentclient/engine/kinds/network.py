@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from agentclient.engine import globs
 from agentclient.engine.kinds.base import RuleKind
+from agentclient.engine.place import Unknowable
 from agentclient.shell.hosts import host_of
 
 TYPE_CHECKING = False
@@ -33,9 +34,17 @@ class NetworkRules(RuleKind):
         for goal in effects.destinations(command):
             if goal.remote is None:
                 yield from self._rules_for(goal.via, goal.host, folder)
-            else:
+                continue
+            try:
                 for host in _push_hosts(goal.remote, goal.directory, self.place):
                     yield from self._rules_for(goal.via, host, goal.directory)
+            except Unknowable:
+                yield from self._rules_for_any_host(goal.via, goal.directory)
+
+    def _rules_for_any_host(self, via: str, folder: str) -> Iterator[Found]:
+        for _, number in self.policy.index_keys("network") if self.place.doubt_matches else ():
+            if via in (self.policy.rule(number)[1]["match"].get("via") or [via]):
+                yield number, "", folder
 
     def _rules_for(self, via: str, host: str, folder: str = "") -> Iterator[Found]:
         """The rules that reaching this host matches. An unknown one is empty, and in no `hosts`."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _PUNCTUATION = str.maketrans(dict.fromkeys("|&;<>(){}[]$`'\"=,!/\\\0", " "))
 _DELETING = "shell/deleting"
 _EXPANDING = "shell/expanding"
+_GLOBBED = "shell/globbed"  # keyed by the literal text of a glob for the program
 _CODE = "shell/code"
 _QUOTES = str.maketrans("", "", "'\"\\`")
 
@@ -39,18 +40,25 @@ class ShellRules(RuleKind):
             yield "shell", program.lower()
             topic = "shell:" if globs.is_glob(program) else f"shell:{program.lower()}"
             yield from ((own_topic or topic, key) for key in keys)
+            if globs.is_glob(program) and not own_topic:
+                yield _GLOBBED, globs.longest_literal(program)
 
     def in_command(self, command: Command, folder: str) -> Iterator[Found]:
         words = " ".join(command.args)
         candidates = self.policy.candidates(f"shell:{command.program.lower()}", words)
-        candidates |= self.policy.candidates("shell:", words)
+        if by_glob := self.policy.candidates(_GLOBBED, command.program):
+            candidates |= by_glob & self.policy.candidates("shell:", words)
         if self.policy.has(_DELETING) and _deletes(command):
             candidates |= self.policy.candidates(_DELETING, words)
         if command.variables:
             candidates |= self.policy.candidates(_EXPANDING, " ".join(command.variables))
         if command.code:
             candidates |= self.policy.candidates(_CODE, command.code)
-        for number in self.matching(candidates, lambda it: _fits(it, command, self.place)):
+        for number in self.matching(
+            candidates,
+            lambda it: _fits(it, command, self.place),
+            lambda it: _fits(it, command, self.place, excusing=True),
+        ):
             yield number, " ".join((command.program, *command.args)), folder
 
     def in_unparsed(self, text: str) -> Iterator[tuple[int, str]]:
@@ -109,7 +117,7 @@ def _holds_in_unparsed(rule: Rule) -> bool:
     return all(name in conditions.OF_FORMAT_1 for name in rule["match"].get("when", ()))
 
 
-def _fits(matcher: Matcher, command: Command, place: Place) -> bool:
+def _fits(matcher: Matcher, command: Command, place: Place, *, excusing: bool = False) -> bool:
     if matcher.get("program") and not _is_program(matcher["program"], command, place):
         return False
     if matcher.get("args") and matched_words(matcher["args"], command) is None:
@@ -125,7 +133,7 @@ def _fits(matcher: Matcher, command: Command, place: Place) -> bool:
         return True
     from agentclient.engine import conditions
 
-    return all(conditions.holds(name, when[name], command, place) for name in when)
+    return conditions.hold(when, command, place, excusing=excusing)
 
 
 def _is_program(names: list[str], command: Command, place: Place) -> bool:

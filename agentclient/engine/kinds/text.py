@@ -58,8 +58,7 @@ class TextRules(RuleKind):
 
         for number in self.policy.candidates(TEXT_OF_LINE, line):
             rule = self.policy.rule(number)[1]
-            when = rule["match"]["when"]
-            is_concerned = all(conditions.holds(it, when[it], line, self.place) for it in when)
+            is_concerned = conditions.hold(rule["match"]["when"], line, self.place)
             if is_concerned and occurrences.any_left(rule["match"], rule["unless"], line):
                 yield number, line, folder
 

@@ -6,6 +6,7 @@ from agentclient.engine.kinds.package import NPM_EXEC, NPM_INIT, NPM_INSTALL
 from agentclient.engine.packages import names
 from agentclient.engine.packages.arguments import Arguments
 from agentclient.engine.packages.package import Package
+from agentclient.engine.place import Unknowable
 from agentclient.shell import UNKNOWN
 
 TYPE_CHECKING = False
@@ -115,9 +116,12 @@ def _run(
 def _is_in_project(name: str, command: Command, place: Place) -> bool:
     folder = command.cwd if command.site == "local" else ""
     for _ in range(min(folder.count("/"), _MAX_FOLDERS)):
-        modules = f"{folder}/node_modules"
-        if place.exists(f"{modules}/.bin/{name}") or place.exists(f"{modules}/{name}/package.json"):
-            return True
+        signs = (f"{folder}/node_modules/{it}" for it in (f".bin/{name}", f"{name}/package.json"))
+        try:
+            if any(map(place.exists, signs)):
+                return True
+        except Unknowable:
+            return not place.doubt_matches
         folder = folder.rpartition("/")[0]
     return False
 

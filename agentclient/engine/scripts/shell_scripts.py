@@ -48,6 +48,12 @@ def launches(
     return found
 
 
+def may_start_one(command: Command, word: str) -> bool:
+    """Whether the command names a file that `launches` would follow, were it changed."""
+    named = _named(command, word)
+    return any(dialect or _dialect_of(spelt, "") for spelt, _, dialect in named)
+
+
 def _launch(command: Command, path: str, text: str, args: list[str], dialect: str) -> Launch:
     if dialect == "cmd":
         from agentclient.engine.scripts import batch
