@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from agentclient.agents import counterparts, registry
 from agentclient.engine import conditions, kinds, narrowed
+from agentclient.policy import questions
 from agentclient.policy.messages import COUNTS_EXEMPTIONS, LISTS_TOOLS
 from agentclient.policy.release import AgentSettings, Release
 
@@ -17,6 +18,7 @@ FEATURES = frozenset(
         COUNTS_EXEMPTIONS,
         LISTS_TOOLS,
         narrowed.FEATURE,
+        questions.FEATURE,
         "context",
         "context:always",
         "hook:run",

@@ -20,6 +20,10 @@ _TELEMETRY = {
     "commands": "findings with their redacted command or path, and daily counts",
 }
 _TOOLS = "which agents, MCP servers, skills and plugins are here, and which servers are called"
+_QUESTIONS = {
+    "backtests": "back-tests, with counts of past actions that the server only adds up",
+    "hunts": "back-tests and hunts, with counts of past actions; a hunt names this device",
+}
 
 
 def printable(text: str) -> str:
@@ -51,6 +55,7 @@ def _lines(now: Status, rules: bool) -> Iterator[str]:
         "Last sync": now.last_sync or "never",
         "Sends": now.device and _TELEMETRY[now.telemetry],
         "Also sends": now.collect_tools and _TOOLS,
+        "Answers": _QUESTIONS.get(now.questions),
     }
     yield from (f"{name:<10} {value}" for name, value in facts.items() if value)
     sets = [line for each in now.sets for line in _set(each, rules)]

@@ -15,7 +15,7 @@ from agentclient.engine import context, pause, store
 from agentclient.engine.disk import DiskPlace
 from agentclient.engine.homes import home_of
 from agentclient.judging import judge, read_call
-from agentclient.ledger import calls
+from agentclient.ledger import calls, replay_facts
 from agentclient.machine import WAITING_REQUEST
 
 TYPE_CHECKING = False
@@ -99,6 +99,8 @@ class Gate:
         elif policy is not None:
             self._supervise(policy, judgement, reply)
             record = calls.record_of(judgement, reply.place)
+            if judgement.identity and reply.place and not judgement.call.fault:
+                record["replay"] = replay_facts.of(judgement.call, reply.place)
             record["ms"] = round((time.monotonic() - request.started) * 1000, 1)
             reply.records.insert(0, record)
         return _finish(reply, agent, judgement.output(), judgement.answer.is_silent, policy)

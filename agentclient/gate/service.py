@@ -1,6 +1,6 @@
 """The background service: it syncs, repairs hook files and keeps the warm workers.
 
-Syncing has a thread of its own, so that no network can delay a repair.
+Syncing has a thread of its own, so that no network can delay a repair. So has answering questions.
 """
 
 import logging
@@ -15,7 +15,7 @@ from agentclient import files
 from agentclient.engine import pause
 from agentclient.errors import ClientError
 from agentclient.machine import Machine
-from agentclient.sync import enforcement, pausing, state, state_folder
+from agentclient.sync import answering, enforcement, pausing, state, state_folder
 from agentclient.sync.rounds import Round
 from agentclient.sync.schedule import Schedule
 
@@ -28,6 +28,7 @@ class Service:
         self.stopping = threading.Event()
         self._machine = machine
         self._schedule = Schedule(random.Random(), time.time())
+        self._has_synced = threading.Event()
         self._logged: dict[str, list[str]] = {}
 
     def run(self) -> None:
@@ -43,7 +44,12 @@ class Service:
         log.info("Started.")
         # A daemon thread may be cut short at exit, which every step of a round survives.
         syncing, serving = threading.Thread(), self._serve_hooks()
+        replaying = threading.Thread()
         while self._installed():
+            if self._has_synced.is_set() and not replaying.is_alive():
+                self._has_synced.clear()
+                replaying = threading.Thread(target=self._guarded, args=[self._answer], daemon=True)
+                replaying.start()
             if self._schedule.due(time.time()) and not syncing.is_alive():
                 syncing = threading.Thread(target=self._guarded, args=[self._round], daemon=True)
                 syncing.start()
@@ -83,9 +89,14 @@ class Service:
             self._schedule.plan(time.time(), *pace)
         if this is None:
             return []
+        if not this.backs_off:
+            self._has_synced.set()
         sets = ", ".join(f"{held.name} {held.number}" for held in this.state.releases)
         problems = [problem.detail for problem in this.state.all_problems()]
         return [f"In force: {sets or 'no policy set'}.", *problems]
+
+    def _answer(self) -> list[str]:
+        return answering.answer_open(self._machine)
 
     def _repair(self) -> list[str]:
         return [

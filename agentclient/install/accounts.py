@@ -97,6 +97,15 @@ def account_for_workspace(
     return _of_entry(int(owner)) if owner.isdecimal() and int(owner) else None
 
 
+def of_owner(known: list[Account], owner: str) -> Account:
+    """The account that has this uid or SID. Its home is empty unless it is a known one."""
+    listed = next((it for it in known if it.id == owner), None)
+    if listed or not owner.isdecimal():
+        return listed or Account(owner, owner, "")
+    entry = _of_entry(int(owner))
+    return Account(owner, owner, "", int(owner), entry.gid if entry else int(owner))
+
+
 def _of_folder(folder: str) -> Account:
     name, found = os.path.basename(folder), os.stat(folder)
     return Account(name, name, folder, found.st_uid, found.st_gid)

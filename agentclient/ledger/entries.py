@@ -45,6 +45,7 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     omitted_matches: Omitted = 0
     exemptions: Annotated[dict[Name, Name], msgspec.Meta(max_length=MAX_LISTED)] = {}
     omitted_exemptions: Omitted = 0
+    replay: msgspec.Raw = msgspec.Raw()  # Only its own user's replay reads it.
     hook: Name = ""
     release: Name = ""
     outcome: Name = ""

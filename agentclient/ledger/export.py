@@ -10,11 +10,12 @@ from agentclient import otlp as encoding
 from agentclient.ledger.entries import Entry
 from agentclient.ledger.redaction import redact
 
-_INTERNAL = ("action", "call_id", "workspaces")
+_INTERNAL = ("action", "call_id", "workspaces", "replay")
+_NONE: Any = None
 
 
 def as_dict(entry: Entry) -> dict[str, Any]:
-    fields: dict[str, Any] = msgspec.to_builtins(entry)
+    fields: dict[str, Any] = msgspec.to_builtins(msgspec.structs.replace(entry, replay=_NONE))
     for name in ("subject", "detail"):
         if name in fields:
             fields[name] = redact(fields[name])

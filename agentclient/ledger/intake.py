@@ -18,7 +18,6 @@ from agentclient.ledger.segments import SpoolFile
 from agentclient.machine import Machine
 from agentclient.policy.messages import Event, Finding, Gap, Problem
 
-SPOOLS_QUOTA = 60 * 1024 * 1024
 COUNTS_EVERY = 3_600
 MAX_TURNS = 8  # whole ones, in one round
 UNKNOWN_USER = "(your pseudonym)"  # Its key is root's.
@@ -88,7 +87,8 @@ def preview(
     listing = segments.listing(machine)
     readable = {segment.owner_id for segment in segments.find(machine)} | {spool.user_label()}
     listing = {owner_id: listing[owner_id] for owner_id in listing.keys() & readable}
-    _read_each_user(progress, listing, events.append, "", with_subjects, servers is not None)
+    kept = retention.limits(machine)
+    _read_each_user(progress, listing, kept, events.append, "", with_subjects, servers is not None)
     _emit_totals(progress, events.append, counts=True, gaps=True)
     for user in progress.users.values():
         _emit_mcp_calls(user, events.append, servers, flush=True)
@@ -113,14 +113,14 @@ def _read_spools(
     flush: bool,
     people: Collection[str],
 ) -> IntakeResult:
-    listing = segments.listing(machine)
+    listing, kept = segments.listing(machine), retention.limits(machine)
     with chain.writing(machine) as ledger:
         progress = _resume(machine, ledger)
         if is_all_sent := ledger.acknowledged >= min(progress.head, ledger.head):
             for user in progress.users.values():
                 user.unsent = 0
         turns = _read_each_user(
-            progress, listing, ledger.append, key, with_subjects, with_tools, people
+            progress, listing, kept, ledger.append, key, with_subjects, with_tools, people
         )
         readers = {owner_id: reader for owner_id, (reader, _) in turns.items()}
         asked = [request for reader in readers.values() for request in reader.requests]
@@ -144,6 +144,7 @@ def _read_spools(
 def _read_each_user(
     progress: Progress,
     listing: dict[str, list[SpoolFile]],
+    kept: retention.Limits,
     emit: Callable[[Event], None],
     key: str,
     with_subjects: bool,
@@ -174,7 +175,8 @@ def _read_each_user(
             with_tools=with_tools,
             ledger_share=int(chain.QUOTA / 2 / max(shares, _FEWEST_SHARES) * part),
         )
-        turns[owner_id] = reader, reader.read(listing[owner_id], int(SPOOLS_QUOTA / shares * part))
+        share = kept._replace(history=int(kept.history / shares * part))
+        turns[owner_id] = reader, reader.read(listing[owner_id], share)
         effort += min(reader.effort, 1)
     if not (progress.next_user or any(reader.is_behind for reader, _ in turns.values())):
         progress.forget_shared()

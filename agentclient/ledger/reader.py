@@ -63,10 +63,10 @@ class SpoolReader:
             self._records / MAX_RECORDS, self._bytes / MAX_BYTES, self._files / MAX_SURPLUS_FILES
         )
 
-    def read(self, listed: list[SpoolFile], history_share: int) -> retention.Cleanup:
+    def read(self, listed: list[SpoolFile], kept: retention.Limits) -> retention.Cleanup:
         """Read what is new in the user's files. Carry out the plan once the progress is saved."""
-        surplus = listed[: -segments.MAX_FILES][:MAX_SURPLUS_FILES]
-        examined = surplus + listed[-segments.MAX_FILES :]
+        surplus = listed[: -kept.files][:MAX_SURPLUS_FILES]
+        examined = surplus + listed[-kept.files :]
         self._files, self.is_behind = len(examined), len(examined) < len(listed)
         self._user.name = segments.account_name(self._owner_id) or self._user.name
         name = self._user.name or self._owner_id
@@ -78,7 +78,7 @@ class SpoolReader:
             self._read(segment, self._progress.position(self._user, segment.id))
         self._findings.close()
         self._user.forget_actions(self._latest if self.is_behind else self._now)
-        plan = retention.plan(self._user, examined, found, history_share)
+        plan = retention.plan(self._user, examined, found, kept)
         self._count_unread_as_lost(plan)
         forget_absent(self._user.positions, self._present)
         return plan

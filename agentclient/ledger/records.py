@@ -19,6 +19,38 @@ class MatchRecord(TypedDict):
     release: str  # digest
 
 
+class ReplayRecord(TypedDict, total=False):
+    """What else it takes to judge an action again, by other rules. Empty fields are left out."""
+
+    too_large: bool  # so that all the rest is left out
+    home: str
+    cwd: str  # if the agent said
+    tools: list[str]
+    dialect: str
+    ran_script: bool  # one that the gate followed, since it differed from the last commit
+    # Each file's access, path and glob, and whether it is recursive, is given text, is replaced.
+    files: list[tuple[str, str, str, bool, bool, bool]]
+    urls: list[str]
+    mcp: tuple[str | None, str, str]  # its server's name, address and launch line
+    other_subagents: list[str]
+    model: str
+    email_domain: str
+    repositories: list["RepositoryRecord"]
+    no_repository: list[str]  # the paths that were found to lie in none
+    links: dict[str, str]  # where paths led
+
+
+class RepositoryRecord(TypedDict):
+    top: str
+    branch: str
+    urls: dict[str, list[str]]
+    # These only where they do not follow from `urls`.
+    push_urls: NotRequired[dict[str, list[str]]]
+    push_default: NotRequired[str]
+    written_urls: NotRequired[list[str]]
+    doubt: NotRequired[bool]
+
+
 class CallRecord(TypedDict):
     """One call of the gate by an agent. A self-test writes none."""
 
@@ -48,6 +80,7 @@ class CallRecord(TypedDict):
     omitted_matches: NotRequired[int]  # that the list had no room for
     exemptions: NotRequired[dict[str, str]]  # the rule that each lifted, by its id
     omitted_exemptions: NotRequired[int]
+    replay: NotRequired[ReplayRecord]  # not from a signed hook, or a client before 0.4
 
 
 class HookRecord(TypedDict):

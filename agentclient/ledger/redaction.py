@@ -10,21 +10,27 @@ from typing import Any
 HIDDEN = "[redacted]"
 MAX_LENGTH = 1_000
 
-_QUOTED = r"""(?:"(?:\\.|[^"\\])*"?|'[^']*'?)"""
-_VALUE = rf"""(?:{_QUOTED}|\\.|[^\s"';&|)\\])+"""
-_SECRET_NAME = (
+QUOTED = r"""(?:"(?:\\.|[^"\\])*"?|'[^']*'?)"""
+VALUE = rf"""(?:{QUOTED}|\\.|[^\s"';&|)\\])+"""
+SECRET_NAME = (
     r"[\w.-]*(?:pass(?:w(?:or)?d|phrase)?|pwd|secret|token|key|auth(?:orization)?|credentials?|"
     r"cookie|session|signature|sig|dsn|otp|jwt|bearer)(?:[_.-][\w.-]*|s)?"
 )
 
-# Each pattern's first group stays, and the rest of its match is hidden.
+TOKEN_START = (
+    r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k[-_](?:live_|test_)?|npm_|pypi-|hf_|AIza|"
+    r"ya29\.|hvs\.|SG\.|ph[a-z]_|eyJ)"
+)
+AWS_KEY_START = r"\b(?:AKIA|ASIA)"
+
+# Each pattern's first group stays, and the rest of its match is hidden, but for any `tail`.
 _PATTERNS = (
     # What a command writes is a file's contents.
-    r"(?s)(<<<\s*)" + _VALUE,
+    r"(?s)(<<<\s*)" + VALUE,
     r"""(?s)((?:^|[^<])<<-?\s*["'\\]?[^\s<][^\n]*\n).*""",
     r"""(?s)(@["']\r?\n).*""",
-    rf"((?:^|[\s;&|(\"'])(?:echo|printf|Write-Output)\s+)(?:{_QUOTED}|[^\n;&|>\"'])*[^\s;&|>]",
-    rf"(?i)((?:\s-Value|ConvertTo-SecureString(?:\s+-String)?)\s+){_VALUE}",
+    rf"((?:^|[\s;&|(\"'])(?:echo|printf|Write-Output)\s+)(?:{QUOTED}|[^\n;&|>\"'])*[^\s;&|>]",
+    rf"(?i)((?:\s-Value|ConvertTo-SecureString(?:\s+-String)?)\s+){VALUE}",
     r"(?s)()-----BEGIN [A-Z ]*PRIVATE KEY.*",
     # Addresses: the user and password, and every query value.
     r"""(://)[^\s/"']*[^\s/"'@](?P<tail>@)""",
@@ -32,41 +38,40 @@ _PATTERNS = (
     r"""([?&][\w.%-]+=)[^\s&"']+""",
     r"""(hooks\.slack\.com/\w+/|/webhooks?/)[^\s"']+""",
     # Headers, and named values in the shell, JSON and SQL.
-    rf"""(?i)(["']{_SECRET_NAME}:\s*)[^"'\n]+""",
+    rf"""(?i)(["']{SECRET_NAME}:\s*)[^"'\n]+""",
     r"(?i)(\b(?:bearer|basic)\s+)[\w.~+/=-]{6,}",
-    rf"""(?i)(\b{_SECRET_NAME}\\?["']?(?:\s*=\s*|:\s*)){_VALUE}""",
-    rf"(?i)(\s--?{_SECRET_NAME}\s+)(?:{_QUOTED}|[^\s-]\S*)",
-    rf"(?i)(\b(?:set|setx|setenv|add)\s+\S*{_SECRET_NAME}\s+){_VALUE}",
-    rf"(?i)(\b(?:identified\s+by|password)\s+){_QUOTED}",
-    rf"((?:^|[\s;&|(])[A-Z][A-Z0-9_]*=){_VALUE}",
+    rf"""(?i)(\b{SECRET_NAME}\\?["']?(?:\s*=\s*|:\s*)){VALUE}""",
+    rf"(?i)(\s--?{SECRET_NAME}\s+)(?:{QUOTED}|[^\s-]\S*)",
+    rf"(?i)(\b(?:set|setx|setenv|add)\s+\S*{SECRET_NAME}\s+){VALUE}",
+    rf"(?i)(\b(?:identified\s+by|password)\s+){QUOTED}",
+    rf"((?:^|[\s;&|(])[A-Z][A-Z0-9_]*=){VALUE}",
     # Options that carry a password or a body.
-    rf"(\s--(?:proxy-user|user|data[\w-]*|json|body|value|from-literal)[\s=]+){_VALUE}",
+    rf"(\s--(?:proxy-user|user|data[\w-]*|json|body|value|from-literal)[\s=]+){VALUE}",
     # Well-known token formats.
-    r"()\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k[-_](?:live_|test_)?|npm_|pypi-|hf_|AIza|"
-    r"ya29\.|hvs\.|SG\.|ph[a-z]_|eyJ)[\w.-]{12,}",
-    r"()\b(?:AKIA|ASIA)[A-Z0-9]{12,}",
+    rf"(){TOKEN_START}[\w.-]{{12,}}",
+    rf"(){AWS_KEY_START}[A-Z0-9]{{12,}}",
 )
 # Short options that do so only in these programs.
-_SHORT_OPTIONS = {
+SHORT_OPTIONS = {
     r"mysql\w*|mariadb\S*|7z\w?": r"-p",
     r"sshpass|login|mongo\w*": r"-p\s*",
     r"redis-cli": r"-a\s*",
     r"sqlcmd|zip|unzip": r"-P\s*",
     r"curl": r"-[sSLkvfi]*[uUbdF]\s*",
 }
-_LONG_WORD = r"[A-Za-z0-9+/_=-]{20,}"
+LONG_WORD = r"[A-Za-z0-9+/_=-]{20,}"
 _HOME = r"""(?i)(?:/home/|(?:/?[a-z]:)?[/\\]+Users[/\\]+)[^\s/\\"']+"""
 
 
 def redact(text: str) -> str:
     for pattern in _PATTERNS:
         text = _replace(pattern, _hide, text)
-    for program, option in _SHORT_OPTIONS.items():
+    for program, option in SHORT_OPTIONS.items():
         if found := _compiled(rf"\b(?:{program})\b").search(text):
             start = found.end()
-            text = text[:start] + _replace(rf"(\s{option}){_VALUE}", _hide, text[start:])
+            text = text[:start] + _replace(rf"(\s{option}){VALUE}", _hide, text[start:])
     text = _replace(_HOME, lambda _: "~", text)
-    text = _replace(_LONG_WORD, _hide_if_random, text)
+    text = _replace(LONG_WORD, _hide_if_random, text)
     return text.replace("\0", "")[:MAX_LENGTH]
 
 
@@ -75,18 +80,20 @@ def _hide(match: Any) -> str:
 
 
 def _hide_if_random(match: Any) -> str:
-    """Hide a long word if it looks like a key.
+    word: str = match[0]
+    parts = word.translate(str.maketrans("/_-=", "    ")).split()
+    return HIDDEN if any(map(is_random, parts)) else word
+
+
+def is_random(part: str) -> bool:
+    """Whether a part of a long word looks like a key.
 
     Paths and long names are made of words; keys are long runs that mix letters and digits.
     """
-    word: str = match[0]
-    for part in word.translate(str.maketrans("/_-=", "    ")).split():
-        digits = sum(map(str.isdigit, part))
-        capitals = sum(map(str.isupper, part))
-        mixed_case = len(part) / 4 < capitals < len(part) - digits
-        if (len(part) >= 16 and digits >= 3) or (len(part) >= 12 and mixed_case):
-            return HIDDEN
-    return word
+    if len(part) < 12:
+        return False
+    digits, capitals = sum(map(str.isdigit, part)), sum(map(str.isupper, part))
+    return (len(part) >= 16 and digits >= 3) or len(part) / 4 < capitals < len(part) - digits
 
 
 def _replace(pattern: str, replacement: Callable[[Any], str], text: str) -> str:

@@ -16,6 +16,7 @@ from agentclient.ledger.entries import Entry
 from agentclient.machine import Machine
 
 MAX_FILES = 100  # that are kept for one user, whose hooks need about thirty
+MAX_FILES_FOR_QUESTIONS = 250
 _DECODER = msgspec.json.Decoder(Entry)
 
 
@@ -73,13 +74,17 @@ def with_records(listed: list[SpoolFile], owner_id: str, owner: str) -> list[Seg
     return found
 
 
-def find(machine: Machine, *, own: bool = False) -> list[Segment]:
-    """Each user's latest files, up to their quota, that this process may read. Oldest first."""
+def find(machine: Machine, *, owner: str = "", whole: bool = False) -> list[Segment]:
+    """Each user's latest files, up to their quota, that this process may read. Oldest first.
+
+    `owner` is the only uid or SID to look for. `whole` takes in the longer history of questions.
+    """
     found = []
     for owner_id, listed in listing(machine).items():
-        if not own or owner_id == spool.user_label():
-            room = spool.USER_QUOTA
-            latest = with_records(listed[-MAX_FILES:], owner_id, account_name(owner_id) or owner_id)
+        if owner in ("", owner_id):
+            room = spool.QUOTA_FOR_QUESTIONS if whole else spool.USER_QUOTA
+            newest = listed[-(MAX_FILES_FOR_QUESTIONS if whole else MAX_FILES) :]
+            latest = with_records(newest, owner_id, account_name(owner_id) or owner_id)
             for segment in reversed(latest):
                 if room > 0:
                     found.append(segment)

@@ -29,7 +29,10 @@ SUFFIX = ".ndjson"
 TALLY_SUFFIX = ".lost"
 SEGMENT_BYTES = 2 * 1024 * 1024
 USER_QUOTA = 32 * 1024 * 1024
+# While questions are on. An action takes up to three records, and about 1.7 kB.
+QUOTA_FOR_QUESTIONS = 256 * 1024 * 1024
 MAX_SUBJECT = 4_000
+CUT = " [cut]"  # ends a subject that was longer
 MAX_RECORD = 256 * 1024
 MAX_COUNT = 10**9  # The server sets an event with a larger one aside.
 START = b'\n{"id":"'
@@ -46,10 +49,19 @@ def append(machine: Machine, record: Record) -> bool:
         return False
     if size >= SEGMENT_BYTES:
         try:
-            _rotate(machine.spool_dir)
+            _rotate(machine.spool_dir, QUOTA_FOR_QUESTIONS if is_asked(machine) else USER_QUOTA)
         except Exception:  # The service keeps to the quota too.
             return True
     return True
+
+
+def is_asked(machine: Machine) -> bool:
+    """Whether the policy in force allows questions, for which more history is kept."""
+    from agentclient.engine import store
+    from agentclient.policy import questions
+
+    policy = store.load(machine)
+    return bool(policy and questions.allowed_kinds(policy.settings))
 
 
 def prepare(machine: Machine) -> None:
@@ -131,7 +143,7 @@ def _line(record: Record) -> bytes:
     subject = fields.get("subject")
     if isinstance(subject, str) and len(subject) > MAX_SUBJECT:
         # Cut between words: half of a secret is one that redaction no longer recognises.
-        fields["subject"] = subject[:MAX_SUBJECT].rpartition(" ")[0] + " [cut]"
+        fields["subject"] = subject[:MAX_SUBJECT].rpartition(" ")[0] + CUT
     # The first newline ends whatever a full disk left of the record before.
     return f"\n{lightjson.dumps(fields)}\n".encode()
 
@@ -234,13 +246,13 @@ def _open(path: str) -> int:
     return descriptor
 
 
-def _rotate(folder: str) -> None:
+def _rotate(folder: str, quota: int) -> None:
     if is_own(_current(folder)):
         retire(_current(folder))
     used = SEGMENT_BYTES  # Room for the file that starts now.
     for path in reversed(_own_without_links(folder, SUFFIX)):
         used += os.lstat(path).st_size
-        if used > USER_QUOTA:
+        if used > quota:
             data = files.read(path, USER_QUOTA, follow=False) or b""
             if files.remove(path):
                 count = min(sum(count_records(data)), MAX_COUNT)

@@ -6,10 +6,11 @@ body is a `Refusal`; 429 and 503 carry Retry-After.
 
     POST enroll            Enrollment -> Enrolled
     POST check-in          CheckIn -> CheckInAnswer
-    GET  targets/<digest>  the index or one of the device's releases, by SHA-256
+    GET  targets/<digest>  the index, or one of the device's releases or questions, by SHA-256
     POST events            Batch (may be gzipped) -> Receipt
     POST tools             ToolList -> no body; only when a check-in's answer asks for it
     POST requests          ExemptionRequest -> RequestOutcome
+    POST answers           QuestionAnswer -> no body
 """
 
 import hashlib
@@ -34,7 +35,10 @@ LISTS_TOOLS = "list:tools"
 MAX_TOOLS = 1_000  # in one `ToolList`
 MAX_TOOL_TEXT = 200  # characters in a tool's name, identity or version
 MAX_CALLED_SERVERS = 50  # in one `Counts`
+MAX_ACTIONS = 10**8  # in one `QuestionAnswer`
 
+Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=MAX_ACTIONS)]
+Time: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**34)]
 Scope: TypeAlias = Literal["system", "user", "plugin"]
 ToolKind: TypeAlias = Literal["mcp", "skill", "plugin", "agent"]
 
@@ -307,6 +311,32 @@ class ExemptionRequest(Message, kw_only=True):
     user: str  # pseudonym
     command: str = ""  # only if the developer chose to attach it
     type: str = ""  # of the attached action: shell, read, write, delete, fetch, mcp and so on
+
+
+class RuleCount(Message, kw_only=True):
+    """How many recorded actions one rule of a question matches."""
+
+    rule: str
+    actions: Count = 0
+    new: Count = 0  # of those, the ones that the policy of the time let pass
+    unknown: Count = 0  # others, which it may have matched
+    first: Time = 0  # these two only for a hunt
+    last: Time = 0
+
+    def fits(self, total: int) -> bool:
+        """Whether these counts can be so among this many actions."""
+        return self.new <= self.actions and self.actions + self.unknown <= total
+
+
+class QuestionAnswer(Message, kw_only=True):
+    """The counts of all of a device's users together, or else why there are none yet."""
+
+    question: str  # its digest
+    deferred: str = ""  # "rule-limit" or "unreadable". The answer follows when that has passed.
+    actions: Count = 0  # in the question's period
+    days: Count = 0  # of that period, which the history reaches into
+    unread_users: Count = 0  # whose history could not be read, and is left out
+    rules: list[RuleCount] = []  # those with a count above zero
 
 
 class Bundle(Message, kw_only=True):

@@ -10,6 +10,7 @@ OS: TypeAlias = Literal["linux", "macos", "windows"]
 Layer: TypeAlias = Literal["enterprise", "team", "project", "user"]
 Channel: TypeAlias = Literal["stable", "candidate"]
 RuleAction: TypeAlias = Literal["deny", "ask", "rewrite", "record"]
+QuestionKind: TypeAlias = Literal["backtest", "hunt"]
 Severity: TypeAlias = Literal["low", "medium", "high", "critical"]
 
 # A kind's fields under their documented names. Every value is a list ("any of"), and a shell
@@ -123,6 +124,7 @@ class Settings(TypedDict):
     except_agents: NotRequired[list[str]]
     extra_events: list[str]
     collect_tools: NotRequired[bool]  # off if absent
+    questions: NotRequired[str]  # off, as if absent; backtests; or hunts, which allows both
 
 
 class Exemption(TypedDict):
@@ -157,12 +159,44 @@ class LiveSet(TypedDict):
     candidate: Pointer | None
 
 
+class Period(TypedDict):
+    """The time that a question is about, and when it ends. All are Unix seconds."""
+
+    since: int
+    until: int
+    expires: int
+
+
+class Question(Period):
+    """Rules for a device to put to its recorded actions."""
+
+    format: int
+    id: int
+    kind: QuestionKind
+    name: str  # of the set that has the rules
+    requires: list[str]
+    devices: Devices
+    repos: list[str]
+    except_repos: list[str]
+    rules: list[Rule]
+
+
+class QuestionPointer(TypedDict):
+    """What a device needs to tell whether to fetch a question. Every device can read this much."""
+
+    digest: str
+    devices: Devices
+    requires: list[str]
+    expires: int
+
+
 class Index(TypedDict):
     format: int
     sets: dict[str, LiveSet]
     settings: Settings
     exemptions: list[Exemption]
     narrowed_exemptions: NotRequired[list[NarrowedExemption]]
+    questions: NotRequired[list[QuestionPointer]]  # left out while there are none
 
 
 class Policy(TypedDict):

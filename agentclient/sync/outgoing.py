@@ -11,7 +11,7 @@ from agentclient.engine import store
 from agentclient.ledger import chain, history, intake, requests
 from agentclient.machine import Machine
 from agentclient.policy.release import collects_tools
-from agentclient.sync import state, tool_list
+from agentclient.sync import question_files, state, tool_list
 
 
 class Shared(NamedTuple):
@@ -28,7 +28,7 @@ def shared(machine: Machine) -> Shared:
 
 
 def messages(machine: Machine, last: int | None = None) -> Iterator[dict[str, Any]]:
-    """The report, the list of tools, then each event and request: sent, waiting, or next."""
+    """The report, the list of tools, each event and request, and each question's answer."""
     device_state = state.load(machine)
     yield {
         "route": "check-in",
@@ -57,6 +57,13 @@ def messages(machine: Machine, last: int | None = None) -> Iterator[dict[str, An
             "route": "requests",
             "state": "sent" if entry.reference in answered else "next",
             "request": requests.from_record(entry, intake.UNKNOWN_USER),
+        }
+    for asked in question_files.all_of(machine):
+        yield {
+            "route": "answers",
+            "state": "sent" if asked.is_sent else "next" if asked.state == "open" else "dropped",
+            "question": asked.question,
+            "answer": asked.answer,
         }
 
 

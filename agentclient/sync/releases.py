@@ -41,7 +41,7 @@ def build_policy(
 
     Raises if the index itself is unusable, or if the server stops answering on the way.
     """
-    targets = _TargetCache(machine, trusted, download)
+    targets = TargetCache(machine, trusted, download)
     try:
         index = cast(Index, targets.read(selection.INDEX_TARGET, Index))
     except Unusable as error:
@@ -96,7 +96,7 @@ def _outcome(policy: Policy, name: str) -> str:
     return "Nothing of this set is enforced here."
 
 
-class _TargetCache:
+class TargetCache:
     """Reads signed targets, by way of a cache."""
 
     def __init__(self, machine: Machine, trusted: Trusted, download: Download) -> None:

@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import TypeVar
 
 from agentclient.errors import ClientError
@@ -33,6 +34,7 @@ from agentclient.sync import (
     pausing,
     permissions,
     policy_update,
+    question_taking,
     spool_folder,
     state,
     state_folder,
@@ -43,6 +45,7 @@ from agentclient.sync import (
 from agentclient.sync.config import Config
 from agentclient.sync.failures import Failure, LocalFailure, Rejected, Unreachable, Waiting
 from agentclient.sync.transport import Server
+from agentclient.sync.trust import Target
 
 KEPT_REQUESTS = 50
 BRIEF_TIMEOUT = 3
@@ -75,6 +78,8 @@ class Round:
         self._accounts: list[Account] | None = None  # listed once, as a directory can be slow
         self._has_reported = False
         self._wants_tools = False  # as the server's latest answer has it
+        # Set once the index is verified. Questions wait until all else is done.
+        self._take_questions: Callable[[], list[str]] = list
 
     @property
     def failed(self) -> bool:
@@ -212,6 +217,8 @@ class Round:
             if not self.retry_after:
                 self._upload(server, record)
             self._report_changes(server, config, record, sent)
+            if not self.retry_after:
+                self.state.warnings += self._take_questions()
 
     def _offer_tools(
         self, server: Server, config: Config, record: device.DeviceRecord, sent: Report
@@ -265,20 +272,28 @@ class Round:
         self._note_requests(answer.requests)
 
     def _pull_policy(self, server: Server, config: Config, answer: CheckInAnswer) -> None:
+        def download(target: Target) -> bytes:
+            return server.get(f"/device/v1/targets/{target.digest}", target.length)
+
         with self._stage("policy"):
             self.state.problems["policy"] += clock.problems(time.time() - answer.server_time)
+            groups = sorted({*answer.groups, *config.groups})
+            # A clock that is behind must not bring expired metadata back to life.
+            now = max(time.time(), answer.server_time)
             behind = policy_update.apply(
                 self.machine,
                 self.state,
                 config,
                 answer.metadata,
-                lambda target: server.get(f"/device/v1/targets/{target.digest}", target.length),
-                groups=sorted({*answer.groups, *config.groups}),
+                download,
+                groups=groups,
                 channels=answer.channels,
-                # A clock that is behind must not bring expired metadata back to life.
-                now=max(time.time(), answer.server_time),
+                now=now,
             )
             self._note_behind(behind)
+            self._take_questions = partial(
+                question_taking.take, self.machine, config, download, groups, now
+            )
 
     def _note_behind(self, failures: list[Failure]) -> None:
         """Record the sets whose new release could not be used."""

@@ -10,7 +10,7 @@ from agentclient import __version__
 from agentclient.agents.entries import hooks_of, reach
 from agentclient.engine import narrowed, pause, store
 from agentclient.install.outcome import SetupStatus
-from agentclient.ledger import segments
+from agentclient.ledger import segments, spool
 from agentclient.machine import Machine
 from agentclient.policy import agent_setup, presence, selection
 from agentclient.policy.messages import AgentReport, Problem
@@ -61,6 +61,7 @@ class Status(msgspec.Struct, kw_only=True):
     agent_setup: SetupInForce
     telemetry: str
     collect_tools: bool
+    questions: str
     exemptions: list[dict[str, Any]]
     requests: list[dict[str, Any]]
     pause: dict[str, str] | None
@@ -92,6 +93,7 @@ def describe(machine: Machine, device_state: state.State) -> Status:
         agent_setup=_agent_setup(policy, device_state),
         telemetry=policy["settings"]["telemetry"] if policy else "findings",
         collect_tools=collects_tools(policy),
+        questions=policy["settings"].get("questions", "off") if policy else "off",
         exemptions=_exemptions(policy) if policy else [],
         requests=_requests(machine, device_state),
         pause={"until": iso(paused.until), "reason": paused.reason} if paused else None,
@@ -188,7 +190,7 @@ def _requests(machine: Machine, device_state: state.State) -> list[dict[str, Any
     # Root's too are only its own, or another user's flood would hold up `status`.
     asked = {
         it.reference: [it.rule, *it.other_rules]
-        for segment in segments.find(machine, own=True)
+        for segment in segments.find(machine, owner=spool.user_label())
         for it, _ in segments.read(segment, containing=b'"kind":"request"')
         if it and it.kind == "request"
     }

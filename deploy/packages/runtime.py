@@ -88,6 +88,11 @@ def _add_client(site: Path, wheels: list[Dependency], version: str) -> None:
         with zipfile.ZipFile(wheel.path) as archive:
             archive.extractall(site)
     shutil.copytree(CHECKOUT / "agentclient", site / "agentclient", ignore=_UNUSED)
+    # The policy format's checker, for `policyhub-agent backtest`. It needs no Django.
+    authoring = "policyhub/authoring"
+    shutil.copytree(CHECKOUT / authoring, site / authoring, ignore=_UNUSED)
+    for name in ("policyhub/__init__.py", "policyhub/errors.py"):
+        copy_file(CHECKOUT / name, site / name)
     stamp = site / "agentclient/__init__.py"
     stamp.write_text(re.sub(r'(?<=__version__ = ")[^"]*', version, stamp.read_text()))
 

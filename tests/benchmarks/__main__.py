@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-SUITES = ("gate", "client", "embedded", "server")
+SUITES = ("gate", "client", "questions", "embedded", "server")
 
 if unknown := set(sys.argv[1:]) - set(SUITES):
     sys.exit(f"There is no benchmark {min(unknown)}. Choose from {', '.join(SUITES)}.")

@@ -103,7 +103,7 @@ def test_the_rpm_holds_the_client_alone_and_removes_hooks_only_on_removal(built)
         "/usr/bin/policyhub-agent",
     } <= names
     assert "/usr/lib/systemd/system/policyhub-agent.service" in names
-    assert not {f"{site}/django", f"{site}/policyhub", f"{site}/pip"} & names
+    assert not {f"{site}/django", f"{site}/policyhub/settings.py", f"{site}/pip"} & names
     assert all(re.match(r"root (l|.....-..-)", row) for row in rows)
     assert 'if [ "$1" -eq 0 ]; then /opt/policyhub/package/lifecycle remove' in query("--scripts")
     assert "python" not in query("--requires")

@@ -2,8 +2,9 @@ import click
 
 from agentclient import files
 from agentclient.cli import summary
+from agentclient.errors import ClientError
 from agentclient.machine import Machine
-from agentclient.sync import bundles, rounds, state, state_folder
+from agentclient.sync import answering, bundles, rounds, state, state_folder
 
 MAX_BUNDLE = 256 * 1024 * 1024
 
@@ -16,9 +17,9 @@ MAX_BUNDLE = 256 * 1024 * 1024
 )
 @click.pass_obj
 def command(machine: Machine, bundle: str | None) -> None:
-    """Pull, verify, write, self-test, upload and report, once.
+    """Pull, verify, write, self-test, upload and report, once. Then answer any open questions.
 
-    Exits 1 if any of these failed.
+    Exits 1 if any of the first failed.
     """
     state.refuse_if_uninstalled(machine)
     state_folder.prepare(machine)
@@ -29,5 +30,11 @@ def command(machine: Machine, bundle: str | None) -> None:
         else:
             this.run_offline(bundles.parse(files.read(bundle, MAX_BUNDLE) or b"", bundle))
     summary.show_round(this)
+    if bundle is None and not this.backs_off:
+        try:
+            for line in answering.answer_open(machine, thorough=True):
+                click.echo(line)
+        except (ClientError, OSError) as error:
+            click.echo(summary.printable(f"A question is still to be answered: {error}"), err=True)
     if this.failed:
         raise SystemExit(1)

@@ -14,7 +14,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import msgspec
 
@@ -26,7 +26,14 @@ from agentclient.errors import ClientError
 from agentclient.hook_files import managed
 from agentclient.hook_files.restore_records import managed_paths
 from agentclient.install.agent_setup import writing
-from agentclient.install.users import deadlines, extra_files, helper_start, messages, user_tools
+from agentclient.install.users import (
+    deadlines,
+    extra_files,
+    helper_start,
+    messages,
+    user_process,
+    user_tools,
+)
 from agentclient.install.users.folder_check import FolderCheck, records_dir
 from agentclient.install.users.messages import (
     REPLY_FILE,
@@ -35,9 +42,9 @@ from agentclient.install.users.messages import (
     Layer,
     MissedFolder,
 )
+from agentclient.install.users.user_process import AsUser
 
 if sys.platform == "win32":
-    from agentclient.install import windows
     from agentclient.install.users import windows_helper_dir
 
 RECHECK_AFTER = 3_600
@@ -50,9 +57,6 @@ _LATE_IMPORTS = (
     "msvcrt" if sys.platform == "win32" else "fcntl",
     *(f"encodings.utf_{form}" for form in ("8_sig", "16", "16_le", "16_be", "32")),
 )
-
-# Gives the calling thread the user's rights, where the process as a whole does not have them.
-AsUser: TypeAlias = Callable[[], contextlib.AbstractContextManager[object]]
 
 
 class _Task(NamedTuple):
@@ -216,18 +220,7 @@ def _take_user_rights(*identity: str) -> AsUser:
     for agent in registry.NAMES:
         layout_of(agent)
         places_of(agent)
-    if sys.platform == "win32":
-        return partial(windows.impersonating, *identity)
-    import pwd
-
-    uid, gid = map(int, identity)
-    try:
-        os.initgroups(pwd.getpwuid(uid).pw_name, gid)
-    except KeyError:
-        os.setgroups([gid])
-    os.setgid(gid)
-    os.setuid(uid)
-    return contextlib.nullcontext
+    return user_process.take_rights(*identity)
 
 
 def main(helper_dir: str, *identity: str) -> None:

@@ -1,15 +1,11 @@
 """The service's side of the per-user helper.
 
-The service never touches a user's path itself, not even for a stat, and takes from a helper only
-one bounded line, within a deadline.
+The service never touches a user's path itself, not even for a stat.
 """
 
 import contextlib
 import os
-import queue
-import subprocess
 import sys
-import threading
 import time
 from functools import partial
 from typing import Literal, TypeAlias
@@ -17,12 +13,11 @@ from typing import Literal, TypeAlias
 from agentclient import files
 from agentclient.errors import ClientError
 from agentclient.install.accounts import Account
-from agentclient.install.users import deadlines, helper_start, reply_limits
+from agentclient.install.users import deadlines, helper_start, reply_limits, user_process
 from agentclient.install.users.messages import REPLY_FILE, HelperReply, HelperRequest
 from agentclient.machine import WAITING_REQUEST, Machine
 
 if sys.platform == "win32":
-    from agentclient.install import windows
     from agentclient.install.users import windows_helper_dir
 
 HELPER_SECONDS = 50
@@ -36,12 +31,12 @@ def send(machine: Machine, account: Account, request: HelperRequest) -> HelperAn
     helper_dir = machine.helper_dir(account.id)
     try:
         _prepare_helper_dir(machine, helper_dir, account)
-        identity = _identity(machine, account)
+        identity = user_process.identity_of(machine, account)
         if identity is None:
             return _queue_for_next_hook(helper_dir, request)
-        reply = reply_limits.decode(
-            _run_helper(helper_start.helper_command(helper_dir, *identity), request), HelperReply
-        )
+        command = helper_start.helper_command(helper_dir, *identity)
+        line = user_process.exchange(command, request.encode(), HELPER_SECONDS)
+        reply = reply_limits.decode(line, HelperReply)
     except OSError:
         return "unanswered"
     return reply if reply and reply.request_digest == request.digest else "unanswered"
@@ -54,17 +49,6 @@ def _prepare_helper_dir(machine: Machine, helper_dir: str, account: Account) -> 
             windows_helper_dir.open_to(account.id, helper_dir)
     elif os.geteuid() == 0 and os.lstat(helper_dir).st_uid != account.uid:
         os.lchown(helper_dir, account.uid, account.gid)
-
-
-def _identity(machine: Machine, account: Account) -> list[str] | None:
-    """What the helper needs to take on the account's rights. None if it could not."""
-    if sys.platform == "win32":
-        if machine.root or machine.home:
-            return []
-        return [account.id] if windows.is_signed_in(account.id) else None
-    if os.geteuid() == account.uid:
-        return []
-    return [str(account.uid), str(account.gid)] if os.geteuid() == 0 else None
 
 
 def _queue_for_next_hook(helper_dir: str, request: HelperRequest) -> HelperAnswer:
@@ -93,35 +77,3 @@ def _exchange(helper_dir: str, request: HelperRequest) -> bytes:
             or b""
         )
     return b""
-
-
-def _run_helper(argv: list[str], request: HelperRequest) -> bytes:
-    """Start the helper, and return its first line, or nothing if that does not come in time."""
-    process = subprocess.Popen(
-        argv,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        cwd=os.path.abspath(os.sep),
-        env=None if sys.platform == "win32" else {},
-        start_new_session=True,
-        creationflags=helper_start.DETACHED,
-    )
-    lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-
-    def exchange() -> None:
-        # Only this thread waits for the process, which even a kill may not end.
-        assert process.stdin and process.stdout
-        with contextlib.suppress(OSError), process:
-            process.stdin.write(request.encode() + b"\n")
-            process.stdin.close()
-            lines.put(process.stdout.readline(reply_limits.MAX_BYTES + 1))
-        lines.put(b"")
-
-    threading.Thread(target=exchange, daemon=True).start()
-    try:
-        return lines.get(timeout=HELPER_SECONDS)
-    except queue.Empty:
-        return b""
-    finally:
-        process.kill()

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from agentclient.ledger import chain, findings, history, intake, spool
+from agentclient.engine import store
+from agentclient.ledger import chain, findings, history, intake, segments, spool
 from tests.support.calls import chained, spool_call
+from tests.support.policy import policy
 
 KEY = "ab" * 32
 
@@ -174,3 +176,29 @@ def test_a_damaged_ledger_starts_afresh_from_what_was_last_acknowledged(machine,
     assert chained(machine, "gap")[0]["cause"] == "ledger-lost"
     with chain.reading(machine) as ledger:
         assert ledger.verify() and ledger.epoch != epoch
+
+
+@pytest.mark.parametrize(("setting", "ages"), [("off", [10]), ("backtests", [25, 10])])
+def test_history_lasts_longer_while_questions_are_on(machine, setting, ages):
+    store.save(machine, policy(questions=setting))
+    for age in (35, 25, 10):
+        spool_call(machine, f"{age}")
+        [current] = Path(machine.spool_dir).glob(spool.user_label() + spool.SUFFIX)
+        os.utime(current, (then := time.time() - age * 86_400, then))
+        spool.retire(str(current))
+    intake.read_spools(machine, "00", with_subjects=False, flush=True)
+    assert [int(entry.subject) for entry in history.decisions(machine)] == ages
+
+
+@pytest.mark.parametrize(("setting", "is_whole"), [("off", False), ("hunts", True)])
+def test_hooks_and_the_service_keep_the_larger_quota_for_questions(
+    machine, monkeypatch, setting, is_whole
+):
+    monkeypatch.setattr(spool, "SEGMENT_BYTES", 300)
+    monkeypatch.setattr(spool, "USER_QUOTA", 5_000)
+    store.save(machine, policy(questions=setting))
+    for number in range(segments.MAX_FILES + 20):
+        spool_call(machine, f"{number}")
+    intake.read_spools(machine, "00", with_subjects=False, flush=True)
+    kept = [it for each in segments.find(machine, whole=True) for it, _ in segments.read(each)]
+    assert (sum(it.kind == "call" for it in kept) == segments.MAX_FILES + 20) == is_whole

@@ -60,7 +60,7 @@ def signed_out(laptop, monkeypatch):
     """The service cannot act as the developer, as on Windows. Returns their helper's folder."""
     account = accounts(laptop.machine)[0]._replace(id=str(os.geteuid()))
     monkeypatch.setattr(layers, "accounts", lambda *_: [account])
-    monkeypatch.setattr(helper_client, "_identity", lambda *_: None)
+    monkeypatch.setattr(helper_client.user_process, "identity_of", lambda *_: None)
     return helper_dir(laptop).with_name(account.id)
 
 
