@@ -43,6 +43,7 @@ APPS = [
     "telemetry",
     "reports",
     "tools",
+    "questions",
     "devices",
     "editor",
     "kits",

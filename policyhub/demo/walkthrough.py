@@ -15,6 +15,16 @@ from policyhub.errors import Refused
 
 ALLOWED = "terraform plan"
 FORBIDDEN = "cd infra && terraform apply -auto-approve"
+DRAFT = """\
+schema: 1
+name: no-terraform
+layer: enterprise
+contact: "#platform"
+rules:
+  - id: any-terraform
+    shell: {program: terraform}
+    message: Terraform runs in the pipeline only.
+"""
 
 
 def run(folder: Path, url: str) -> str:
@@ -48,6 +58,13 @@ def run(folder: Path, url: str) -> str:
     heading("The laptop reports, and the calls count as proof")
     _output([*client, "sync"])
     _show(_state(server))
+
+    heading("Back-test a stricter draft. The laptop answers from its own history, with counts")
+    _show(_output([*server, "settings", "set", "questions", "hunts"]))
+    (draft := folder / "draft.yaml").write_text(DRAFT, "utf-8")
+    asked = json.loads(_output([*server, "policy", "backtest", str(draft), "--json"]))
+    _output([*client, "sync"])
+    _show(_output([*server, "policy", "backtest", "--id", str(asked["id"])]))
     return shlex.join([str(Path(sys.executable).with_name("policyhub-agent")), *client[-2:]])
 
 

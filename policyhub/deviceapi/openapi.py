@@ -14,13 +14,14 @@ _POSTS = {
     "events": (messages.Batch, messages.Receipt),
     "requests": (messages.ExemptionRequest, messages.RequestOutcome),
 }
+_UNANSWERED_POSTS = {"tools": messages.ToolList, "answers": messages.QuestionAnswer}
 
 
 @cache
 def document() -> bytes:
     kinds = [
         messages.Refusal,
-        messages.ToolList,
+        *_UNANSWERED_POSTS.values(),
         *(kind for pair in _POSTS.values() for kind in pair),
     ]
     references, schemas = msgspec.json.schema_components(
@@ -45,13 +46,14 @@ def document() -> bytes:
         }
         for name, (sent, answered) in _POSTS.items()
     }
-    paths["/device/v1/tools"] = {
-        "post": {
-            "operationId": "tools",
-            "requestBody": {"required": True, **content[messages.ToolList]},
-            "responses": responses({}, "204"),
+    for name, sent in _UNANSWERED_POSTS.items():
+        paths[f"/device/v1/{name}"] = {
+            "post": {
+                "operationId": name,
+                "requestBody": {"required": True, **content[sent]},
+                "responses": responses({}, "204"),
+            }
         }
-    }
     digest = {"name": "digest", "in": "path", "required": True, "schema": {"type": "string"}}
     paths["/device/v1/targets/{digest}"] = {
         "get": {

@@ -16,6 +16,7 @@ from agentclient.policy.messages import (
     Batch,
     Enrollment,
     ExemptionRequest,
+    QuestionAnswer,
     Refusal,
     ToolList,
 )
@@ -27,6 +28,7 @@ from policyhub.errors import Refused
 from policyhub.fleet.models import Device
 from policyhub.inventory import matching
 from policyhub.policies import delivery, exemption_requests
+from policyhub.questions import answers
 from policyhub.telemetry import intake
 from policyhub.tools import calls, lists
 
@@ -97,6 +99,7 @@ def target(request: HttpRequest, digest: str) -> HttpResponse:
     content = None
     if digest.isascii() and digest.isalnum():
         content = delivery.target(digest, str(device.pk), device.system, device.groups)
+        content = content or answers.text_for(device, digest)
     if content is None:
         raise Refused("No target of this device has that digest.", code="not-found", status=404)
     return wire.json_response(content)
@@ -136,6 +139,14 @@ def request_exemption(request: HttpRequest) -> HttpResponse:
     return wire.message_response(
         exemption_requests.submit(device, wire.decode(wire.body(request), ExemptionRequest))
     )
+
+
+@route("POST")
+def answer(request: HttpRequest) -> HttpResponse:
+    device = credentials.device_for(credentials.digest_from(request), _SELECTORS)
+    with overload.upload_slot():
+        answers.receive(device, wire.decode(wire.body(request), QuestionAnswer))
+    return HttpResponse(status=204)
 
 
 @route("GET")

@@ -2,7 +2,7 @@ from django.urls import path
 
 from policyhub.editor.api import authoring
 from policyhub.editor.api import try_it as try_it_api
-from policyhub.editor.views import draft, new_set, parts, skill_import, try_it
+from policyhub.editor.views import backtest, draft, new_set, parts, skill_import, try_it
 
 urlpatterns = [
     path("new-set/", new_set.from_template, name="editor-new"),
@@ -10,6 +10,7 @@ urlpatterns = [
     path("sets/<str:name>/edit/", draft.contents, name="editor"),
     path("sets/<str:name>/edit/yaml/", draft.text, name="editor-yaml"),
     path("sets/<str:name>/edit/grades/", draft.grades, name="editor-grades"),
+    path("sets/<str:name>/edit/backtest/", backtest.page, name="editor-backtest"),
     path(
         "sets/<str:name>/edit/skills/import/", skill_import.from_folder, name="editor-skill-import"
     ),

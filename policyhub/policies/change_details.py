@@ -18,6 +18,12 @@ def parts(change: Change) -> list[diffs.Part]:
     if change.kind in (Change.Kind.RETIREMENT, Change.Kind.ROLLBACK):
         old, new = base(change), change.release
         return diffs.of_releases(old.document if old else None, new.document if new else None)
+    if change.kind == Change.Kind.HUNT:
+        hunt = _compiled(change)
+        scope = {**hunt["devices"], "repos": hunt["repos"], "except_repos": hunt["except_repos"]}
+        terms = {"days": change.details["days"]} | {key: it for key, it in scope.items() if it}
+        asked = {"Hunt": terms} | {f"Rule {rule['id']}": rule for rule in hunt["rules"]}
+        return [part for title in asked for part in diffs.of_values(title, None, asked[title])]
     if change.kind == Change.Kind.GROUPS:
         return [_moved(move) for move in change.details["moves"]]
     if change.kind == Change.Kind.EXEMPTION:
@@ -38,13 +44,13 @@ def base(change: Change) -> Release | None:
 
 
 def reach_of(change: Change) -> reach.Reach | None:
-    in_review = change.compiled and change.state == Change.State.REVIEW
+    in_review = change.kind == Change.Kind.RELEASE and change.state == Change.State.REVIEW
     return reach.of(_compiled(change)) if in_review else None
 
 
 def with_setup(change: Change) -> signed.Release | None:
     """Return the release that a change publishes, if that has an agent setup."""
-    release = _compiled(change) if change.compiled else None
+    release = _compiled(change) if change.kind == Change.Kind.RELEASE else None
     return release if release and setups.has_setup(release) else None
 
 

@@ -7,9 +7,20 @@ from policyhub.policies import diffs, live_setups, narrowing, pack_moves, rolled
 from policyhub.policies.models import Change, Exemption, PolicySet
 from policyhub.policies.stages import EVERYONE, Stage
 
+_ASKING = {
+    "backtests": "Any author can then learn how often the fleet's agents did what a rule matches.",
+    "hunts": "Admins can then learn which devices' agents did what a rule matches, and when.",
+}
+
 
 def of(change: Change) -> list[str]:
     """Return the change's effects, as sentences for the reviewer."""
+    if change.kind == Change.Kind.HUNT:
+        return [
+            "Admins learn which devices match these rules, how often and when. It blocks nothing."
+        ]
+    if change.kind == Change.Kind.SETTINGS and change.details.get("questions") in _ASKING:
+        return [_ASKING[change.details["questions"]]]
     if change.kind == Change.Kind.GROUPS:
         return [f"A device {effect}." for effect in change.details["effects"]]
     if change.kind == Change.Kind.EXEMPTION and change.state == Change.State.REVIEW:

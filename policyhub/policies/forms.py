@@ -108,6 +108,18 @@ class SettingsForm(EditForm):
         "the MCP server and tool. Never arguments, variables, headers, paths or contents. Turning "
         "it off deletes the lists, the counts of calls and the names in findings. Approvals stay.",
     )
+    questions = forms.ChoiceField(
+        label="Questions that devices answer",
+        choices={
+            "off": "None",
+            "backtests": "Back-tests: how often a draft's rules would have matched, as fleet sums",
+            "hunts": "Hunts too: admins also learn which devices matched, and when",
+        },
+        widget=forms.RadioSelect,
+        required=False,
+        help_text="Laptops then keep 30 days of history in place of 14, and answer with counts. No "
+        "command leaves them, but a count tells that something was run. Developers see it all.",
+    )
     except_agents = forms.MultipleChoiceField(
         label="Do not wire these agents",
         choices=settings.AGENTS,
@@ -134,6 +146,10 @@ class SettingsForm(EditForm):
         "whole hooks file, so add one only when every device has it.",
     )
     note = note_field("Why")
+
+    def clean_questions(self) -> str:
+        """A page from before this setting has no such field."""
+        return str(self.cleaned_data["questions"] or self.initial["questions"])
 
     def clean_extra_events(self) -> list[str]:
         typed: str = self.cleaned_data["extra_events"]

@@ -1,10 +1,12 @@
 """The index: the one signed document that says what is live."""
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 from django.utils import timezone
 
+from agentclient.policy import questions
 from agentclient.policy import release as signed
 from agentclient.policy.selection import (
     FORMAT,
@@ -25,6 +27,15 @@ from policyhub.policies.models import (
 )
 from policyhub.signing import repository
 
+# Gives the questions that are open under these settings: each one's entry, and its text.
+QuestionSource: TypeAlias = Callable[[signed.Settings], list[tuple[signed.QuestionPointer, str]]]
+_question_sources: list[QuestionSource] = []
+
+
+def question_source(source: QuestionSource) -> None:
+    """Register where the questions come from, since their app is above this one."""
+    _question_sources.append(source)
+
 
 def configuration() -> Configuration:
     return Configuration.objects.first() or Configuration(pk=1)
@@ -35,7 +46,7 @@ def settings() -> signed.Settings:
 
 
 def build() -> signed.Index:
-    """The index as it is approved. Devices get it once it is signed."""
+    """The index as it is approved, but for its questions. Devices get it once it is signed."""
     active = list(Exemption.objects.active().order_by("pk"))
     index: signed.Index = {
         "format": FORMAT,
@@ -65,10 +76,14 @@ def approved_sets() -> dict[str, signed.LiveSet]:
 
 
 def publish() -> None:
-    """Hand the index and its releases to the repository, in the caller's locked transaction."""
+    """Hand the index and what it names to the repository, in the caller's locked transaction."""
     index = build()
     rows = Release.objects.filter(digest__in=[digest for digest, _ in named_releases(index)])
     files = {release_target(digest): text for digest, text in rows.values_list("digest", "text")}
+    for source in _question_sources:
+        for pointer, text in source(index["settings"]):
+            index.setdefault("questions", []).append(pointer)
+            files[questions.target(pointer["digest"])] = text
     repository.publish({INDEX_TARGET: repository.index_text(index), **files})
     _finish_changes(index)
 

@@ -198,6 +198,7 @@ class Change(models.Model):
         APPROVALS = "approvals"
         EXEMPTION = "exemption"
         GROUPS = "groups"
+        HUNT = "hunt"
 
     class State(models.TextChoices):
         REVIEW = "review", "Awaits approval"

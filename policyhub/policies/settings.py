@@ -24,6 +24,7 @@ _SHAPES: dict[str, Any] = {
     "telemetry": Literal["findings", "commands"],
     "telemetry_groups": list[str],
     "collect_tools": bool,
+    "questions": Literal["off", "backtests", "hunts"],
     "on_error": Literal["deny", "allow"],
     "fail_closed": bool,
     "linger_ms": Annotated[int, msgspec.Meta(ge=0, le=MAX_LINGER_MS)],
@@ -36,7 +37,7 @@ _SHAPES: dict[str, Any] = {
 def approved() -> dict[str, Any]:
     """Every setting. The index names the later ones only once they have been set."""
     repository.initialize()
-    return {"except_agents": [], "collect_tools": False, **index.settings()}
+    return {"except_agents": [], "collect_tools": False, "questions": "off", **index.settings()}
 
 
 def propose(actor: Actor, values: Mapping[str, Any], note: str = "") -> Change | None:

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 from securesystemslib.formats import encode_canonical
 from tuf.api.metadata import Metadata, Root, Targets
 
+from agentclient.policy import questions
 from agentclient.policy.selection import INDEX_TARGET, release_target
 from policyhub.errors import Refused
 from policyhub.policies import diffs
@@ -58,6 +59,9 @@ def differences(role: str, old: Content, new: Content) -> list[diffs.Part]:
             title = diffs.visible(label)
             changed = diffs.of_releases(base, release)
             parts += [diffs.Part(f"{title}: {it.title}", it.state, it.lines) for it in changed]
+    for label, question in new["questions"].items():
+        if question != old.get("questions", {}).get(label):
+            parts += diffs.of_values(label, None, question)
     return parts
 
 
@@ -83,9 +87,15 @@ def _policy(targets: Targets, files: Mapping[str, str]) -> Content:
                 releases[f"{name} {channel}"] = _parsed(files, pointer["digest"])
                 if unseen.pop(release_target(pointer["digest"]), "") not in ("", pointer["digest"]):
                     raise _refusal("a release is listed under another's name")
+    asked = {}
+    for pointer in index.get("questions", ()):
+        question = _parsed(files, pointer["digest"])
+        asked[f"Question {pointer['digest'][:12]}, a {question['kind']}"] = question
+        if unseen.pop(questions.target(pointer["digest"]), "") not in ("", pointer["digest"]):
+            raise _refusal("a question is listed under another's name")
     if unseen:
         raise _refusal(f"it lists {len(unseen)} file(s) that the index does not name")
-    return {"index": index, "releases": releases}
+    return {"index": index, "releases": releases, "questions": asked}
 
 
 def _parsed(files: Mapping[str, str], digest: str) -> Any:

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from policyhub.policies.models import PolicySet
+from policyhub.policies import draft_rules
 from policyhub.tools import block_rules
 from policyhub.tools.models import Tool
 
@@ -36,17 +36,8 @@ class BlockForm(forms.Form):
             "name": f"Any server named {tool.name}",
         }
         ways = block_rules.possible(tool)
-        sets = PolicySet.objects.filter(retired=None).select_related("stable")
-        sets = sets.defer("draft", "stable__source", "stable__text")
-        choices = {it.name: _label(it) for it in sets} | {NEW_SET: "A new set, for all devices"}
+        choices = draft_rules.choices() | {NEW_SET: "A new set, for all devices"}
         fields: dict[str, Any] = self.fields
         fields["by"].choices, fields["set"].choices = {way: labels[way] for way in ways}, choices
         usual = self.fields["name"].initial
         self.initial["set"] = usual if usual in choices else NEW_SET
-
-
-def _label(policy_set: PolicySet) -> str:
-    if not (release := policy_set.stable):
-        return f"{policy_set} (not published)"
-    watching = "; in monitor mode, so it denies nothing" * (release.mode == "monitor")
-    return f"{policy_set} ({release.audience}{watching})"

@@ -34,7 +34,7 @@ SECTIONS: list[tuple[str, str, dict[str, str]]] = [
     # What are their agents set up with?
     ("Tools", "box", {"tools": "Tools"}),
     # What happened on them?
-    ("Findings", "flag", {"findings": "Findings"}),
+    ("Findings", "flag", {"findings": "Findings", "hunts": "Hunts"}),
     # What can I show an auditor?
     ("Audit", "clock", {"audit": "Audit trail", "evidence": "Evidence"}),
     # How is the server set up?
@@ -51,7 +51,12 @@ SECTIONS: list[tuple[str, str, dict[str, str]]] = [
     ),
 ]
 # Pages whose address lies under none of those, and the page that each belongs to.
-_BELONGS_TO = {"/new-set/": "sets", "/bundle/": "sets", "/other-hooks/": "tools"}
+_BELONGS_TO = {
+    "/new-set/": "sets",
+    "/bundle/": "sets",
+    "/backtests/": "sets",
+    "/other-hooks/": "tools",
+}
 
 
 @dataclass(frozen=True)

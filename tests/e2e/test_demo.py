@@ -15,6 +15,9 @@ def assert_walked_through(output):
     assert re.findall(r"\$ .*terraform.*\n +(\w+)", output) == ["allow", "deny"]
     denial = re.search(r"(?s)```text\n(.*?)Reference", (CHECKOUT / "README.md").read_text())[1]
     assert " ".join(denial.split()) in " ".join(output.split())
+    assert re.search(
+        r"1 of 1 devices answered(?s:.*)no-terraform/any-terraform +2 +1 +1 +0", output
+    )
     assert all(Path(path).is_file() for path in re.findall(r"Wrote (.+)", output))
     assert re.search(r"Wrote .*/laptop/.*hooks.json", output)
 

@@ -17,6 +17,7 @@ from policyhub.signing.rotation import NewKeys, rotate
 from tests.support.accounts import PASSWORD
 from tests.support.browser import chromium, signed_in
 from tests.support.policies import publish, set_text
+from tests.support.questions_tour import questions
 from tests.support.receiver import Receiver
 from tests.support.speaker import Speaker, finding
 from tests.support.tools_tour import tools
@@ -33,7 +34,7 @@ PLAIN_PAGES = [
     *("/findings/supervision/", "/inventory/unlisted/", "/people/tokens/", "/alerts/", "/groups/"),
     *("/sets/", "/rollouts/", "/reviews/", "/exemptions/", "/exemptions/requests/", "/keys/"),
     *("/findings/events/", "/other-hooks/", "/enrollment/", "/integrations/", "/inventory/"),
-    "/tools/",
+    *("/tools/", "/hunts/"),
 ]
 
 
@@ -68,6 +69,7 @@ def test_every_page_opens_and_every_form_saves(
             visit(admin, laptop)
         agent_setup(admin, tmp_path / "notes")
         tools(admin)
+        questions(admin)
         reviews(admin, approver)
         keys(admin, actor("admin"), Holder(tmp_path / "holder.pem"))
         own_account(approver)

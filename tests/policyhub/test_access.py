@@ -27,7 +27,8 @@ MAY_CHANGE = {
     + r"|tools/1/approve/|tool(s/|-)approvals/.*",
     "author": OWN
     + SIGNING
-    + r"|new-set/.*|sets/.*|publish/|rollouts/.*|exemptions/(new/|1/revoke/)?|tools/1/block/",
+    + r"|new-set/.*|sets/.*|publish/|rollouts/.*|exemptions/(new/|1/revoke/)?|tools/1/block/"
+    + r"|backtests/.*|questions/1/stop/",
     "operator": OWN
     + r"|(devices|groups|enrollment(-tokens)?|inventory|kits|installers|bundles?)/.*",
 }

@@ -12,6 +12,7 @@ SECONDS = {
     "policyhub.inventory.tasks.forget_abandoned_uploads": 3600,
     "policyhub.inventory.tasks.rejoin": 600,
     "policyhub.operations.tasks.pulse": 60,
+    "policyhub.questions.tasks.close_and_forget": 600,
     "policyhub.reports.tasks.apply_retention": 3600,
     "policyhub.reports.tasks.review_devices": 15,
     "policyhub.reports.tasks.take_census": 60,

@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from agentclient.policy.questions import LEVELS
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import ADMINISTER, VIEW, needs
 from policyhub.errors import Refused
@@ -26,6 +27,11 @@ class SettingsSerializer(serializers.Serializer[Any]):
     collect_tools = serializers.BooleanField(
         help_text="Whether devices list their tools, and findings name MCP servers and tools. "
         "Turning it off deletes what was collected."
+    )
+    questions = serializers.ChoiceField(
+        [*LEVELS],
+        help_text="What devices answer from their history. `hunts` allows both.",
+        error_messages={"invalid_choice": f"Use one of: {', '.join(LEVELS)}."},
     )
     on_error = serializers.ChoiceField(["deny", "allow"])
     fail_closed = serializers.BooleanField()

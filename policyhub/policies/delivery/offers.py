@@ -12,8 +12,8 @@ from django.db.models import Max
 from django.utils import timezone
 
 from agentclient.engine.narrowed import kind_conflict, kinds_by_id
+from agentclient.policy import questions, selection
 from agentclient.policy import release as signed
-from agentclient.policy import selection
 from agentclient.policy.messages import RequestOutcome
 from policyhub.fleet.models import Device
 from policyhub.policies import index as indexes
@@ -255,7 +255,7 @@ def target(digest: str, device_id: str, os: signed.OS, groups: Collection[str]) 
         return None
     # A publish may have come between the device's check-in and this request.
     late = Target.objects.filter(pk=digest, dropped__gt=timezone.now() - renewal.GRACE).first()
-    if late is None:
+    if late is None or late.name == questions.target(digest):  # Those are for the devices asked.
         return None
     is_index = late.name == selection.INDEX_TARGET
     allowed = is_index or selection.selects(json.loads(late.text)["devices"], os, groups)

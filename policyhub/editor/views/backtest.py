@@ -1,0 +1,40 @@
+"""A draft's back-test: the form that asks the fleet, and the answers so far."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from policyhub.accounts.audit import Actor
+from policyhub.accounts.permissions import AUTHOR, VIEW, requires
+from policyhub.editor.views.draft import page_context
+from policyhub.errors import Forbidden
+from policyhub.policies import drafts, publishing
+from policyhub.policies.models import PolicySet
+from policyhub.questions import asking
+from policyhub.questions.forms import BacktestForm
+from policyhub.questions.models import Question
+from policyhub.ui.forms import refusal_into
+
+
+@requires(VIEW, write=AUTHOR)
+def page(request: HttpRequest, name: str) -> HttpResponse:
+    policy_set = get_object_or_404(PolicySet, name=name)
+    form = BacktestForm(request.POST or None, initial={"revision": policy_set.revision})
+    if form.is_valid():
+        given = form.cleaned_data
+        try:
+            with refusal_into(form):
+                checked = publishing.check_draft(drafts.at_revision(policy_set, given["revision"]))
+                terms = asking.Terms(checked, given["days"], given["reason"])
+                asking.backtest(Actor.of(request), terms)
+                return redirect("editor-backtest", name)
+        except Forbidden as error:  # The editor's button cannot know that it is a hunt.
+            form.add_error(None, error.detail)
+    report = publishing.lint(policy_set.draft, name)
+    context = {
+        "form": form,
+        "is_allowed": asking.is_allowed("backtest"),
+        "why_hunt": asking.why_hunt(report.release) if report.release else "",
+        "has_backtest": Question.objects.filter(tested=name).exists(),
+        "is_live": Question.objects.open().filter(tested=name).exists(),
+    }
+    return render(request, "editor/backtest.html", page_context(policy_set, report) | context)

@@ -1,0 +1,1 @@
+"""Questions that devices answer from their history: back-tests and hunts."""

@@ -1,0 +1,42 @@
+"""The devices that a question is for, and why some have not answered."""
+
+from typing import Any
+
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Value, When
+
+from agentclient.policy import questions
+from policyhub.fleet.client_features import lacking
+from policyhub.fleet.models import Device, Standing
+from policyhub.questions.models import Question, Recipient
+
+# Each cause of a missing answer, as it is said of a number of devices.
+CAUSES = {
+    "waiting": "not heard from yet",
+    "too_old": "with a client that is too old",
+    "rule_limit": f"held back by the limit of {questions.RULES_A_DAY} rules a day",
+    "unreadable": "with a history that cannot be read yet",
+    "gone": "revoked, retired or replaced since",
+}
+
+
+def with_status(question: Question) -> QuerySet[Any]:
+    """Its recipients, each with a `status`: `answered`, or one of the causes."""
+    too_old = Device.objects.filter(lacking(questions.FEATURE, *question.document["requires"]))
+    status = Case(
+        When(state=Recipient.State.ANSWERED, then=F("state")),
+        When(~Q(device__standing=Standing.ACTIVE), then=Value("gone")),
+        When(state=Recipient.State.RULE_LIMIT, then=Value("rule_limit")),
+        When(state=Recipient.State.UNREADABLE, then=F("state")),
+        When(Exists(too_old.filter(pk=OuterRef("device"))), then=Value("too_old")),
+        default=Value("waiting"),
+    )
+    return Recipient.objects.filter(question=question).annotate(status=status)
+
+
+def unanswered(question: Question) -> dict[str, int]:
+    """How many devices have not answered, by cause."""
+    if question.unanswered is not None:
+        return {cause: question.unanswered.get(cause, 0) for cause in CAUSES}
+    silent = with_status(question).exclude(state=Recipient.State.ANSWERED)
+    counted = dict(silent.order_by().values_list("status").annotate(Count("pk")))
+    return {cause: counted.get(cause, 0) for cause in CAUSES}
