@@ -82,6 +82,7 @@ class Place:
 
     # Where the place raises `Unknowable`: whether the doubt counts for a rule, or against it.
     doubt_matches = False
+    unknowable_conditions: frozenset[str] = frozenset()  # those that are not even to be tried
 
     def __init__(
         self,

@@ -100,7 +100,7 @@ class Gate:
             self._supervise(policy, judgement, reply)
             record = calls.record_of(judgement, reply.place)
             if judgement.identity and reply.place and not judgement.call.fault:
-                record["replay"] = replay_facts.of(judgement.call, reply.place)
+                record["replay"] = replay_facts.of(judgement.call, record["subject"], reply.place)
             record["ms"] = round((time.monotonic() - request.started) * 1000, 1)
             reply.records.insert(0, record)
         return _finish(reply, agent, judgement.output(), judgement.answer.is_silent, policy)

@@ -27,6 +27,7 @@ class ReplayRecord(TypedDict, total=False):
     cwd: str  # if the agent said
     tools: list[str]
     dialect: str
+    command: str  # where the subject is cut short: the line without its long texts
     ran_script: bool  # one that the gate followed, since it differed from the last commit
     # Each file's access, path and glob, and whether it is recursive, is given text, is replaced.
     files: list[tuple[str, str, str, bool, bool, bool]]

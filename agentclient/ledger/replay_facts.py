@@ -7,6 +7,7 @@ keeps to built-ins.
 from __future__ import annotations
 
 from agentclient import lightjson
+from agentclient.ledger.spool import MAX_SUBJECT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,11 +22,15 @@ MAX_CHARACTERS = 32_000
 _MAX_LOOKED_UP = 16  # paths, beside the workspace's
 
 
-def of(call: Call, place: DiskPlace) -> ReplayRecord:
+def of(call: Call, subject: str, place: DiskPlace) -> ReplayRecord:
     """Never raises. What it looks at on the disk has no bearing on the call's answer."""
     refused = place.refused
     try:
         facts: Any = _of_action(call) | _of_place(call, place)
+        if call.action.command and len(subject) > MAX_SUBJECT:
+            from agentclient.ledger import long_commands
+
+            facts["command"] = long_commands.shortened(subject, call.action.dialect, place)
         record: ReplayRecord = {name: value for name, value in facts.items() if value}  # type: ignore[assignment]
         return record if len(lightjson.dumps(record)) <= MAX_CHARACTERS else {"too_large": True}
     except Exception:

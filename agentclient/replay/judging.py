@@ -17,7 +17,7 @@ from agentclient.policy.release import Question
 from agentclient.replay import masking
 from agentclient.replay.actions import PastAction
 from agentclient.replay.place import PastPlace
-from agentclient.replay.rules import PRINTERS, Rules
+from agentclient.replay.rules import OF_LONG_TEXTS, PRINTERS, Rules
 from agentclient.shell import UNKNOWN, effects
 from agentclient.shell.commands import Command
 
@@ -52,25 +52,25 @@ class Judge:
             return Outcome(unknown=self.rules.all)
         calls = [call for call in action.calls if call.replay] or action.calls
         # A later hook is shown a command as the policy of the time rewrote it.
-        subject = calls[0].subject if calls[0].type == "shell" else None
+        calls = [it for it in calls if it.type != "shell" or it.subject == calls[0].subject]
         matched = unknown = _NONE
         for call in calls:
-            one = self._remembered(call, subject or call.subject)
+            one = self._remembered(call)
             matched, unknown = matched | one.matched, unknown | one.unknown
         if calls[0].type == "mcp" and "deny" in action.told and not calls[-1].mcp_server:
             unknown |= self.rules.of_servers  # The hook that names the server never came.
         return Outcome(matched, unknown - matched)
 
-    def _remembered(self, call: Entry, subject: str) -> Outcome:
-        key = (call.type, subject, bytes(call.replay), *call.workspaces)
+    def _remembered(self, call: Entry) -> Outcome:
+        key = (call.type, call.subject, bytes(call.replay), *call.workspaces)
         if key not in self._known:
             if len(self._known) == _MAX_REMEMBERED:
                 self._known.clear()
-            self._known[key] = self._judged(call, subject)
+            self._known[key] = self._judged(call)
         return self._known[key]
 
-    def _judged(self, call: Entry, subject: str) -> Outcome:
-        rules = self.rules
+    def _judged(self, call: Entry) -> Outcome:
+        rules, subject = self.rules, call.subject
         try:
             facts = _FACTS.decode(call.replay) if call.replay else None
         except ValueError:
@@ -81,6 +81,9 @@ class Judge:
         folder = call.workspaces[0] if call.workspaces else ""
         home = facts.get("home", "") if facts else self._home or home_of(self._machine, folder)
         place = PastPlace(self._machine.os, home, call.workspaces, facts, rules.file_names)
+        if facts and "command" in facts and subject.endswith(spool.CUT):
+            subject = facts["command"]
+            place.unknowable_conditions = OF_LONG_TEXTS if masking.MASK in subject else frozenset()
         action = _action(call.type, subject, facts or {}, place)
         blind = _NONE if facts else self._need_facts.get(call.type, self._need_facts[""])
         if action.command is not None and _is_incomplete(subject):
@@ -107,7 +110,10 @@ class Judge:
         if analysis.unparsed and line != subject:  # A mask may have broken it.
             return rules.of_commands
         is_storing = rules.of_printed_words and any(map(_stores_its_words, analysis.commands))
-        return rules.of_printed_words if is_storing else _NONE
+        lacks_code = place.unknowable_conditions and any(it.code for it in analysis.commands)
+        return (rules.of_printed_words if is_storing else _NONE) | (
+            rules.of_code if lacks_code else _NONE
+        )
 
 
 def _stores_its_words(command: Command) -> bool:

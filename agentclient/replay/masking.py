@@ -14,10 +14,11 @@ import re2
 
 from agentclient.engine.regexes import Scanner
 from agentclient.ledger import redaction
+from agentclient.ledger.long_commands import LEFT_OUT
 from agentclient.ledger.redaction import AWS_KEY_START, QUOTED, SECRET_NAME, TOKEN_START, VALUE
 
 # A plain word to every shell, and a valid name for a host or a package.
-MASK = "xxxxxxxx"
+MASK = LEFT_OUT
 
 # The group `secret` of each is masked.
 _PATTERNS = (

@@ -7,7 +7,7 @@ reading takes each doubt against a rule, and the other for it. Where they differ
 from collections.abc import Callable
 from typing import Any
 
-from agentclient.engine import globs, kinds
+from agentclient.engine import conditions, globs, kinds
 from agentclient.engine.action import COMMAND_PARTS
 from agentclient.engine.compiled import Compiled
 from agentclient.engine.compiler import compile_policy
@@ -17,6 +17,14 @@ from agentclient.policy.release import OS, Matcher, Question, Release, Rule
 from agentclient.replay import masking
 
 PRINTERS = ("echo", "printf", "write-output", "set-content", "add-content")
+# The conditions that read a command's input, its code, or the whole text of a word.
+_READING = ("data_changes", "secret_reads", "shown_secrets", "statements", "system", "web_requests")
+OF_LONG_TEXTS = frozenset(
+    name
+    for name, module in conditions.MODULES.items()
+    if module in _READING or name in ("mentions", "runs_download", "target_named", "target_reach")
+)
+_OF_WORDS = ("args", "flags", "all_flags", "forms", "mentions", "only_flags")
 _IN_CONTENTS = ("regex", "detect")
 
 
@@ -32,6 +40,9 @@ class Rules:
         self.never_sure |= self.of_kind("text")
         self.of_commands = self.of_parts(*COMMAND_PARTS)
         self.of_servers = self._where(lambda rule: rule["kind"] == "mcp" and is_about_servers(rule))
+        self.of_code = self._where(
+            lambda rule: not conditions.OF_CODE.keys().isdisjoint(rule["match"].get("when", ()))
+        )
         self.of_printed_words = self._where(_sees_printed_words)
         paths = (glob for it in rules for glob in it["match"].get("paths", ()) if glob[:1] != "!")
         segments = (name for glob in paths for name in glob.replace("\\", "/").split("/"))
@@ -117,4 +128,5 @@ def _sees_printed_words(rule: Rule) -> bool:
     if rule["kind"] != "shell" or not any(globs.match_any(programs, it) for it in PRINTERS):
         return False
     matchers = (rule["match"], *rule["unless"])
-    return any(it.get(field) for it in matchers for field in ("args", "flags", "all_flags"))
+    fields = {name for it in matchers for name in (*it, *it.get("when", ()))}
+    return rule["action"] == "rewrite" or not fields.isdisjoint(_OF_WORDS)

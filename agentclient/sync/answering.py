@@ -21,6 +21,7 @@ from agentclient.sync.question_files import Asked
 from agentclient.sync.transport import Server
 
 RETRY_AFTER = 600
+_MATCHED_BY = ("kind", "match", "unless", "rewrite")
 _FINAL_STATUSES = (400, 404, 409)
 
 
@@ -91,33 +92,39 @@ def _counts(machine: Machine, asked: Asked) -> QuestionAnswer:
     if _passes_limit(machine, question):
         return QuestionAnswer(question=asked.digest, deferred="rule-limit")
     known = accounts.accounts(machine)
-    people = accounts.owner_ids(known)
-    recent = {
-        owner: [it for it in listed if it.modified >= question["since"]][-segments.MAX_FILES :]
-        for owner, listed in segments.listing(machine).items()
-    }
-    active = [owner for owner in recent if segments.with_records(recent[owner], owner, owner)]
-    owners = sorted(active, key=lambda it: (it not in people, it))[: tally.MAX_USERS]
-    replies = [process.tally_of(machine, accounts.of_owner(known, it), question) for it in owners]
-    # Each of these users has files, so a tally that saw no record at all could not open them.
-    tallies = [reply for reply in replies if reply and reply.has_history]
-    if active and not tallies:
+    people, owners = accounts.owner_ids(known), _active_owners(machine, question["since"])
+    tallies, give_up = [], time.monotonic() + process.SECONDS
+    for owner in sorted(owners, key=lambda it: (it not in people, it))[: tally.MAX_USERS]:
+        # With rootless containers, one person can own files under thousands of uids.
+        if owner in people or time.monotonic() < give_up:
+            reply = process.tally_of(machine, accounts.of_owner(known, owner), question)
+            tallies += [reply] if reply and reply.has_history else []
+    if owners and not tallies:
         return QuestionAnswer(question=asked.digest, deferred="unreadable")
-    return tally.answer(asked.digest, question, tallies, len(active) - len(tallies))
+    return tally.answer(asked.digest, question, tallies, len(owners) - len(tallies))
+
+
+def _active_owners(machine: Machine, since: int) -> list[str]:
+    """The uid or SID of each user whose spool has gained records since then."""
+    return [
+        owner
+        for owner, listed in segments.listing(machine).items()
+        if segments.with_records(
+            [it for it in listed[-segments.MAX_FILES :] if it.modified >= since], owner, owner
+        )
+    ]
 
 
 def _passes_limit(machine: Machine, question: Question) -> bool:
     """Whether it would make too many different rules of its kind of question in 24 hours."""
-    counted = [
+    answered = [
         it.question
         for it in question_files.all_of(machine)
         if it.answer and not it.answer.deferred and time.time() - it.tried < questions.DAY
     ]
     rules = {
-        msgspec.json.encode(
-            [it["repos"], it["except_repos"], rule["kind"], rule["match"], rule["unless"]]
-        )
-        for it in (*counted, question)
+        msgspec.json.encode([it["repos"], it["except_repos"], *map(rule.get, _MATCHED_BY)])
+        for it in (*answered, question)
         if it["kind"] == question["kind"]
         for rule in it["rules"]
     }

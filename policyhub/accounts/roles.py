@@ -27,7 +27,7 @@ WHAT_ROLES_DO = {
     "author": "writes and publishes policy",
     "approver": "reviews other people's changes and grants exemptions",
     "operator": "enrolls and manages devices",
-    "auditor": "reads everything and changes nothing",
+    "auditor": "reads everything but hunts, and changes nothing",
 }
 
 NEEDED_FOR = {

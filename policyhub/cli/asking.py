@@ -16,6 +16,7 @@ from policyhub.errors import Refused
 Command = TypeVar("Command", bound=Callable[..., None])
 _LONGEST_PAUSE = 5
 _MOST_NAMED = 20
+_MOST_UNKNOWN = 5  # rules that are listed though they have only unknown actions
 
 
 def options(command: Command) -> Command:
@@ -134,13 +135,18 @@ def _lines(api: Api, result: dict[str, Any]) -> Iterator[str]:
     yield from result["notes"]
     counted = [it for it in result["rules"] if it["actions"] or it["unknown"]]
     counted.sort(key=lambda it: (-it["new"], -it["actions"], -it["unknown"]))
-    yield from _table(counted, ("rule", "actions", "devices", "new", "unknown"))
+    shown = sum(bool(it["actions"]) for it in counted) + _MOST_UNKNOWN
+    yield from _table(counted[:shown], ("rule", "actions", "devices", "new", "unknown"))
+    if rest := counted[shown:]:
+        yield f"{len(rest):,} more have no match, and at most {rest[0]['unknown']:,} unknown."
     if (quiet := len(result["rules"]) - len(counted)) and devices["answered"]:
         yield f"Rules that matched nothing in these answers: {quiet:,}."
     if is_hunt:
+        named = result["unanswered_devices"][:_MOST_NAMED]
+        silent = [it | {"no_answer": it["status"].replace("_", " ")} for it in named]
         columns = ("device", "rule", "actions", "new", "unknown", "first", "last")
         yield from _table(result["matches"] + result["possible_matches"][:_MOST_NAMED], columns)
-        yield from _table(result["unanswered_devices"][:_MOST_NAMED], ("device", "status"))
+        yield from _table(silent, ("device", "no_answer"))
         if max(len(result[it]) for it in ("possible_matches", "unanswered_devices")) > _MOST_NAMED:
             yield "There are more devices with no answer, or only unknown actions. --json has all."
     if result["state"] in ("open", "awaits-approval", "awaits-signature"):
@@ -154,7 +160,7 @@ def _lines(api: Api, result: dict[str, Any]) -> Iterator[str]:
 def _table(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> Iterator[str]:
     if not rows:
         return
-    cells = [[*map(str.upper, columns)]]
+    cells = [[name.upper().replace("_", " ") for name in columns]]
     cells += [
         [f"{it:,}" if isinstance(it, int) else it or "" for it in map(row.get, columns)]
         for row in rows

@@ -29,7 +29,9 @@ rules:
 
 def run(folder: Path, url: str) -> str:
     """Take the steps, and return the command that runs `policyhub-agent` on the demo's laptop."""
+    from policyhub.accounts.audit import Actor
     from policyhub.authoring import templates
+    from policyhub.policies import drafts
 
     root = folder / "laptop"
     home = root / ("home" if HOST_OS == "linux" else "Users") / "developer"
@@ -62,9 +64,11 @@ def run(folder: Path, url: str) -> str:
     heading("Back-test a stricter draft. The laptop answers from its own history, with counts")
     _show(_output([*server, "settings", "set", "questions", "hunts"]))
     (draft := folder / "draft.yaml").write_text(DRAFT, "utf-8")
+    drafts.create(Actor.system("demo"), "no-terraform", DRAFT)
     asked = json.loads(_output([*server, "policy", "backtest", str(draft), "--json"]))
     _output([*client, "sync"])
     _show(_output([*server, "policy", "backtest", "--id", str(asked["id"])]))
+    _show(f"\nIt stays with the draft: {url}/sets/no-terraform/edit/backtest/")
     return shlex.join([str(Path(sys.executable).with_name("policyhub-agent")), *client[-2:]])
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from itertools import accumulate
 from typing import Any, Literal
 
-from django.db.models import F, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from agentclient.policy import release as signed
 from policyhub.accounts.audit import Actor
@@ -18,6 +18,7 @@ from policyhub.questions.models import Question
 State = Literal[
     "awaits-approval", "rejected", "withdrawn", "awaits-signature", "open", "complete", "closed"
 ]
+_MOST_UNKNOWN = 5
 _NOT_ASKED = {
     "awaits-approval": "No device is asked until a second person has approved it.",
     "rejected": "It was rejected, so no device was asked.",
@@ -84,8 +85,17 @@ class Result:
         return self.state.replace("-", " ")
 
     @property
-    def counted(self) -> list[RuleResult]:
-        """The rules with a count above zero, those that would change the most first."""
+    def leading(self) -> list[RuleResult]:
+        """The rules that match, those that would change the most first, and a few that may."""
+        counted = self._counted()
+        return counted[: sum(bool(it.actions) for it in counted) + _MOST_UNKNOWN]
+
+    @property
+    def trailing(self) -> list[RuleResult]:
+        """The other rules that may match. One unreadable action makes that all of them."""
+        return self._counted()[len(self.leading) :]
+
+    def _counted(self) -> list[RuleResult]:
         found = (it for it in self.rules if it.actions or it.unknown)
         return sorted(found, key=lambda it: (-it.new, -it.actions, -it.unknown))
 
@@ -148,8 +158,18 @@ def matches(question: Question) -> QuerySet[Any]:
     return rows.order_by(F("last").desc(nulls_last=True), "-unknown", "device__name", "rule", "pk")
 
 
-def devices_with_matches(question: Question) -> int:
-    return question.matches.filter(actions__gt=0).values("device").distinct().count()
+def devices_with_matches(question: Question) -> tuple[int, int]:
+    """How many devices match a hunt, and how many others have unknown actions."""
+    counted = question.matches.aggregate(
+        sure=Count("device", distinct=True, filter=Q(actions__gt=0)),
+        all=Count("device", distinct=True),
+    )
+    return counted["sure"], counted["all"] - counted["sure"]
+
+
+def progress(question: Question) -> str:
+    """A value that changes as answers come, by which an open page knows when to fill in."""
+    return f"{question.pk} {state_of(question)} {question.answered}"
 
 
 def devices(question: Question, status: str = "") -> QuerySet[Any]:

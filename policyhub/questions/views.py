@@ -24,7 +24,7 @@ def hunts(request: HttpRequest) -> HttpResponse:
     context = {
         "page": page,
         "rows": [
-            (it, results.state_of(it).replace("-", " "), results.devices_with_matches(it))
+            (it, results.state_of(it).replace("-", " "), *results.devices_with_matches(it))
             for it in page
         ],
         "is_allowed": asking.is_allowed("hunt"),
@@ -53,12 +53,15 @@ def new_hunt(request: HttpRequest) -> HttpResponse:
 @requires(ADMINISTER)
 def hunt(request: HttpRequest, pk: int) -> HttpResponse:
     question, show = _hunt(pk), request.GET.get("show", "")
-    result = results.of(question)
+    if is_shown_already(request, question):
+        return HttpResponse(status=204)
+    result, (matched, possible) = results.of(question), results.devices_with_matches(question)
     context: dict[str, Any] = {
         "question": question,
         "result": result,
         "show": show if show in ("answered", "unanswered") else "",
-        "matched": results.devices_with_matches(question),
+        "matched": matched,
+        "possible": f"{possible:,} more with unknown actions" * bool(possible),
         "silent": result.devices.asked - result.devices.answered,
         "causes": recipients.CAUSES,
         "form": DraftForm(None, question),
@@ -85,6 +88,8 @@ def draft(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(VIEW)
 def backtest(request: HttpRequest, pk: int) -> HttpResponse:
     question = get_object_or_404(Question, pk=pk, kind=Question.Kind.BACKTEST)
+    if is_shown_already(request, question):
+        return HttpResponse(status=204)
     context = {
         "question": question,
         "result": results.of(question),
@@ -100,6 +105,11 @@ def stop(request: HttpRequest, pk: int) -> HttpResponse:
     with flash(request, "Stopped. The counts so far stay."):
         closing.stop(Actor.of(request), question)
     return redirect(question)
+
+
+def is_shown_already(request: HttpRequest, question: Question) -> bool:
+    """Whether an open page asks for new answers, and there are none."""
+    return request.headers.get("X-Shown") == results.progress(question)
 
 
 def _hunt(pk: int) -> Question:

@@ -67,6 +67,8 @@ def hold(when: dict[str, Any], subject: object, place: Place, *, excusing: bool 
         module = f"{__name__}.{MODULES[name]}"
         __import__(module)  # Most commands need none of them, and each import costs the gate time.
         try:
+            if name in place.unknowable_conditions:
+                raise Unknowable
             holds = getattr(sys.modules[module], name)(argument, subject, place)
         except Unknowable:
             holds = place.doubt_matches != excusing

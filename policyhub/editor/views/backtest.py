@@ -9,15 +9,18 @@ from policyhub.editor.views.draft import page_context
 from policyhub.errors import Forbidden
 from policyhub.policies import drafts, publishing
 from policyhub.policies.models import PolicySet
-from policyhub.questions import asking
+from policyhub.questions import asking, results
 from policyhub.questions.forms import BacktestForm
-from policyhub.questions.models import Question
+from policyhub.questions.views import is_shown_already
 from policyhub.ui.forms import refusal_into
 
 
 @requires(VIEW, write=AUTHOR)
 def page(request: HttpRequest, name: str) -> HttpResponse:
     policy_set = get_object_or_404(PolicySet, name=name)
+    question = results.latest_backtest(name, policy_set.draft)
+    if question and is_shown_already(request, question):
+        return HttpResponse(status=204)
     form = BacktestForm(request.POST or None, initial={"revision": policy_set.revision})
     if form.is_valid():
         given = form.cleaned_data
@@ -34,7 +37,6 @@ def page(request: HttpRequest, name: str) -> HttpResponse:
         "form": form,
         "is_allowed": asking.is_allowed("backtest"),
         "why_hunt": asking.why_hunt(report.release) if report.release else "",
-        "has_backtest": Question.objects.filter(tested=name).exists(),
-        "is_live": Question.objects.open().filter(tested=name).exists(),
+        "question": question,
     }
     return render(request, "editor/backtest.html", page_context(policy_set, report) | context)

@@ -16,6 +16,7 @@ from policyhub.questions import asking, results
 from policyhub.questions.models import Question
 
 register = template.Library()
+register.filter("progress", results.progress)
 
 
 @register.inclusion_tag("questions/parts/of_set.html", takes_context=True)

@@ -156,13 +156,46 @@ def test_no_script_or_other_file_is_opened(device, monkeypatch):
 
 
 def test_what_the_gate_could_not_record_whole_is_unknown(device):
-    device.run("git status " + "a " * spool.MAX_SUBJECT + "; git push")
+    device.run("git status " + "a " * 10_000 + "; git push")
     assert device.counts(PUSH) == (0, 1)
     assert device.counts(rule("mcp", tools="*")) == (0, 0)
     device.act(shell=5)
     pause.start(device.machine, int(time.time()) + 60, "A fault")
     device.run("git push")
     assert device.counts(PUSH) == (0, 3)
+
+
+TEXT = "A line of the file's CONTENTS\n" * 300
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"cat > notes.txt <<'EOF'\n{TEXT}EOF\ngit push",
+        f"cat <<-END | tee a\n$HOME {TEXT}\tEND\ncat <<A >b\n{TEXT}A\ngit push",
+        f"git commit -m \"$(cat <<'EOF'\n{TEXT}EOF\n)\" && git push",
+        f'echo "{TEXT}" > notes.txt; git push',
+        "git add " + "src/file.py " * 500 + "&& git push",
+    ],
+    ids=range(5),
+)
+def test_a_long_command_is_recorded_without_its_long_texts(device, line):
+    [record] = device.run(line).records()
+    assert record["subject"].endswith(spool.CUT) and "CONTENTS" not in json.dumps(record["replay"])
+    assert device.counts(PUSH) == (1, 0)
+    assert device.counts(rule("package", names="left-pad")) == (0, 0)
+
+
+def test_a_long_text_that_cannot_be_taken_out_is_not_recorded(device):
+    [record] = device.run(f'echo "{TEXT} \\"quoted\\"" > notes.txt').records()
+    assert "command" not in record["replay"]
+
+
+def test_a_long_text_that_does_something_is_not_taken_for_nothing(device):
+    device.run("bash <<'EOF'\n" + "ls\n" * 2_000 + "git push\nEOF")
+    assert device.counts(PUSH) == (0, 1)
+    device.run("psql <<'EOF'\n" + "select 1;\n" * 500 + "drop table a;\nEOF")
+    assert device.counts(rule("shell", program="psql", when={"statements": ["drop"]})) == (0, 2)
 
 
 def test_the_records_of_an_earlier_client_count_as_far_as_they_go(device):
