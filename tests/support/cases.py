@@ -14,9 +14,15 @@ import subprocess
 import time
 from pathlib import Path
 
+import msgspec
+
 from agentclient.engine import store
 from agentclient.gate.gate import Gate, HookRequest
+from agentclient.ledger.entries import Entry
 from agentclient.machine import Machine
+from agentclient.policy import questions
+from agentclient.replay.actions import PastAction
+from agentclient.replay.judging import Judge
 from tests.support.policy import policy
 from tests.support.programs import need
 
@@ -51,7 +57,7 @@ class Bench:
 
     def __init__(self, folder, release):
         self._folder, self._release, self._gates = Path(folder), release, {}
-        self._homes = {}
+        self._homes, self._judges = {}, {}
         self._template = self._folder / "template"
         _write(self._template / "src/a.py", "print('committed')\n")
         _git(self._template, "init", "-q", "--template=", "-b", "main")
@@ -78,7 +84,22 @@ class Bench:
         event = "prompt" if "prompt" in case else "before"
         here = {"cwd": spelt["{ROOT}"], "roots": [spelt["{ROOT}"]]}
         payload = json.dumps({"event": event, "can": ["ask", "rewrite"], **here, **action}).encode()
-        return json.loads(gate.answer(HookRequest("generic", payload, time.monotonic())).output)
+        reply = gate.answer(HookRequest("generic", payload, time.monotonic()))
+        self._latest = machine, reply.records[0]
+        return json.loads(reply.output)
+
+    def replay_faults(self):
+        """For the latest case: the rules on which a replay of its record contradicts the gate."""
+        machine, record = self._latest
+        if machine.os not in self._judges:
+            question = questions.of_release(self._release, "hunt", 1, 0)
+            self._judges[machine.os] = Judge(machine, question, "")
+        entry = msgspec.json.decode(json.dumps({"id": "", "time": 0, **record}), type=Entry)
+        outcome = self._judges[machine.os].outcome(PastAction(0, [entry], {entry.verdict}))
+        ids = [rule["id"] for rule in self._release["rules"]]
+        sure, unknown = ({ids[number] for number in numbers} for numbers in outcome)
+        enforced = {it.rule for it in (*entry.matches, *entry.other_matches)}.intersection(ids)
+        return (sure - enforced) | (enforced - sure - unknown)
 
     def _make_home(self, case, places, spelt):
         workspace = places["{ROOT}"]

@@ -18,10 +18,12 @@ def bench(tmp_path_factory):
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_the_newest_packs_agree_with_each_label(file, bench):
-    answers = [(case, bench.answer(case)) for case in cases.read(file)]
+    """Nor does a back-test contradict the gate on any."""
+    answers = [(case, bench.answer(case), bench.replay_faults()) for case in cases.read(file)]
+    assert [(cases.name(case), faults) for case, _, faults in answers if faults] == []
     wrong = [
         f"{cases.name(case)}: {answer.get('message', 'allowed').splitlines()[0]}"
-        for case, answer in answers
+        for case, answer, _ in answers
         if not cases.agrees(case, answer)
     ]
     assert answers
