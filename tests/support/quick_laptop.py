@@ -7,12 +7,13 @@ from click.testing import CliRunner
 from agentclient.cli.main import agent
 from tests.support.laptop import Laptop
 from tests.support.quick_helpers import quick_helpers
+from tests.support.quick_self_tests import quick_self_tests
 
 
 class QuickLaptop(Laptop):
     def agent(self, *args, check=True, input=None):
         argv = [str(word) for word in (*self.argv[1:], *args)]
-        with quick_helpers():
+        with quick_helpers(), quick_self_tests(self.machine):
             result = CliRunner().invoke(
                 agent, argv, input=input, env={"HOME": str(self.home)}, catch_exceptions=False
             )
