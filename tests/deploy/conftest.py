@@ -97,6 +97,6 @@ def host():
 
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory):
-    with QuickHub(tmp_path_factory.mktemp("hub"), POLICYHUB_CHECK_IN_SECONDS=2) as running:
+    with QuickHub(tmp_path_factory.mktemp("hub")) as running:
         running.publish(set_text(program="forbidden"))
         yield running

@@ -38,7 +38,7 @@ class Team:
 
 @pytest.fixture(scope="package")
 def client_hub(tmp_path_factory):
-    with QuickHub(tmp_path_factory.mktemp("hub"), POLICYHUB_CHECK_IN_SECONDS=2) as hub:
+    with QuickHub(tmp_path_factory.mktemp("hub")) as hub:
         yield hub
 
 

@@ -2,8 +2,18 @@ import json
 import threading
 import time
 
+import pytest
+
 from tests.support.interceptor import Reply
 from tests.support.processes import eventually, service
+from tests.support.quick_hub import QuickHub
+
+
+@pytest.fixture(scope="module")
+def client_hub(tmp_path_factory):
+    """One that asks for frequent check-ins. It runs its jobs as often, which the others spare."""
+    with QuickHub(tmp_path_factory.mktemp("hub"), POLICYHUB_CHECK_IN_SECONDS=2) as hub:
+        yield hub
 
 
 def deliver(laptop, settings):

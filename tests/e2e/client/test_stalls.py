@@ -11,9 +11,11 @@ import pytest
 
 from agentclient.install import layers
 from tests.support.dead_mount import DeadMount
+from tests.support.interceptor import rewritten
 from tests.support.laptop import Laptop
 from tests.support.policy import policy
 from tests.support.processes import eventually, service
+from tests.support.quick_laptop import QuickLaptop
 
 THEIRS = '{"version": 1, "hooks": {"stop": [{"command": "theirs"}]}}'
 
@@ -48,7 +50,7 @@ def reachable():
 
 
 @pytest.mark.parametrize("uid", [0, 4242], ids=["the service's own user", "another user"])
-def test_a_dead_mount_is_named_and_costs_only_its_own_workspace(reachable, team, uid):
+def test_a_dead_mount_is_named_and_costs_only_its_own_workspace(reachable, team, wire, uid):
     laptop, plain = reachable, reachable.argv
     dead, sound = laptop.repository("mount/shop"), laptop.repository("shop")
     for layer in ("user", "project"):
@@ -70,6 +72,7 @@ def test_a_dead_mount_is_named_and_costs_only_its_own_workspace(reachable, team,
         told = json.dumps(team.record(laptop))
         assert "1 workspace" in told and "dead network mount" in told and str(dead) not in told
 
+        wire.rules["check-in"] = lambda request: rewritten(request.forward(), next_check_in=2)
         with service(laptop):
             team.forbid("new")
             laptop.system_file.unlink()
@@ -104,14 +107,14 @@ def test_a_dead_mount_does_not_keep_the_client_from_leaving(laptop, team):
     ],
 )
 def test_a_refused_workspace_is_not_taken_for_no_repository(tmp_path, team, os_name, error, said):
-    laptop = Laptop(tmp_path, os_name)
+    laptop = QuickLaptop(tmp_path, os_name)
     shop, plain = laptop.repository("Documents/shop"), laptop.argv
     publish(team, "project", "echo shop")
     laptop.enroll(team.config)
     layers.apply(laptop.machine, policy(os=os_name), [("0", str(shop))])
     with DeadMount(shop.parent, error) as mount:
         laptop.argv = [*mount.enter, *plain]
-        laptop.sync()
+        laptop.process("sync")
     laptop.argv = plain
     [told, local] = [problem["detail"] for problem in laptop.status()["problems"]]
     assert said in told and said in local and str(shop) in local and str(shop) not in told
