@@ -94,7 +94,9 @@ class Gemini:
         if not (trust := file.with_name("trustedFolders.json")).exists():
             trust.write_text(json.dumps({str(home): "TRUST_FOLDER"}))
         options = [*(["--yolo"] if allowed else []), "-i" if self.interactive else "-p", prompt]
-        return [_program("gemini"), "-m", "gemini-2.5-flash", *options], {
+        # Node's optimizing compilers would take two fifths of so short a session's time.
+        node = [need("node", "Node.js 20"), "--no-opt", "--liftoff-only"]
+        return [*node, _program("gemini"), "-m", "gemini-2.5-flash", *options], {
             "GOOGLE_GEMINI_BASE_URL": URL,
             "GEMINI_API_KEY": "dummy",
             "GEMINI_CLI_NO_RELAUNCH": "1",
