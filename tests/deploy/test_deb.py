@@ -151,6 +151,8 @@ def test_only_rejected_settings_fail_a_first_install_and_an_image_does_not_enrol
 def test_the_ansible_roles_second_run_changes_nothing(built, hub, host, tmp_path):
     playbook = need("ansible-playbook", "ansible-core and python3-apt")
     kit = kits.unpack(hub, "ansible", tmp_path, built("deb"))
+    # The deb comes from the kit, and apt would parse all of Debian's index for each task.
+    host.sh("mount -t tmpfs scratch /var/lib/apt/lists")
     here = "-i localhost, -c local -e ansible_python_interpreter=/usr/bin/python3"
 
     def changed(more=""):
