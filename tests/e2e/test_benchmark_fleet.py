@@ -5,7 +5,7 @@ from tests.support.stack import Stack
 
 
 def test_the_benchmark_can_make_its_fleet(tmp_path):
-    with Stack(tmp_path) as stack:
+    with Stack(tmp_path, parts=["web"]) as stack:
         stack.publish(load.STARTER)
         grown = server.in_database(stack, "grow", 20)
         assert grown["events"] == 20 * 50

@@ -14,14 +14,14 @@ from tests.support import simulator
 from tests.support.policies import set_text
 from tests.support.processes import eventually
 from tests.support.quick_laptop import QuickLaptop
+from tests.support.quick_stack import QuickStack
 from tests.support.receiver import Receiver
-from tests.support.stack import Stack
 
 
 @pytest.fixture
 def stack(tmp_path_factory):
     """One for each test, since a crash of the database leaves dead connections behind."""
-    with Stack(tmp_path_factory.mktemp("stack"), POLICYHUB_CHECK_IN_SECONDS=2) as running:
+    with QuickStack(tmp_path_factory.mktemp("stack"), POLICYHUB_CHECK_IN_SECONDS=2) as running:
         yield running
 
 
@@ -115,7 +115,8 @@ def test_each_acknowledged_event_is_stored_once_and_no_device_sees_half_a_publis
 
 
 def test_a_restart_of_the_database_costs_a_web_thread_one_check_in(tmp_path):
-    with Stack(tmp_path, POLICYHUB_WEB_PROCESSES=1, POLICYHUB_WEB_THREADS=1) as stack:
+    one_thread = {"POLICYHUB_WEB_PROCESSES": 1, "POLICYHUB_WEB_THREADS": 1}
+    with QuickStack(tmp_path, parts=["web"], **one_thread) as stack:
         (device,) = simulator.enroll(stack, 1)
         device.sync()
         stack.postgres.crash()

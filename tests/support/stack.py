@@ -12,7 +12,8 @@ from tests.support.stores import Postgres, Redis
 class Stack(Hub):
     """A Hub in all else. `running` has the processes by name: web, worker and beat."""
 
-    def __init__(self, folder, *, postgres=None, **settings):
+    def __init__(self, folder, *, postgres=None, parts=("web", "worker", "beat"), **settings):
+        self.parts = parts
         self.postgres, self.redis = postgres or Postgres(), Redis()
         usual = {
             "POLICYHUB_DATABASE_URL": self.postgres.url,
@@ -42,7 +43,7 @@ class Stack(Hub):
 
     def start(self, *names):
         """Any name that starts with "web" is one more gunicorn, at `address(name)`."""
-        names = names or ("web", "worker", "beat")
+        names = names or self.parts
         webs = [name for name in names if name.startswith("web")]
         earlier = self.redis.listeners()
         for name in names:
