@@ -5,7 +5,7 @@ import sys
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from tests.support.browser import chromium, signed_in
 from tests.support.processes import run
@@ -46,6 +46,17 @@ def shape(address):
     return re.sub(r"/\d+/", "/N/", parts.path), *names
 
 
+def fetch(page, address):
+    """Opens the address, unless it is a download. Returns the server's answer."""
+    try:
+        return page.goto(address) or page.request.get(address)  # None if only the "#" part is new
+    except Error as error:
+        assert "Download is starting" in error.message, error
+    answer = page.request.get(address)
+    assert "text/html" not in answer.headers["content-type"], address
+    return answer
+
+
 def test_every_link_leads_to_a_page_on_which_text_stays_text(page):
     waiting, seen, with_markup = (
         ["/devices/?q=injected", "/findings/events/?q=injected", "/"],
@@ -54,11 +65,10 @@ def test_every_link_leads_to_a_page_on_which_text_stays_text(page):
     )
     while waiting:
         address = waiting.pop(0)
-        answer = page.request.get(address)
+        answer = fetch(page, address)
         assert answer.ok, address
         if "text/html" not in answer.headers["content-type"]:
             continue
-        page.goto(address)
         assert page.locator("#injected").count() == 0, address
         with_markup += MARKUP in page.inner_text("body")
         for link in page.eval_on_selector_all("a[href]", ADDRESSES):
