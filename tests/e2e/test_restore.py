@@ -7,6 +7,7 @@ from tests.support.hub import Hub
 from tests.support.laptop import Laptop
 from tests.support.policies import set_text
 from tests.support.processes import BIN, run
+from tests.support.quick_laptop import QuickLaptop
 
 
 @pytest.fixture
@@ -17,8 +18,9 @@ def first(release):  # noqa: F811
 
 def sets_after_sync(laptop):
     laptop.sync()
-    assert laptop.status()["health"] == "ok"
-    return [each["name"] for each in laptop.status()["sets"]]
+    status = laptop.status()
+    assert status["health"] == "ok"
+    return [each["name"] for each in status["sets"]]
 
 
 def publish_many(hub):
@@ -31,7 +33,7 @@ def restore(hub):
 
 
 def test_old_and_new_clients_follow_two_restores_of_an_old_backup(first, tmp_path):
-    hub, laptops = Hub(tmp_path / "hub"), [Laptop(tmp_path / name) for name in ("old", "new")]
+    hub, laptops = Hub(tmp_path / "hub"), [Laptop(tmp_path / "old"), QuickLaptop(tmp_path / "new")]
     hub.program, laptops[0].argv[:1] = first["server"], first["client"]
     with hub:
         hub.publish(set_text())
@@ -48,7 +50,7 @@ def test_old_and_new_clients_follow_two_restores_of_an_old_backup(first, tmp_pat
 
 
 def test_a_key_holder_with_the_first_release_signs_for_a_restored_server(first, tmp_path):
-    hub, laptop = Hub(tmp_path / "hub"), Laptop(tmp_path / "laptop")
+    hub, laptop = Hub(tmp_path / "hub"), QuickLaptop(tmp_path / "laptop")
 
     def sign():
         env = hub.env | {"POLICYHUB_TOKEN": hub.token}
