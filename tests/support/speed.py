@@ -8,8 +8,14 @@ import pytest
 
 from tests.support.quick_helpers import quick_helpers
 
-# These hold the longest files.
-_FIRST = ("tests/e2e/", "tests/deploy/", "tests/test_", "tests/policyhub/")
+# These are, or hold, the longest files.
+_FIRST = (
+    "tests/e2e/",
+    "tests/policyhub/policies/test_delivery_in_any_order.py",
+    "tests/deploy/",
+    "tests/test_",
+    "tests/policyhub/",
+)
 _DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
 _TESTS_OF_THE_HELPER = "tests/agentclient/install/users/test_helper.py"
 
