@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/pip install
+PIP := $(INSTALL) --quiet --constraint constraints.txt
 # One worker more than there are cores, since many tests wait on other programs.
 WORKERS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
 PARALLEL := --dist loadfile --no-loadscope-reorder
