@@ -11,6 +11,7 @@ import pytest
 from tests.support import kits
 from tests.support.host import DEVELOPER, PATH
 from tests.support.interceptor import Interceptor, private_certificate
+from tests.support.policies import set_text
 from tests.support.processes import eventually, free_port, stop
 from tests.support.programs import need
 
@@ -117,6 +118,16 @@ def test_settings_may_come_later_and_the_hardened_service_uses_the_systems_cas(
         assert "PermissionError" in host.sh(call, user=DEVELOPER + 1, check=False).stdout
         for user in (DEVELOPER, DEVELOPER + 1):
             assert host.sh(f"rm -f {socket}", user=user, check=False).returncode
+
+        hub.api("PATCH", "settings/", {"questions": "hunts"})
+        asked = {"text": set_text(program="forbidden"), "reason": "A trial"}
+        matches = f"hunts/{hub.api('POST', 'hunts/', asked)['id']}/matches/"
+        assert [it["actions"] for it in eventually(lambda: hub.api("GET", matches)["results"])] == [
+            1
+        ]
+        host.write("/home/dev/draft.yaml", asked["text"])
+        shown = host.sh("policyhub-agent backtest /home/dev/draft.yaml", user=DEVELOPER).stdout
+        assert "base/no-forbidden: 1 matched" in shown
 
 
 def test_a_runtime_that_is_closed_to_users_fails_the_self_test(built, hub, host):

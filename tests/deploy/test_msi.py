@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support import cursor
+from tests.support.policies import set_text
 from tests.support.processes import run
 from tests.support.wine import HOME
 
@@ -67,7 +68,12 @@ def test_under_wine_it_installs_enrolls_denies_upgrades_and_leaves(built, hub, w
     assert not windows.path(rf"{HOME}\runtime-0.1.0\python.exe").exists()
     assert "PYTHON SOFTWARE FOUNDATION LICENSE" in windows.path(NOTICES).read_text()
     assert windows.verdict("forbidden again") == "deny"
+    hub.api("PATCH", "settings/", {"questions": "backtests"})
+    asked = hub.api("POST", "backtests/", {"text": set_text(program="forbidden")})
     windows.agent("sync", check=False)
+    assert hub.api("GET", f"backtests/{asked['id']}/")["rules"][0]["actions"] == 2
+    windows.path(r"C:\draft.yaml").write_text(set_text(program="forbidden"))
+    assert "2 matched" in windows.agent("backtest", r"C:\draft.yaml").stdout
     after = windows.status()
     assert (after["version"], after["device"]) == ("0.1.1", before["device"])
     assert len(hub.findings()) == 2
