@@ -11,13 +11,17 @@ _FIRST_AGENTS = ("cursor", "claude", "codex", "gemini")
 LATER_AGENTS = {name: f"hook:agents:{name}" for name in registry.NAMES if name not in _FIRST_AGENTS}
 
 
-def lacking(*features: str) -> Q:
-    """The condition for a device whose client has listed its features, and not all of these."""
+def having(*features: str, field: str = "features") -> Q:
+    """The condition for a device whose client has listed all of these features."""
     if connection.features.supports_json_field_contains:
-        has_all = Q(features__contains=list(features))
-    else:  # SQLite must search its text, which on PostgreSQL would be far too slow.
-        has_all = Q(*(Q(features__icontains=f'"{feature}"') for feature in features))
-    return ~has_all & ~Q(features=[])
+        return Q((f"{field}__contains", list(features)))
+    # SQLite must search its text, which on PostgreSQL would be far too slow.
+    return Q(*((f"{field}__icontains", f'"{feature}"') for feature in features))
+
+
+def lacking(*features: str, field: str = "features") -> Q:
+    """The condition for a device whose client has listed its features, and not all of these."""
+    return ~having(*features, field=field) & ~Q((field, []))
 
 
 def with_unknown_agents() -> Q:

@@ -3,23 +3,21 @@
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import cast
 
 from django.utils import timezone
 
-from agentclient.policy import questions, selection
+from agentclient.policy import questions
 from agentclient.policy import release as signed
 from policyhub.accounts.audit import Actor, record
 from policyhub.accounts.permissions import ADMINISTER, AUTHOR
 from policyhub.authoring import packs
 from policyhub.errors import Conflict, Forbidden, Refused
 from policyhub.fleet import group_names
-from policyhub.fleet.models import Device
 from policyhub.policies import changes, index, reach
 from policyhub.policies.models import Change
 from policyhub.policies.publishing import CheckedSet
-from policyhub.questions import closing
-from policyhub.questions.models import Question, Recipient
+from policyhub.questions import closing, recipients
+from policyhub.questions.models import Question
 from policyhub.signing import documents, repository
 
 FEWEST_DEVICES = 10  # among which selectors may leave a back-test's counts
@@ -165,13 +163,10 @@ def _open(actor: Actor, question: Question) -> None:
     )
     document["id"], document["expires"] = question.pk, period["expires"]
     document["since"], document["until"] = period["since"], period["until"]
-    devices = _selected(document["devices"])
     question.text = _text(document)
-    question.digest, question.asked = documents.digest(question.text), len(devices)
+    question.digest, question.asked = documents.digest(question.text), recipients.add(question)
     question.expires = datetime.fromtimestamp(document["expires"], UTC)
     question.save()
-    rows = (Recipient(question=question, device_id=pk) for pk in devices)
-    Recipient.objects.bulk_create(rows, batch_size=2_000)
     after = {
         "reason": question.reason,
         "days": question.days,
@@ -190,13 +185,6 @@ def _for_trail(rule: signed.Rule) -> object:
     if dot and pack in packs.names():
         return rule["id"]
     return {"id": rule["id"], rule["kind"]: rule["match"], "unless": rule["unless"]}
-
-
-def _selected(devices: signed.Devices) -> list[int]:
-    rows = Device.objects.active().filter(simulated=False).values_list("pk", "os", "groups")
-    return [
-        pk for pk, os, groups in rows if selection.selects(devices, cast(signed.OS, os), groups)
-    ]
 
 
 def _require_setting(kind: signed.QuestionKind, why: str = "") -> None:

@@ -5,6 +5,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from agentclient.policy import questions
 from agentclient.policy import release as signed
 from policyhub.fleet.models import Device
 from policyhub.policies.models import Change
@@ -67,6 +68,11 @@ class Question(models.Model):
         return document
 
     @property
+    def features(self) -> list[str]:
+        """What a client needs to answer it."""
+        return [questions.FEATURE, *self.document["requires"]]
+
+    @property
     def is_hunt(self) -> bool:
         return self.kind == self.Kind.HUNT
 
@@ -80,6 +86,8 @@ class Recipient(models.Model):
 
     class State(models.TextChoices):
         WAITING = "waiting"
+        # Its client was not known to have what the question needs. Only these are looked at again.
+        UNSURE = "unsure"
         RULE_LIMIT = "rule-limit"
         UNREADABLE = "unreadable"
         ANSWERED = "answered"

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Value, When
+from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 
-from agentclient.policy import questions
-from policyhub.fleet.client_features import lacking
+from agentclient.policy import questions, selection
+from policyhub.fleet.client_features import having, lacking
 from policyhub.fleet.models import Device, Standing
 from policyhub.questions.models import Question, Recipient
 
@@ -19,15 +19,30 @@ CAUSES = {
 }
 
 
+def add(question: Question) -> int:
+    """Make the devices that its selectors choose now its recipients. Returns their number."""
+    devices = Device.objects.active().filter(simulated=False)
+    state = Case(
+        When(having(*question.features), then=Value(Recipient.State.WAITING)),
+        default=Value(Recipient.State.UNSURE),
+    )
+    rows = [
+        Recipient(question=question, device_id=pk, state=first)
+        for pk, os, groups, first in devices.values_list("pk", "os", "groups", state)
+        if selection.selects(question.document["devices"], os, groups)
+    ]
+    return len(Recipient.objects.bulk_create(rows, batch_size=2_000))
+
+
 def with_status(question: Question) -> QuerySet[Any]:
     """Its recipients, each with a `status`: `answered`, or one of the causes."""
-    too_old = Device.objects.filter(lacking(questions.FEATURE, *question.document["requires"]))
+    too_old = lacking(*question.features, field="device__features")
     status = Case(
         When(state=Recipient.State.ANSWERED, then=F("state")),
         When(~Q(device__standing=Standing.ACTIVE), then=Value("gone")),
         When(state=Recipient.State.RULE_LIMIT, then=Value("rule_limit")),
         When(state=Recipient.State.UNREADABLE, then=F("state")),
-        When(Exists(too_old.filter(pk=OuterRef("device"))), then=Value("too_old")),
+        When(Q(state=Recipient.State.UNSURE) & too_old, then=Value("too_old")),
         default=Value("waiting"),
     )
     return Recipient.objects.filter(question=question).annotate(status=status)

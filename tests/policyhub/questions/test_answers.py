@@ -1,5 +1,6 @@
 import pytest
 
+from agentclient.features import FEATURES
 from policyhub.accounts.audit import Actor
 from policyhub.fleet.models import Device
 from policyhub.questions import closing, results
@@ -75,6 +76,16 @@ def test_each_missing_answer_has_its_cause_also_once_it_has_expired(kind):
     ended = result_of(question)
     assert (ended.state, ended.unanswered) == ("closed", each | {"rule_limit": 0})
     assert Recipient.objects.exists() == (kind == "hunt")
+
+
+def test_a_client_is_too_old_once_it_says_so_and_until_it_is_upgraded():
+    device = Speaker()
+    allow()
+    question, counted = ask(), []
+    for features in ([], ["rule:shell"], sorted(FEATURES)):
+        device.check_in(features=features)
+        counted.append(result_of(question).unanswered["too_old"])
+    assert counted == [0, 1, 0]
 
 
 @pytest.mark.parametrize(
