@@ -22,7 +22,9 @@ def parts(change: Change) -> list[diffs.Part]:
         hunt = _compiled(change)
         scope = {**hunt["devices"], "repos": hunt["repos"], "except_repos": hunt["except_repos"]}
         terms = {"days": change.details["days"]} | {key: it for key, it in scope.items() if it}
-        asked = {"Hunt": terms} | {f"Rule {rule['id']}": rule for rule in hunt["rules"]}
+        asked: dict[str, object] = {"Hunt": terms}
+        for rule in hunt["rules"]:
+            asked[f"Rule {rule['id']}"] = {rule["kind"]: rule["match"], "unless": rule["unless"]}
         return [part for title in asked for part in diffs.of_values(title, None, asked[title])]
     if change.kind == Change.Kind.GROUPS:
         return [_moved(move) for move in change.details["moves"]]

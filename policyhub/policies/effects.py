@@ -3,7 +3,7 @@
 import json
 
 from agentclient.policy import release as signed
-from policyhub.policies import diffs, live_setups, narrowing, pack_moves, rolled_back
+from policyhub.policies import diffs, live_setups, narrowing, pack_moves, reach, rolled_back
 from policyhub.policies.models import Change, Exemption, PolicySet
 from policyhub.policies.stages import EVERYONE, Stage
 
@@ -16,9 +16,7 @@ _ASKING = {
 def of(change: Change) -> list[str]:
     """Return the change's effects, as sentences for the reviewer."""
     if change.kind == Change.Kind.HUNT:
-        return [
-            "Admins learn which devices match these rules, how often and when. It blocks nothing."
-        ]
+        return _of_hunt(change)
     if change.kind == Change.Kind.SETTINGS and change.details.get("questions") in _ASKING:
         return [_ASKING[change.details["questions"]]]
     if change.kind == Change.Kind.GROUPS:
@@ -41,6 +39,14 @@ def of(change: Change) -> list[str]:
             "You approve this release for everyone. It starts with fewer devices, and any "
             "author can then take it to 100% with no further approval.",
         )
+    return found
+
+
+def _of_hunt(change: Change) -> list[str]:
+    found = ["Admins learn which devices match these rules, how often and when. It blocks nothing."]
+    if change.state == Change.State.REVIEW:
+        count = reach.features_of(json.loads(change.compiled)["devices"]).total()
+        found.append(f"It would go to {count:,} device{'s' * (count != 1)}.")
     return found
 
 

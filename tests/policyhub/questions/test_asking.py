@@ -89,6 +89,7 @@ def test_a_hunt_waits_for_a_second_person_and_a_backtest_does_not(actor, api):
     assert results.of(hunt).state == "awaits-approval" and len(signed_index()["questions"]) == 1
     shown = api("approver").get(f"/api/v1/changes/{hunt.change_id}/").json()
     assert "rm" in json.dumps(shown["parts"]) and "which devices" in shown["effects"][0]
+    assert shown["effects"][1] == "It would go to 1 device."
     with pytest.raises(Refused, match="someone else"):
         review.approve(actor("admin"), hunt.change)
     Answerer()
