@@ -10,9 +10,10 @@ from tests.support.quick_helpers import quick_helpers
 
 # These are, or hold, the longest files.
 _FIRST = (
+    # Workers wait for each other's builds here, and CI has other work for that time at its start.
+    "tests/deploy/",
     "tests/e2e/",
     "tests/policyhub/policies/test_delivery_in_any_order.py",
-    "tests/deploy/",
     "tests/test_",
     "tests/policyhub/",
 )
