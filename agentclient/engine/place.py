@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from typing import Protocol
 
     from agentclient.engine.history.commit import LastCommit
-    from agentclient.policy.release import OS
+    from agentclient.policy.release import OS, Matcher
     from agentclient.shell.commands import Analysis, Command
     from agentclient.shell.launches import Launch
     from agentclient.shell.session import Session
@@ -104,9 +104,7 @@ class Place:
         self.unfollowed: dict[str, str] = {}  # why each script that passed a limit was not followed
         self.script_limit = ""  # the limit that kept a changed script from being judged whole
         self.search_ends = 0.0  # when a search through folders must stop, once one has begun
-        # Of the lines that were analysed: where their commands run, and if a script was followed.
-        self.command_folders: dict[str, None] = {}
-        self.followed_script = False
+        self.first_analysis: Analysis | None = None  # of the line as the agent wrote it
 
     def resolve(self, path: str) -> str:
         return paths.resolve(path, self.cwd, self.os, self.home)
@@ -119,6 +117,8 @@ class Place:
         key = (line, dialect or usual_dialect(self.os), follow)
         if self._analysed is None or self._analysed[0] != key:
             self._analysed = key, self._analyse(*key)
+            if follow and self.first_analysis is None:
+                self.first_analysis = self._analysed[1]
         return self._analysed[1]
 
     def _analyse(self, line: str, dialect: str, follow: bool) -> Analysis:
@@ -146,8 +146,6 @@ class Place:
             search.add_unfinished(analysis)
         if search:
             search.drop_trusted(analysis)
-            self.followed_script |= bool(analysis.scripts)
-        self.command_folders.update((command.cwd, None) for command in analysis.commands)
         return analysis
 
     def script_search(self) -> ScriptSearch | None:
@@ -219,6 +217,14 @@ class Place:
 
     def names_in(self, folder: str) -> list[str]:
         return []
+
+    def hides_values(self, command: Command) -> bool:
+        """Whether the record of a past command has masks where it had values."""
+        return False
+
+    def could_fit(self, matcher: Matcher, command: Command) -> bool:
+        """Whether such a command may have had the words, flags and variables of a matcher."""
+        return False
 
     def possible_files(self, glob: str) -> list[str]:
         """What a command's glob is taken to stand for, where listing a folder is `Unknowable`."""

@@ -12,7 +12,7 @@ MAX_LENGTH = 1_000
 
 QUOTED = r"""(?:"(?:\\.|[^"\\])*"?|'[^']*'?)"""
 VALUE = rf"""(?:{QUOTED}|\\.|[^\s"';&|)\\])+"""
-SECRET_NAME = (
+_SECRET_NAME = (
     r"[\w.-]*(?:pass(?:w(?:or)?d|phrase)?|pwd|secret|token|key|auth(?:orization)?|credentials?|"
     r"cookie|session|signature|sig|dsn|otp|jwt|bearer)(?:[_.-][\w.-]*|s)?"
 )
@@ -38,11 +38,11 @@ _PATTERNS = (
     r"""([?&][\w.%-]+=)[^\s&"']+""",
     r"""(hooks\.slack\.com/\w+/|/webhooks?/)[^\s"']+""",
     # Headers, and named values in the shell, JSON and SQL.
-    rf"""(?i)(["']{SECRET_NAME}:\s*)[^"'\n]+""",
+    rf"""(?i)(["']{_SECRET_NAME}:\s*)[^"'\n]+""",
     r"(?i)(\b(?:bearer|basic)\s+)[\w.~+/=-]{6,}",
-    rf"""(?i)(\b{SECRET_NAME}\\?["']?(?:\s*=\s*|:\s*)){VALUE}""",
-    rf"(?i)(\s--?{SECRET_NAME}\s+)(?:{QUOTED}|[^\s-]\S*)",
-    rf"(?i)(\b(?:set|setx|setenv|add)\s+\S*{SECRET_NAME}\s+){VALUE}",
+    rf"""(?i)(\b{_SECRET_NAME}\\?["']?(?:\s*=\s*|:\s*)){VALUE}""",
+    rf"(?i)(\s--?{_SECRET_NAME}\s+)(?:{QUOTED}|[^\s-]\S*)",
+    rf"(?i)(\b(?:set|setx|setenv|add)\s+\S*{_SECRET_NAME}\s+){VALUE}",
     rf"(?i)(\b(?:identified\s+by|password)\s+){QUOTED}",
     rf"((?:^|[\s;&|(])[A-Z][A-Z0-9_]*=){VALUE}",
     # Options that carry a password or a body.
@@ -52,26 +52,26 @@ _PATTERNS = (
     rf"(){AWS_KEY_START}[A-Z0-9]{{12,}}",
 )
 # Short options that do so only in these programs.
-SHORT_OPTIONS = {
+_SHORT_OPTIONS = {
     r"mysql\w*|mariadb\S*|7z\w?": r"-p",
     r"sshpass|login|mongo\w*": r"-p\s*",
     r"redis-cli": r"-a\s*",
     r"sqlcmd|zip|unzip": r"-P\s*",
     r"curl": r"-[sSLkvfi]*[uUbdF]\s*",
 }
-LONG_WORD = r"[A-Za-z0-9+/_=-]{20,}"
+_LONG_WORD = r"[A-Za-z0-9+/_=-]{20,}"
 _HOME = r"""(?i)(?:/home/|(?:/?[a-z]:)?[/\\]+Users[/\\]+)[^\s/\\"']+"""
 
 
 def redact(text: str) -> str:
     for pattern in _PATTERNS:
         text = _replace(pattern, _hide, text)
-    for program, option in SHORT_OPTIONS.items():
+    for program, option in _SHORT_OPTIONS.items():
         if found := _compiled(rf"\b(?:{program})\b").search(text):
             start = found.end()
             text = text[:start] + _replace(rf"(\s{option}){VALUE}", _hide, text[start:])
     text = _replace(_HOME, lambda _: "~", text)
-    text = _replace(LONG_WORD, _hide_if_random, text)
+    text = _replace(_LONG_WORD, _hide_if_random, text)
     return text.replace("\0", "")[:MAX_LENGTH]
 
 
@@ -80,20 +80,18 @@ def _hide(match: Any) -> str:
 
 
 def _hide_if_random(match: Any) -> str:
-    word: str = match[0]
-    parts = word.translate(str.maketrans("/_-=", "    ")).split()
-    return HIDDEN if any(map(is_random, parts)) else word
-
-
-def is_random(part: str) -> bool:
-    """Whether a part of a long word looks like a key.
+    """Hide a long word if it looks like a key.
 
     Paths and long names are made of words; keys are long runs that mix letters and digits.
     """
-    if len(part) < 12:
-        return False
-    digits, capitals = sum(map(str.isdigit, part)), sum(map(str.isupper, part))
-    return (len(part) >= 16 and digits >= 3) or len(part) / 4 < capitals < len(part) - digits
+    word: str = match[0]
+    for part in word.translate(str.maketrans("/_-=", "    ")).split():
+        digits = sum(map(str.isdigit, part))
+        capitals = sum(map(str.isupper, part))
+        mixed_case = len(part) / 4 < capitals < len(part) - digits
+        if (len(part) >= 16 and digits >= 3) or (len(part) >= 12 and mixed_case):
+            return HIDDEN
+    return word
 
 
 def _replace(pattern: str, replacement: Callable[[Any], str], text: str) -> str:

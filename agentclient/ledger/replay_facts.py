@@ -11,15 +11,19 @@ from agentclient.ledger.spool import MAX_SUBJECT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
     from agentclient.agents.protocol import Call
     from agentclient.engine.disk import DiskPlace
     from agentclient.engine.place import Repository
     from agentclient.ledger.records import ReplayRecord, RepositoryRecord
+    from agentclient.shell.commands import Analysis
 
 MAX_CHARACTERS = 32_000
 _MAX_LOOKED_UP = 16  # paths, beside the workspace's
+_MAX_COMMANDS = 100
+_SIGNS_OF_LEAVING = ("cd ", "pushd ", "-location ", "git -c ")  # the working directory
 
 
 def of(call: Call, subject: str, place: DiskPlace) -> ReplayRecord:
@@ -61,19 +65,35 @@ def _of_action(call: Call) -> dict[str, object]:
 
 
 def _of_place(call: Call, place: DiskPlace) -> dict[str, object]:
-    files = (place.resolve(file.path) for file in call.action.files[:_MAX_LOOKED_UP])
-    others = [*files, *place.command_folders][:_MAX_LOOKED_UP]
+    action, analysis = call.action, place.first_analysis
+    # The policy may have had no rule for which to analyse it.
+    if not analysis and action.command and len(action.command) <= MAX_CHARACTERS:
+        leaves = any(sign in action.command.lower() for sign in _SIGNS_OF_LEAVING)
+        analysis = place.analyse(action.command, action.dialect) if leaves else None
+    named = [place.resolve(file.path) for file in action.files[:_MAX_LOOKED_UP]]
+    others = [*dict.fromkeys((*named, *_paths_in(analysis, place)))][:_MAX_LOOKED_UP]
     paths = dict.fromkeys(filter(place.local, (place.cwd, *place.roots, *others)))
     outside = [path for path in paths if place.repository(path) is None]
     place.real(place.home)
     return {
         "home": place.home,
         "cwd": place.cwd if place.cwd_is_known else "",
-        "ran_script": place.followed_script,
+        "ran_script": bool(analysis and analysis.scripts),
         "repositories": [*map(_of_repository, place.repositories_seen())],
         "no_repository": outside,
         "links": place.links_seen(),
     }
+
+
+def _paths_in(analysis: Analysis | None, place: DiskPlace) -> Iterator[str]:
+    """Where its commands run, and the files that they name outside the workspace."""
+    for command in analysis.commands[:_MAX_COMMANDS] if analysis else ():
+        yield command.cwd
+        if command.program == "git" and "-C" in command.args:
+            from agentclient.shell.effects.destinations import git_directory
+
+            yield git_directory(command)
+        yield from (use.path for use in command.files or () if not place.root_of(use.path))
 
 
 def _of_repository(repository: Repository) -> RepositoryRecord:

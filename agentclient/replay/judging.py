@@ -1,5 +1,6 @@
 """What a question's rules make of one recorded action."""
 
+import copy
 from typing import NamedTuple
 
 import msgspec
@@ -14,7 +15,7 @@ from agentclient.ledger.entries import Entry
 from agentclient.ledger.records import ReplayRecord
 from agentclient.machine import Machine
 from agentclient.policy.release import Question
-from agentclient.replay import masking
+from agentclient.replay import hidden, masking
 from agentclient.replay.actions import PastAction
 from agentclient.replay.place import PastPlace
 from agentclient.replay.rules import OF_LONG_TEXTS, PRINTERS, Rules
@@ -83,7 +84,7 @@ class Judge:
         place = PastPlace(self._machine.os, home, call.workspaces, facts, rules.file_names)
         if facts and "command" in facts and subject.endswith(spool.CUT):
             subject = facts["command"]
-            place.unknowable_conditions = OF_LONG_TEXTS if masking.MASK in subject else frozenset()
+            place.unknowable_conditions = OF_LONG_TEXTS if masking.KEY in subject else frozenset()
         action = _action(call.type, subject, facts or {}, place)
         blind = _NONE if facts else self._need_facts.get(call.type, self._need_facts[""])
         if action.command is not None and _is_incomplete(subject):
@@ -106,14 +107,20 @@ class Judge:
         rules, line = self.rules, action.command
         if line is None or not rules.of_commands:
             return _NONE
-        analysis = place.analyse(line, action.dialect)
-        if analysis.unparsed and line != subject:  # A mask may have broken it.
-            return rules.of_commands
-        is_storing = rules.of_printed_words and any(map(_stores_its_words, analysis.commands))
-        lacks_code = place.unknowable_conditions and any(it.code for it in analysis.commands)
-        return (rules.of_printed_words if is_storing else _NONE) | (
-            rules.of_code if lacks_code else _NONE
-        )
+        place.has_masked_values = masking.VALUE_MASK in line
+        kept, analysis = _NONE, place.analyse(line, action.dialect)
+        # A key can do something only as a program, or as code such as that of `-EncodedCommand`.
+        runs_key = (it.code or masking.KEY in it.program for it in analysis.commands)
+        if line != subject and (place.has_masked_values or any(runs_key)):
+            written = copy.copy(place).analyse(subject, action.dialect)
+            kept |= rules.of_commands & rules.of_kind(
+                *hidden.spoilt_kinds(written, analysis, place)
+            )
+        if rules.of_printed_words and any(map(_stores_its_words, analysis.commands)):
+            kept |= rules.of_printed_words
+        if place.unknowable_conditions and any(it.code for it in analysis.commands):
+            kept |= rules.of_code
+        return kept
 
 
 def _stores_its_words(command: Command) -> bool:

@@ -1,8 +1,8 @@
 """Takes the secrets out of a command before a question's rules see it.
 
-Unlike `ledger.redaction`, it leaves a line that parses as the first did, and keeps the variables,
-paths and versions that rules go by. What it hides depends on no rule, so no count can tell two
-secrets apart.
+Unlike `ledger.redaction`, it tries to leave a line that parses as the first did, and keeps the
+variables, paths and versions that rules go by. Where it fails at that, `hidden` tells which rules
+can no longer be answered. What it masks depends on no rule, so no count tells two secrets apart.
 """
 
 import functools
@@ -15,62 +15,103 @@ import re2
 from agentclient.engine.regexes import Scanner
 from agentclient.ledger import redaction
 from agentclient.ledger.long_commands import LEFT_OUT
-from agentclient.ledger.redaction import AWS_KEY_START, QUOTED, SECRET_NAME, TOKEN_START, VALUE
+from agentclient.ledger.redaction import AWS_KEY_START, QUOTED, TOKEN_START, VALUE
 
-# A plain word to every shell, and a valid name for a host or a package.
-MASK = LEFT_OUT
+# Both are plain words to every shell, and valid names for a host or a package.
+KEY = LEFT_OUT  # for what looks like a key, and so was no ordinary word
+VALUE_MASK = "zzzzzzzz"  # for what stands where a secret does, and could have been anything
 
-# The group `secret` of each is masked.
+_NAME = (
+    r"(?:[\w.:-]*(?:pass(?:w(?:or)?d|phrase|in|out)?|pwd|secret|token|key|auth(?:orization)?|"
+    r"cred(?:ential)?s?|cookie|session|signature|sig|dsn|otp|jwt|bearer)|(?:[\w.-]*[_-])?(?:pat|pw))"
+    r"(?:[_.-][\w.-]*|s|\d+|(?-i:[A-Z][a-z]\w*))?"
+)
+_GAP = r"(?:[ \t]|\\\r?\n)+"
+_SAME_COMMAND = r"(?:\\\r?\n|[^\n;&|])*?"
+_WORD = rf"""(?:{QUOTED}|[^\s"';&|)<>-])(?:{VALUE})?"""
+_IN_CODE = rf"""\\"[^"]*"|{QUOTED}"""
+# What carries a password only in these programs.
+_BY_PROGRAM = {
+    r"mysql\w*|mariadb\S*|7z\w?": "-p",
+    r"sshpass|login|mongo\w*|twine|supabase|cypher-shell|security": f"-p(?:{_GAP})?",
+    r"redis-cli": f"(?:-a|(?i:auth)){_GAP}",
+    r"http|https|xh": f"-a{_GAP}",
+    r"sqlcmd|zip|unzip|ssh-keygen": f"-[PN](?:{_GAP})?",
+    r"ldap\w+": f"-w{_GAP}",
+    r"nuget": f"-k{_GAP}",
+    r"curl": f"-[sSLkvfi]*[uUb](?:{_GAP})?",
+    r"secret": f"(?:--body|-b)(?:=|{_GAP})",
+}
+# The group `secret` of each is masked, unless its `name` says that it is none.
 _PATTERNS = (
     r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-*(?P<secret>[^\"']*?)(?:-----END|[\"']|$)",
     r"""://(?P<secret>[^\s/"']*[^\s/"'@])@""",
     r"""://[^\s/:@"']*:(?P<secret>[^\s@"'\d][^\s@"']*|\d+[^\s@"'/\d][^\s@"']*)@""",
+    r"""\w:(?P<secret>[^\s"']+)@tcp\(""",
     r"""(?:hooks\.slack\.com/\w+/|/webhooks?/)(?P<secret>[^\s"';&|)]+)""",
-    rf"""(?i)["']{SECRET_NAME}:\s+(?P<secret>[^"'\n]+)""",
-    r"""(?i)(?:-H|--header)[\s=]*["']?[\w-]+:(?P<secret>[^\s"';&|)]+)""",
-    r"(?i)\b(?:bearer|basic)\s+(?P<secret>[\w.~+/=-]{6,})",
+    # Headers.
+    rf"""(?i)["'](?P<name>{_NAME}):[ \t]+(?P<secret>[^"'\n]+)""",
+    rf"""(?i)(?:-H|--header|[ "']X-)[ =]*["']?(?P<name>{_NAME}):(?P<secret>[^\s"';&|)]+)""",
+    r"""(?i)(?:["'=]|: ?)(?:bearer|basic) +(?P<secret>[\w.~+/=-]{6,})""",
     # In the shell, and in a URL's query. `pyjwt==2.0` is a version, and `auth:1.2` a tag.
-    rf"""(?i)\b{SECRET_NAME}\s*=\s*(?P<secret>(?:{QUOTED}|\\.|[^\s"';&|)\\=])(?:{VALUE})?)""",
-    rf"""(?i)\b{SECRET_NAME}(?:\\?["']\s*[:=]\s*|:\s+)(?P<secret>\\"[^"]*"|{QUOTED}|[^\s"';&|),}}]+)""",
-    rf"""(?i)\s--?{SECRET_NAME}\s+(?P<secret>(?:{QUOTED}|[^\s"';&|)<>-])(?:{VALUE})?)""",
-    rf"(?i)\b(?:set|setx|setenv)\s+\S*{SECRET_NAME}[ \t]+(?P<secret>{VALUE})",
-    rf"(?i)\b(?:identified\s+by|password)\s+(?P<secret>{QUOTED})",
-    rf"(?i)ConvertTo-SecureString(?:\s+-String)?\s+(?P<secret>{VALUE})",
-    rf"\s--(?:proxy-user|value|from-literal)[\s=]+(?P<secret>{VALUE})",
-    r"""\s--user[\s=]+["']?[^\s:"']*:(?P<secret>[^\s"']+)""",
-    rf"(?P<secret>{TOKEN_START}[\w.-]{{12,}})",
-    rf"(?P<secret>{AWS_KEY_START}[A-Z0-9]{{12,}})",
-    # Short options that carry a password only in these programs.
+    rf"""(?i)\b(?P<name>{_NAME})=(?P<secret>(?:{QUOTED}|\\.|[^\s"';&|)\\=])(?:{VALUE})?)""",
+    # In code and JSON.
+    rf"""(?i)\b(?P<name>{_NAME})(?:\\?["']\]? *[:=,]| *=|:|\() *(?P<secret>{_IN_CODE})""",
+    rf"""(?i)\b(?P<name>{_NAME})\\?" *: *(?P<secret>\d+)""",
+    rf"(?i)\b(?:identified by|password) +(?P<secret>{QUOTED})",
+    # As the next word.
+    rf"(?i)\s(?P<name>--?{_NAME}){_GAP}(?P<secret>{_WORD})",
+    rf"""(?i)\b(?:set|setx|setenv){_GAP}["']?(?P<name>\S*{_NAME})["']?{_GAP}(?P<secret>{_WORD})""",
+    rf"(?i)\b(?:vault login|add-authtoken){_GAP}(?P<secret>{_WORD})",
+    rf"(?i)ConvertTo-SecureString(?: -String)?{_GAP}(?P<secret>{_WORD})",
+    rf"\s--(?:proxy-user|value|from-literal)(?:=|{_GAP})(?P<secret>{VALUE})",
+    r"""\s--user[ =]+["']?[^\s:"']*:(?P<secret>[^\s"']+)""",
     *(
-        rf"\b(?:{program})\b[^\n;&|]*?\s{option}(?P<secret>{VALUE})"
-        for program, option in (redaction.SHORT_OPTIONS | {"curl": r"-[sSLkvfi]*[uUb]\s*"}).items()
+        rf"\b(?:{program})\b{_SAME_COMMAND}\s{option}(?P<secret>{_WORD})"
+        for program, option in _BY_PROGRAM.items()
     ),
 )
+_NO_SECRETS_NAME = re.compile(
+    r"(?i)--no-.*|.*[_-](?:file|path|dir|name|url|enabled|stdin|helper)|.*\.helper|GIT_CONFIG_KEY_\d+"
+)
+_NO_SECRET = re.compile(r"""(?i)["']?(?:(?:~|\.\.?|\$\{?HOME\}?)/.*|(?:true|false)["']?)""")
 # In a secret's place, these stay: quotes, line ends, a variable, and all from a substitution on.
 _SYNTAX = re.compile(
     r"""(\\?["']|\$\{?(?:env:\w+|[A-Z_][A-Z0-9_]*\b)\}?|%\w+%|\$\(.*|`.*|\n)""", re.DOTALL
 )
 _QUOTES = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
-_HARMLESS = re.compile(r"""["']?(?:~|\.\.?)/""")  # a file's name
-_LONG_RUN = re.compile(r"[A-Za-z0-9+]{12}")
-_LONG_WORD = re.compile(redaction.LONG_WORD)
-_PARTS = re.compile(r"[A-Za-z0-9+]+")
+
+_TOKEN = (
+    rf"{TOKEN_START}[\w.-]{{12,}}|{AWS_KEY_START}[A-Z0-9]{{12,}}|"
+    r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"
+)
 _TOKEN_GLOB = re.compile(rf"(?:{TOKEN_START}|{AWS_KEY_START})[\w.*?\[\]-]*")
+# Each of these is a key if it looks random: with slashes, with hyphens, or in one piece.
+_KEY_SHAPES = [
+    re.compile(shape)
+    for shape in (r"[A-Za-z0-9+/]{32,}", r"[A-Za-z0-9+_-]{20,}", r"[A-Za-z0-9+]{12,}")
+]
+_FOLDER = re.compile(r"(?:^|/)[a-z]{3,}/")
+_PARTS = re.compile(r"[A-Za-z0-9+]+")
+_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 
 
 def masked(text: str, known: Container[str] = ()) -> str:
-    """The text with MASK for each secret. `known` are runs of letters and digits that are none."""
-    text = text.replace(redaction.HIDDEN, MASK)
+    """The text with a mask for each secret. `known` runs of letters and digits are none."""
+    text = text.replace(redaction.HIDDEN, KEY)
     for position in sorted(_scanner().matching(text)):
-        text = _masked_by(_compiled(position), text)
-    if _LONG_RUN.search(text):
-        text = _LONG_WORD.sub(lambda word: _mask_if_random(word[0], known), text)
+        if position < len(_PATTERNS):
+            text = _masked_by(_compiled(_PATTERNS[position]), text)
+        else:
+            text = _compiled(_TOKEN).sub(lambda it: _unless_known(it[0], known), text)
+    for shape in _KEY_SHAPES:
+        text = shape.sub(lambda it: _unless_known(it[0], known) if _is_key(it[0]) else it[0], text)
     return text
 
 
 def masked_glob(glob: str) -> str:
     """A rule's glob, made to match the masked form of what it would have matched."""
-    return masked(" " + _TOKEN_GLOB.sub(MASK + "*", glob))[1:]
+    return masked(" " + _TOKEN_GLOB.sub(KEY + "*", glob))[1:]
 
 
 def runs_in(*paths: str) -> set[str]:
@@ -84,36 +125,40 @@ def _masked_by(pattern: Any, text: str) -> str:
         start, end = match.span(pattern.groupindex["secret"])
         # A secret inside quotes ends with them. What follows is the rest of the command.
         end = min([end, *(last - 1 for first, last in quotes if first < start < last)])
-        is_harmless = _HARMLESS.match(text, start) or match[0].startswith("GIT_CONFIG_KEY_")
-        kept += [text[done:start], text[start:end] if is_harmless else _mask(text[start:end])]
+        secret, name = text[start:end], match.groupdict().get("name") or ""
+        is_none = _NO_SECRET.fullmatch(secret) or _NO_SECRETS_NAME.fullmatch(name)
+        kept += [text[done:start], secret if is_none else _mask(secret)]
         done = end
     return "".join(kept) + text[done:]
 
 
 def _mask(secret: str) -> str:
     if secret[:1] == secret[-1:] == "'" and secret.count("'") == 2:
-        return f"'{MASK}'"
+        return f"'{VALUE_MASK}'"
     pieces = _SYNTAX.split(secret)
-    pieces[::2] = (MASK if piece.strip() else piece for piece in pieces[::2])
+    pieces[::2] = (VALUE_MASK if piece.strip() else piece for piece in pieces[::2])
     return "".join(pieces)
 
 
-def _mask_if_random(word: str, known: Container[str]) -> str:
-    """Mask all of a key that has slashes or hyphens, and of a path all but its plain words."""
+def _unless_known(key: str, known: Container[str]) -> str:
+    return key if all(part in known for part in _PARTS.findall(key)) else KEY
 
-    def mask(part: re.Match[str]) -> str:
-        is_plain = part[0].isalpha() and part[0][1:].islower() and not redaction.is_random(part[0])
-        return part[0] if is_plain or part[0] in known else MASK
 
-    is_key = any(redaction.is_random(it) and it not in known for it in _PARTS.findall(word))
-    return _PARTS.sub(mask, word) if is_key else word
+def _is_key(word: str) -> bool:
+    """Whether it has more digits than a name has, or more capitals and shorter words."""
+    if word.isalnum() and len(word) >= 16 and sum(map(str.isdigit, word)) >= 3:
+        return True
+    if word.islower() or word.isupper() or _FOLDER.search(word):
+        return False
+    not_small = sum(map(str.isupper, word)) + sum(map(str.isdigit, word))
+    return not_small > 0.3 * len(word) and len(_WORDS.findall(word)) > 0.34 * len(word)
 
 
 @functools.cache
 def _scanner() -> Scanner:
-    return Scanner([*_PATTERNS])
+    return Scanner([*_PATTERNS, _TOKEN])
 
 
 @functools.cache
-def _compiled(position: int) -> Any:
-    return re2.compile(_PATTERNS[position])
+def _compiled(pattern: str) -> Any:
+    return re2.compile(pattern)

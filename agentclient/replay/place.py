@@ -9,7 +9,8 @@ from agentclient.engine import globs, path_globs
 from agentclient.engine.place import Place, Repository, Unknowable
 from agentclient.engine.scripts import shell_scripts
 from agentclient.ledger.records import ReplayRecord, RepositoryRecord
-from agentclient.policy.release import OS
+from agentclient.policy.release import OS, Matcher
+from agentclient.replay import hidden
 from agentclient.shell import UNKNOWN
 from agentclient.shell.commands import Analysis, Command
 from agentclient.shell.launches import Launch
@@ -39,6 +40,7 @@ class PastPlace(Place):
         self._repositories: dict[str, Repository] = {}
         # Whether the command may have run a script that the gate would have followed.
         self.may_run_script = facts.get("ran_script", False)
+        self.has_masked_values = False  # which spares most commands the search for them
 
     def script_search(self) -> "_ScriptWatch | None":
         return _ScriptWatch(self) if self._is_old else None
@@ -72,6 +74,12 @@ class PastPlace(Place):
         raise Unknowable
 
     read = names_in = last_commit = _unrecorded  # type: ignore[assignment]
+
+    def hides_values(self, command: Command) -> bool:
+        return self.has_masked_values and hidden.has_masked_value(command)
+
+    def could_fit(self, matcher: Matcher, command: Command) -> bool:
+        return self.hides_values(command) and hidden.could_fit(matcher, command)
 
     def possible_files(self, glob: str) -> list[str]:
         """While doubt counts: paths that fit the glob, made of the names in rules and folders."""

@@ -24,7 +24,7 @@ OF_LONG_TEXTS = frozenset(
     for name, module in conditions.MODULES.items()
     if module in _READING or name in ("mentions", "runs_download", "target_named", "target_reach")
 )
-_OF_WORDS = ("args", "flags", "all_flags", "forms", "mentions", "only_flags")
+_OF_WORDS = ("args", "forms", "mentions", "only_flags")
 _IN_CONTENTS = ("regex", "detect")
 
 
@@ -48,8 +48,8 @@ class Rules:
         segments = (name for glob in paths for name in glob.replace("\\", "/").split("/"))
         self.file_names = sorted({name for name in segments if name.strip("*~")})
 
-    def of_kind(self, kind: str) -> frozenset[int]:
-        return self._where(lambda rule: rule["kind"] == kind)
+    def of_kind(self, *names: str) -> frozenset[int]:
+        return self._where(lambda rule: rule["kind"] in names)
 
     def of_parts(self, *parts: str) -> frozenset[int]:
         """Those that look at one of these parts of an action."""
@@ -103,7 +103,9 @@ def _widened(matcher: Matcher) -> Matcher:
     for name, value in matcher.items():
         if name == "when":
             pieces = value.get("in_command")
-            wider[name] = value | ({"in_command": [*pieces, masking.MASK]} if pieces else {})
+            wider[name] = value | (
+                {"in_command": [*pieces, masking.KEY, masking.VALUE_MASK]} if pieces else {}
+            )
         elif name == "all_flags":
             wider[name] = [*map(masking.masked_glob, value)]
         elif name not in _IN_CONTENTS:
@@ -129,4 +131,5 @@ def _sees_printed_words(rule: Rule) -> bool:
         return False
     matchers = (rule["match"], *rule["unless"])
     fields = {name for it in matchers for name in (*it, *it.get("when", ()))}
-    return rule["action"] == "rewrite" or not fields.isdisjoint(_OF_WORDS)
+    flags = (flag for it in matchers for flag in (*it.get("flags", ()), *it.get("all_flags", ())))
+    return rule["action"] == "rewrite" or "=" in "".join(flags) or not fields.isdisjoint(_OF_WORDS)

@@ -101,7 +101,9 @@ def _fetch(api: Api, kind: str, number: int | None) -> dict[str, Any]:
         result: dict[str, Any] = api.get(f"{kind}s/{number}/")
     except Refused as error:
         if error.status == 404:
-            raise Refused(f"There is no {kind} with the id {number}.") from error
+            other = "policy backtest" if kind == "hunt" else "hunt"
+            fix = f"If it is of the other kind, use `policyhub {other} --id {number}`."
+            raise Refused(f"There is no {kind} with the id {number}. {fix}") from error
         raise
     return result
 

@@ -1,15 +1,17 @@
 """The forms of a back-test, and of each simple hunt. A hunt's form makes a set with one rule."""
 
 import re
-import shlex
 from typing import Any, ClassVar
 
 from django import forms
 from django.utils.text import slugify
 
 from agentclient.engine.packages import ECOSYSTEMS
+from agentclient.errors import LimitError
 from agentclient.policy.questions import MAX_DAYS
-from agentclient.shell import paths
+from agentclient.shell import UNKNOWN, options
+from agentclient.shell.analysis import analyse
+from agentclient.shell.commands import Command
 from agentclient.shell.hosts import host_of
 from policyhub.authoring import yaml_writer
 from policyhub.authoring.format import SCHEMA
@@ -21,6 +23,7 @@ from policyhub.questions.models import Question
 
 _MAX_TYPED = 20_000
 _MAX_TITLE = 100
+_HOME = "/home/any-developer"
 
 
 def _days() -> forms.IntegerField:
@@ -129,32 +132,42 @@ class CommandForm(HuntForm):
     )
     command = forms.CharField(
         max_length=1_000,
-        help_text="Such as terraform destroy, or git push --force. A word may be a glob. Write a "
-        "flag's value after =, as in --context=prod.",
+        help_text="Such as terraform destroy, or kubectl -n prod delete. A word may be a glob.",
     )
 
-    def clean_command(self) -> list[str]:
-        lexer = shlex.shlex(self.cleaned_data["command"], posix=True, punctuation_chars=True)
-        lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""
-        try:
-            words = [*lexer]
-        except ValueError:
-            raise forms.ValidationError("A quote is not closed.") from None
-        if any(not word.strip(lexer.punctuation_chars) for word in words):
-            raise forms.ValidationError("Give one command, with no pipe, && or redirection.")
-        if "=" in words[0] or words[0].startswith("-"):
-            raise forms.ValidationError("Start with the program's name.")
-        return words
+    def clean_command(self) -> str:
+        self._command = _only_command(self.cleaned_data["command"])
+        return str(self.cleaned_data["command"])
 
     def matcher(self) -> tuple[dict[str, Any], str]:
-        program, *words = self.cleaned_data["command"]
-        flags = [word for word in words if word.startswith("-") and word.strip("-")]
-        matcher = {
-            "program": re.sub(r"(?i)\.(exe|cmd)$", "", paths.base_name(program)),
-            "args": [word for word in words if not word.startswith("-")],
-            "all_flags": flags,
+        """It takes flags, their values and other words apart as the gate does."""
+        command = self._command
+        parsed = options.of(command)
+        words = {
+            "args": parsed.positionals,
+            "all_flags": [it.name + f"={it.value}" * bool(it.value) for it in parsed.flags],
+            "env": [f"{name}={value}" for name, value in command.env.items()],
         }
-        return matcher, " ".join(self.cleaned_data["command"])
+        # Each laptop has its own home, and its own values for variables.
+        matcher = {
+            name: [it.replace(_HOME, "*").replace(UNKNOWN, "*").replace(" ", "?") for it in typed]
+            for name, typed in words.items()
+        }
+        return {"program": command.program} | matcher, self.cleaned_data["command"]
+
+
+def _only_command(line: str) -> Command:
+    """The one command of a line, without any wrapper such as `sudo`."""
+    try:
+        found = analyse(line, dialect="bash", cwd=_HOME, home=_HOME, os="linux")
+    except LimitError as error:
+        raise forms.ValidationError(f"{str(error).capitalize()}.") from error
+    if found.unparsed:
+        raise forms.ValidationError("This does not parse. Is a quote not closed?")
+    inner = [it for it in found.commands if not it.wrapped]
+    if len(inner) != 1 or not inner[0].program or any(it.redirects for it in found.commands):
+        raise forms.ValidationError("Give one command, with no pipe, && or redirection.")
+    return inner[0]
 
 
 class PathForm(HuntForm):

@@ -11,10 +11,10 @@ from policyhub.questions.models import Question, Recipient
 
 # Each cause of a missing answer, as it is said of a number of devices.
 CAUSES = {
-    "waiting": "not heard from yet",
+    "waiting": "not heard from",
     "too_old": "with a client that is too old",
     "rule_limit": f"held back by the limit of {questions.RULES_A_DAY} rules a day",
-    "unreadable": "with a history that cannot be read yet",
+    "unreadable": "with a history that could not be read",
     "gone": "revoked, retired or replaced since",
 }
 

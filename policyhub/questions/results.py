@@ -1,11 +1,13 @@
 """What a question has found so far, and how much of the fleet and of its past that covers."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import accumulate
+from statistics import median_low
 from typing import Any, Literal
 
 from django.db.models import Count, F, Q, QuerySet
+from django.template.defaultfilters import date
 
 from agentclient.policy import release as signed
 from policyhub.accounts.audit import Actor
@@ -48,7 +50,10 @@ class RuleResult:
 
 @dataclass(frozen=True)
 class History:
-    """Into how many of the `days` the devices' histories reach. `partly_read` left a user out."""
+    """Into how many of the `days` the histories reach, of the devices that have one.
+
+    `empty` devices recorded nothing in the period, and `partly_read` ones left a user out.
+    """
 
     schema_name = "QuestionHistory"
 
@@ -56,6 +61,7 @@ class History:
     shortest: int
     median: int
     longest: int
+    empty: int
     partly_read: int
 
 
@@ -195,10 +201,10 @@ def is_out_of_date(question: Question, source: str, release: signed.Release | No
 
 
 def _history(question: Question) -> History:
-    reach = sorted((int(days), devices) for days, devices in question.reach.items()) or [(0, 0)]
-    so_far = accumulate(devices for _, devices in reach)
-    median = next(it[0] for it, n in zip(reach, so_far, strict=True) if 2 * n >= question.answered)
-    return History(question.days, reach[0][0], median, reach[-1][0], question.partly_read)
+    devices = {int(days): count for days, count in question.reach.items()}
+    empty = devices.pop(0, 0)
+    days = sorted(Counter(devices).elements()) or [0]
+    return History(question.days, days[0], median_low(days), days[-1], empty, question.partly_read)
 
 
 def _notes(
@@ -210,16 +216,18 @@ def _notes(
     if causes := [f"{n:,} {recipients.CAUSES[cause]}" for cause, n in unanswered.items() if n]:
         notes.append(f"Devices that have not answered: {'; '.join(causes)}.")
     if state == "open":
-        notes.append(f"Answers are taken until {question.expires:%Y-%m-%d %H:%M} UTC.")
+        notes.append(f"Answers are taken until {date(question.expires, 'j M Y, H:i')} UTC.")
     elif state == "closed":
         notes.append(f"No more answers are taken. {question.closing_note or 'It has expired.'}")
-    if question.answered and history.shortest == history.longest:
+    if history.longest and history.shortest == history.longest:
         notes.append(f"The history reaches back {history.median} of the {history.days} days asked.")
-    elif question.answered:
+    elif history.longest:
         notes.append(
             f"The history reaches back {history.median} of the {history.days} days asked on the "
             f"median device: {history.shortest} at the least, and {history.longest} at the most."
         )
+    if history.empty:
+        notes.append(f"Devices that recorded nothing in the period: {history.empty:,}.")
     if history.partly_read:
         notes.append(f"Devices that could not read every user's history: {history.partly_read:,}.")
     return notes

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import ADMINISTER, AUTHOR, VIEW, requires
@@ -53,8 +54,8 @@ def new_hunt(request: HttpRequest) -> HttpResponse:
 @requires(ADMINISTER)
 def hunt(request: HttpRequest, pk: int) -> HttpResponse:
     question, show = _hunt(pk), request.GET.get("show", "")
-    if is_shown_already(request, question):
-        return HttpResponse(status=204)
+    if answer := short_answer(request, question):
+        return answer
     result, (matched, possible) = results.of(question), results.devices_with_matches(question)
     context: dict[str, Any] = {
         "question": question,
@@ -88,8 +89,8 @@ def draft(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(VIEW)
 def backtest(request: HttpRequest, pk: int) -> HttpResponse:
     question = get_object_or_404(Question, pk=pk, kind=Question.Kind.BACKTEST)
-    if is_shown_already(request, question):
-        return HttpResponse(status=204)
+    if answer := short_answer(request, question):
+        return answer
     context = {
         "question": question,
         "result": results.of(question),
@@ -107,9 +108,12 @@ def stop(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(question)
 
 
-def is_shown_already(request: HttpRequest, question: Question) -> bool:
-    """Whether an open page asks for new answers, and there are none."""
-    return request.headers.get("X-Shown") == results.progress(question)
+def short_answer(request: HttpRequest, question: Question) -> HttpResponse | None:
+    """For an open page that asks for new answers: that there are none, or that it must reload."""
+    shown = request.headers.get("X-Shown")
+    if shown and not question.is_open:
+        return HttpResponseClientRefresh()
+    return HttpResponse(status=204) if shown == results.progress(question) else None
 
 
 def _hunt(pk: int) -> Question:

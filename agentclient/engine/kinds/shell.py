@@ -48,6 +48,9 @@ class ShellRules(RuleKind):
         candidates = self.policy.candidates(f"shell:{command.program.lower()}", words)
         if by_glob := self.policy.candidates(_GLOBBED, command.program):
             candidates |= by_glob & self.policy.candidates("shell:", words)
+        if self.place.hides_values(command):
+            topics = (f"shell:{command.program.lower()}", "shell:")
+            candidates |= {number for it in topics for _, number in self.policy.index_keys(it)}
         if self.policy.has(_DELETING) and _deletes(command):
             candidates |= self.policy.candidates(_DELETING, words)
         if command.variables:
@@ -120,13 +123,9 @@ def _holds_in_unparsed(rule: Rule) -> bool:
 def _fits(matcher: Matcher, command: Command, place: Place, *, excusing: bool = False) -> bool:
     if matcher.get("program") and not _is_program(matcher["program"], command, place):
         return False
-    if matcher.get("args") and matched_words(matcher["args"], command) is None:
-        return False
-    if matcher.get("flags") and not any(options.has_flag(command, f) for f in matcher["flags"]):
-        return False
-    if not all(options.has_flag(command, flag) for flag in matcher.get("all_flags", ())):
-        return False
-    if matcher.get("env") and not any(_sets(spec, command, place) for spec in matcher["env"]):
+    if not _has_words(matcher, command, place) and not (
+        place.doubt_matches != excusing and place.could_fit(matcher, command)
+    ):
         return False
     when = matcher.get("when")
     if not when:
@@ -134,6 +133,16 @@ def _fits(matcher: Matcher, command: Command, place: Place, *, excusing: bool = 
     from agentclient.engine import conditions
 
     return conditions.hold(when, command, place, excusing=excusing)
+
+
+def _has_words(matcher: Matcher, command: Command, place: Place) -> bool:
+    if matcher.get("args") and matched_words(matcher["args"], command) is None:
+        return False
+    if matcher.get("flags") and not any(options.has_flag(command, f) for f in matcher["flags"]):
+        return False
+    if not all(options.has_flag(command, flag) for flag in matcher.get("all_flags", ())):
+        return False
+    return not matcher.get("env") or any(_sets(spec, command, place) for spec in matcher["env"])
 
 
 def _is_program(names: list[str], command: Command, place: Place) -> bool:

@@ -11,7 +11,7 @@ from policyhub.policies import drafts, publishing
 from policyhub.policies.models import PolicySet
 from policyhub.questions import asking, results
 from policyhub.questions.forms import BacktestForm
-from policyhub.questions.views import is_shown_already
+from policyhub.questions.views import short_answer
 from policyhub.ui.forms import refusal_into
 
 
@@ -19,8 +19,8 @@ from policyhub.ui.forms import refusal_into
 def page(request: HttpRequest, name: str) -> HttpResponse:
     policy_set = get_object_or_404(PolicySet, name=name)
     question = results.latest_backtest(name, policy_set.draft)
-    if question and is_shown_already(request, question):
-        return HttpResponse(status=204)
+    if question and (answer := short_answer(request, question)):
+        return answer
     form = BacktestForm(request.POST or None, initial={"revision": policy_set.revision})
     if form.is_valid():
         given = form.cleaned_data

@@ -1,3 +1,4 @@
+import base64
 import builtins
 import json
 import os
@@ -77,6 +78,7 @@ def test_the_folder_dialect_repository_and_branch_are_those_of_the_time(device):
 
 def test_a_repository_that_the_gate_never_saw_is_unknown(device):
     device.run("git -C ../other push")
+    device.rewrite_records(lambda it: it | {"replay": it["replay"] | {"no_repository": []}})
     assert device.counts(rule("network", hosts="git.example.com")) == (0, 1)
     assert device.counts(rule("network", hosts="git.example.com", via="fetch")) == (0, 0)
 
@@ -254,3 +256,46 @@ def test_a_server_that_the_agent_only_names_is_looked_up_when_it_is_called(devic
     device.send(json.dumps(call | {"cwd": str(device.workspace)}).encode(), agent="claude")
     file.unlink()
     assert device.counts(rule("mcp", urls="https://db.example.com/**")) == (1, 0)
+
+
+def test_a_key_in_a_url_leaves_its_host_alone(device):
+    device.run(f"curl http://10.0.0.5/{'0123456789abcdef' * 2}.bin")
+    assert device.counts(rule("network", hosts="10.0.0.5")) == (1, 0)
+
+
+ENCODED = base64.b64encode("git push --force origin main".encode("utf-16-le")).decode()
+
+
+@pytest.mark.parametrize(
+    ("line", "doubted", "unconcerned"),
+    [
+        (f"pwsh -EncodedCommand {ENCODED}", PUSH, rule("mcp", tools="*")),
+        ("KEY=/etc/site.pem; cat $KEY", rule("file", paths="*.pem"), rule("network", hosts="*")),
+        ("AUTH=example.net; curl $AUTH", rule("network", hosts="example.net"), PUSH),
+        ("npm i --auth left-pad", rule("package", names="left-pad"), rule("file", paths="*.pem")),
+        (
+            "aws get --secret-id prod/db",
+            rule("shell", args=["prod/*"]),
+            rule("shell", args=["a", "b"]),
+        ),
+        (
+            "aws get --secret-id dev/db",
+            rule("shell", program="aws", unless=[{"args": ["dev/*"]}]),
+            PUSH,
+        ),
+        ("a --token=b", rule("shell", flags="--token=b"), rule("shell", flags="--other=b")),
+        ("AUTH_MODE=none a", rule("shell", env="AUTH_*=none"), rule("shell", env="MODE=none")),
+        ("git clone https://u:p@h.net/a", rule("shell", args=["*u:p*"]), PUSH),
+    ],
+)
+def test_what_a_mask_may_have_hidden_from_a_rule_is_unknown(device, line, doubted, unconcerned):
+    device.run(line)
+    assert (device.counts(doubted), device.counts(unconcerned)) == ((0, 1), (0, 0))
+
+
+@pytest.mark.parametrize("line", ["cd vendor/lib && git push", "git -C vendor/lib push"])
+def test_a_repository_inside_the_workspaces_is_its_own(device, line):
+    repository(device.workspace / "vendor/lib", origin="git@inner.example.net:a/lib.git")
+    device.run(line)
+    assert device.counts(rule("network", hosts="inner.example.net")) == (1, 0)
+    assert device.counts(rule("network", hosts="git.example.com")) == (0, 0)

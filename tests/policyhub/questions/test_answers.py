@@ -35,11 +35,24 @@ def test_a_backtest_keeps_only_sums_and_counts_a_device_once(api):
         "shortest": 4,
         "median": 4,
         "longest": 30,
+        "empty": 0,
         "partly_read": 1,
     }
     assert "dana" not in response.text and not (
         Recipient.objects.exists() or Match.objects.exists()
     )
+
+
+def test_devices_with_no_history_are_counted_apart():
+    devices = [Answerer() for _ in range(3)]
+    allow()
+    question = ask()
+    for device, days in zip(devices, (0, 0, 20), strict=True):
+        device.answer(question, days=days)
+    assert result_of(question).notes == [
+        "The history reaches back 20 of the 30 days asked.",
+        "Devices that recorded nothing in the period: 2.",
+    ]
 
 
 def test_a_hunt_names_the_devices_that_match_or_may(api):

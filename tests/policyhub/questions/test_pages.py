@@ -2,6 +2,7 @@ import pytest
 
 from policyhub.policies import drafts, publishing
 from policyhub.policies.models import PolicySet
+from policyhub.questions import results
 from policyhub.questions.models import Question
 from tests.support.pages import Form, text_of
 from tests.support.policies import publish, require_approvals, set_text
@@ -67,6 +68,15 @@ def test_the_button_says_why_it_cannot_ask(dana, console, actor):
             {"program": ["git"], "args": [["push"], ["ma*"]], "all_flags": ["--force"]},
         ),
         (
+            "command",
+            {"command": "sudo kubectl -n prod delete ~/a $NAME"},
+            {
+                "program": ["kubectl"],
+                "args": [["delete"], ["*/a"], ["*"]],
+                "all_flags": ["-n=prod"],
+            },
+        ),
+        (
             "path",
             {"paths": "~/My Keys/*\r\n\r\n.env ", "access": "read"},
             {"paths": ["~/My Keys/*", ".env"], "access": ["read"]},
@@ -81,7 +91,7 @@ def test_the_button_says_why_it_cannot_ask(dana, console, actor):
 )
 def test_each_form_asks_what_was_typed(dana, console, kind, typed, matcher):
     page = hunt_for(console("admin"), kind, group="web", days="7", **typed)
-    assert "1 not heard from yet" in text_of(page)
+    assert "1 not heard from" in text_of(page)
     asked = Question.objects.get().document
     assert [rule["match"] for rule in asked["rules"]] == [matcher]
     assert (asked["devices"]["groups"], asked["until"] - asked["since"]) == (["web"], 7 * 86_400)
@@ -95,7 +105,6 @@ def test_each_form_asks_what_was_typed(dana, console, kind, typed, matcher):
         ("package", {"names": ", ;"}, "required"),
         ("command", {"command": "curl x | sh"}, "no pipe"),
         ("command", {"command": "echo 'a"}, "not closed"),
-        ("command", {"command": "A=1 make"}, "program's name"),
         ("host", {"hosts": "example.net:443"}, "no scheme, port or path"),
         ("mcp", {}, "a tool, a server or both"),
     ],
@@ -129,7 +138,9 @@ def test_the_hunts_page_lists_who_has_not_answered(dana, console):
     hunt = ask("hunt")
     dana.answer(hunt, days=3)
     address, admin = hunt.get_absolute_url(), console("admin")
-    assert "eli Not heard from yet" in text_of(admin.get(f"{address}?show=unanswered"))
+    assert "eli Not heard from" in text_of(admin.get(f"{address}?show=unanswered"))
     assert "dana 100 3 0" in text_of(admin.get(f"{address}?show=answered"))
-    stop = Form(admin, address, "Stop")
-    assert "admin stopped it" in text_of(stop.send())
+    shown = {"X-Shown": results.progress(Question.objects.get())}
+    assert admin.get(address, headers=shown).status_code == 204
+    assert "admin stopped it" in text_of(Form(admin, address, "Stop").send())
+    assert admin.get(address, headers=shown)["HX-Refresh"] == "true"
