@@ -86,14 +86,14 @@ def _of_place(call: Call, place: DiskPlace) -> dict[str, object]:
 
 
 def _paths_in(analysis: Analysis | None, place: DiskPlace) -> Iterator[str]:
-    """Where its commands run, and the files that they name outside the workspace."""
+    """Where its commands run, and the files that the gate found them to name."""
     for command in analysis.commands[:_MAX_COMMANDS] if analysis else ():
         yield command.cwd
         if command.program == "git" and "-C" in command.args:
             from agentclient.shell.effects.destinations import git_directory
 
             yield git_directory(command)
-        yield from (use.path for use in command.files or () if not place.root_of(use.path))
+        yield from (use.path for use in command.files or ())
 
 
 def _of_repository(repository: Repository) -> RepositoryRecord:

@@ -9,7 +9,6 @@ from agentclient.engine.action import PROMPT_PARTS, Action, File, Mcp
 from agentclient.engine.compiled import Compiled
 from agentclient.engine.decide import decide
 from agentclient.engine.homes import home_of
-from agentclient.errors import LimitError
 from agentclient.ledger import redaction, spool
 from agentclient.ledger.entries import Entry
 from agentclient.ledger.records import ReplayRecord
@@ -67,15 +66,15 @@ class Judge:
         if key not in self._known:
             if len(self._known) == _MAX_REMEMBERED:
                 self._known.clear()
-            self._known[key] = self._judged(call)
+            try:
+                self._known[key] = self._judged(call)
+            except Exception:  # Whatever one record holds, the others are counted.
+                self._known[key] = Outcome(unknown=self.rules.all)
         return self._known[key]
 
     def _judged(self, call: Entry) -> Outcome:
         rules, subject = self.rules, call.subject
-        try:
-            facts = _FACTS.decode(call.replay) if call.replay else None
-        except ValueError:
-            return Outcome(unknown=rules.all)
+        facts = _FACTS.decode(call.replay) if call.replay else None
         was_unreadable = not (facts or subject) and call.type in ("tool", "shell")
         if was_unreadable or (facts and facts.get("too_large")):
             return Outcome(unknown=rules.all)
@@ -91,14 +90,11 @@ class Judge:
             action.command, blind = None, blind | rules.of_commands
         elif not facts and _is_incomplete(subject):
             return Outcome(unknown=rules.all)
-        try:
-            blind |= self._kept_from(action, subject, place)
-            possible = _matching(rules.possible, action, place, blind)
-            place.doubt_matches = False
-            left_out = blind | rules.never_sure
-            sure = _matching(rules.sure, action, place, left_out) if possible - left_out else _NONE
-        except LimitError:
-            return Outcome(unknown=rules.all)
+        blind |= self._kept_from(action, subject, place)
+        possible = _matching(rules.possible, action, place, blind)
+        place.doubt_matches = False
+        left_out = blind | rules.never_sure
+        sure = _matching(rules.sure, action, place, left_out) if possible - left_out else _NONE
         doubted = possible | blind | (rules.of_commands if place.may_run_script else _NONE)
         return Outcome(sure & possible, doubted - (sure & possible))
 
@@ -113,9 +109,8 @@ class Judge:
         runs_key = (it.code or masking.KEY in it.program for it in analysis.commands)
         if line != subject and (place.has_masked_values or any(runs_key)):
             written = copy.copy(place).analyse(subject, action.dialect)
-            kept |= rules.of_commands & rules.of_kind(
-                *hidden.spoilt_kinds(written, analysis, place)
-            )
+            spoilt = hidden.spoilt_kinds(written, analysis, place)
+            kept |= rules.of_commands & rules.of_kind(*spoilt)
         if rules.of_printed_words and any(map(_stores_its_words, analysis.commands)):
             kept |= rules.of_printed_words
         if place.unknowable_conditions and any(it.code for it in analysis.commands):

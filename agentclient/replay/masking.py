@@ -23,7 +23,7 @@ VALUE_MASK = "zzzzzzzz"  # for what stands where a secret does, and could have b
 
 _NAME = (
     r"(?:[\w.:-]*(?:pass(?:w(?:or)?d|phrase|in|out)?|pwd|secret|token|key|auth(?:orization)?|"
-    r"cred(?:ential)?s?|cookie|session|signature|sig|dsn|otp|jwt|bearer)|(?:[\w.-]*[_-])?(?:pat|pw))"
+    r"cred(?:ential)?s?|cookie|session|signature|sig|dsn|otp|salt|jwt|bearer)|(?:[\w.-]*[_-])?(?:pat|pw))"
     r"(?:[_.-][\w.-]*|s|\d+|(?-i:[A-Z][a-z]\w*))?"
 )
 _GAP = r"(?:[ \t]|\\\r?\n)+"
@@ -33,12 +33,14 @@ _IN_CODE = rf"""\\"[^"]*"|{QUOTED}"""
 # What carries a password only in these programs.
 _BY_PROGRAM = {
     r"mysql\w*|mariadb\S*|7z\w?": "-p",
-    r"sshpass|login|mongo\w*|twine|supabase|cypher-shell|security": f"-p(?:{_GAP})?",
+    r"sshpass|login|mongo\w*|twine|supabase|cypher-shell|security|cqlsh|influx": f"-p(?:{_GAP})?",
     r"redis-cli": f"(?:-a|(?i:auth)){_GAP}",
     r"http|https|xh": f"-a{_GAP}",
-    r"sqlcmd|zip|unzip|ssh-keygen": f"-[PN](?:{_GAP})?",
+    r"sqlcmd|bcp|zip|unzip|ssh-keygen|security|mosquitto_\w+": f"-[PN](?:{_GAP})?",
     r"ldap\w+": f"-w{_GAP}",
-    r"nuget": f"-k{_GAP}",
+    r"nuget|openssl": f"-k{_GAP}",
+    r"mysqladmin|nmcli|config": rf"(?:\w+\.)?password{_GAP}",
+    r"cmdkey|signtool": f"(?:/pass:|/p{_GAP})",
     r"curl": f"-[sSLkvfi]*[uUb](?:{_GAP})?",
     r"secret": f"(?:--body|-b)(?:=|{_GAP})",
 }
@@ -62,7 +64,7 @@ _PATTERNS = (
     # As the next word.
     rf"(?i)\s(?P<name>--?{_NAME}){_GAP}(?P<secret>{_WORD})",
     rf"""(?i)\b(?:set|setx|setenv){_GAP}["']?(?P<name>\S*{_NAME})["']?{_GAP}(?P<secret>{_WORD})""",
-    rf"(?i)\b(?:vault login|add-authtoken){_GAP}(?P<secret>{_WORD})",
+    rf"(?i)\b(?:(?:vault|cargo) login|add-authtoken){_GAP}(?P<secret>{_WORD})",
     rf"(?i)ConvertTo-SecureString(?: -String)?{_GAP}(?P<secret>{_WORD})",
     rf"\s--(?:proxy-user|value|from-literal)(?:=|{_GAP})(?P<secret>{VALUE})",
     r"""\s--user[ =]+["']?[^\s:"']*:(?P<secret>[^\s"']+)""",
@@ -91,6 +93,7 @@ _KEY_SHAPES = [
     re.compile(shape)
     for shape in (r"[A-Za-z0-9+/]{32,}", r"[A-Za-z0-9+_-]{20,}", r"[A-Za-z0-9+]{12,}")
 ]
+_PLAIN_NAME = re.compile(r"[a-z]{1,12}(?:[._-][a-z]{1,12})+")  # though it starts as a token does
 _FOLDER = re.compile(r"(?:^|/)[a-z]{3,}/")
 _PARTS = re.compile(r"[A-Za-z0-9+]+")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
@@ -103,7 +106,7 @@ def masked(text: str, known: Container[str] = ()) -> str:
         if position < len(_PATTERNS):
             text = _masked_by(_compiled(_PATTERNS[position]), text)
         else:
-            text = _compiled(_TOKEN).sub(lambda it: _unless_known(it[0], known), text)
+            text = _compiled(_TOKEN).sub(lambda it: _token(it[0], known), text)
     for shape in _KEY_SHAPES:
         text = shape.sub(lambda it: _unless_known(it[0], known) if _is_key(it[0]) else it[0], text)
     return text
@@ -138,6 +141,10 @@ def _mask(secret: str) -> str:
     pieces = _SYNTAX.split(secret)
     pieces[::2] = (VALUE_MASK if piece.strip() else piece for piece in pieces[::2])
     return "".join(pieces)
+
+
+def _token(word: str, known: Container[str]) -> str:
+    return word if _PLAIN_NAME.fullmatch(word) else _unless_known(word, known)
 
 
 def _unless_known(key: str, known: Container[str]) -> str:

@@ -299,3 +299,9 @@ def test_a_repository_inside_the_workspaces_is_its_own(device, line):
     device.run(line)
     assert device.counts(rule("network", hosts="inner.example.net")) == (1, 0)
     assert device.counts(rule("network", hosts="git.example.com")) == (0, 0)
+
+
+def test_a_damaged_record_spoils_no_other(device):
+    device.run("git push a", "git push b")
+    device.rewrite_records(lambda it: it | {"replay": {"cwd": 5}} if "a" in it["subject"] else it)
+    assert device.counts(PUSH) == (1, 1)

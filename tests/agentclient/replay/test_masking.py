@@ -87,6 +87,7 @@ def test_a_key_is_masked_wherever_it_stands(make):
         "grep -i bearer config/.env; grep password: .env",
         "SSH_KEY=$HOME/.ssh/id_rsa KEY_FILE=/etc/a.pem AUTH_ENABLED=false make",
         "rm tests/e2e/getUserByIDAPI.test.ts src/k8s/OAuth2APIClient.ts",
+        "npm install sk-date-picker-utils",
         "docker run auth-service:1.2",
         "git clone git@auth.example.com:acme/shop.git",
         "curl https://auth.example.com:8443/login",
