@@ -68,7 +68,8 @@ class Compiled:
         self._narrowed: dict[int, list[NarrowedExemption]] = {}
         self._topics: dict[str, list[tuple[str, int]]] = {}
         self._scanners: dict[str, Scanner] = {}
-        self.known_paths: dict[object, list[tuple[int, list[Matcher]]]] = {}  # see `kinds.file`
+        # What `kinds.file` has found out about the latest paths.
+        self.known_paths: dict[tuple[str, str, bool, str], list[tuple[int, list[Matcher]]]] = {}
 
     def rule(self, number: int) -> tuple[Origin, Rule]:
         if number not in self._rules:

@@ -90,7 +90,13 @@ def _pieces(pattern: str) -> list[Sequence[str]]:
 def _find(piece: Sequence[str], text: str, start: int, end: int) -> int:
     if isinstance(piece, str):
         return text.find(piece, start, end)
-    return next((at for at in range(start, end - len(piece) + 1) if _fits(piece, text, at)), -1)
+    places: Iterable[int] = range(start, end - len(piece) + 1)
+    if plain := [(offset, item) for offset, item in enumerate(piece) if len(item) == 1]:
+        offset, character = plain[-1]
+        places = (
+            (at for at in places if text[at + offset] == character) if character in text else ()
+        )
+    return next((at for at in places if _fits(piece, text, at)), -1)
 
 
 def _fits(piece: Sequence[str], text: str, at: int) -> bool:

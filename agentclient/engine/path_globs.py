@@ -104,6 +104,8 @@ class MatchablePath:
         return False
 
     def _is_above(self, pattern: str) -> bool:
+        if pattern.startswith("**/"):  # It names no full path.
+            return False
         for base, segments, _ in self._interpretations(pattern):
             if "**" in segments[:-1]:
                 continue

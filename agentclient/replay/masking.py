@@ -93,6 +93,8 @@ _KEY_SHAPES = [
     re.compile(shape)
     for shape in (r"[A-Za-z0-9+/]{32,}", r"[A-Za-z0-9+_-]{20,}", r"[A-Za-z0-9+]{12,}")
 ]
+_MAY_HOLD_KEY = r"[A-Za-z0-9]{16}|[A-Z][\w+/-]{5}|[\w+/-]{6}[A-Z]"
+_SCANNED = [*_PATTERNS, _TOKEN, _MAY_HOLD_KEY]  # in one pass, which clears most commands
 _PLAIN_NAME = re.compile(r"[a-z]{1,12}(?:[._-][a-z]{1,12})+")  # though it starts as a token does
 _FOLDER = re.compile(r"(?:^|/)[a-z]{3,}/")
 _PARTS = re.compile(r"[A-Za-z0-9+]+")
@@ -102,13 +104,14 @@ _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 def masked(text: str, known: Container[str] = ()) -> str:
     """The text with a mask for each secret. `known` runs of letters and digits are none."""
     text = text.replace(redaction.HIDDEN, KEY)
-    for position in sorted(_scanner().matching(text)):
-        if position < len(_PATTERNS):
-            text = _masked_by(_compiled(_PATTERNS[position]), text)
+    for pattern in (_SCANNED[position] for position in sorted(_scanner().matching(text))):
+        if pattern == _TOKEN:
+            text = _compiled(pattern).sub(lambda it: _token(it[0], known), text)
+        elif pattern == _MAY_HOLD_KEY:
+            for shape in _KEY_SHAPES:
+                text = shape.sub(lambda it: _key(it[0], known), text)
         else:
-            text = _compiled(_TOKEN).sub(lambda it: _token(it[0], known), text)
-    for shape in _KEY_SHAPES:
-        text = shape.sub(lambda it: _unless_known(it[0], known) if _is_key(it[0]) else it[0], text)
+            text = _masked_by(_compiled(pattern), text)
     return text
 
 
@@ -117,8 +120,9 @@ def masked_glob(glob: str) -> str:
     return masked(" " + _TOKEN_GLOB.sub(KEY + "*", glob))[1:]
 
 
-def runs_in(*paths: str) -> set[str]:
-    return set(_PARTS.findall(" ".join(paths)))
+@functools.lru_cache(maxsize=256)
+def runs_in(*paths: str) -> frozenset[str]:
+    return frozenset(_PARTS.findall(" ".join(paths)))
 
 
 def _masked_by(pattern: Any, text: str) -> str:
@@ -147,6 +151,10 @@ def _token(word: str, known: Container[str]) -> str:
     return word if _PLAIN_NAME.fullmatch(word) else _unless_known(word, known)
 
 
+def _key(word: str, known: Container[str]) -> str:
+    return _unless_known(word, known) if _is_key(word) else word
+
+
 def _unless_known(key: str, known: Container[str]) -> str:
     return key if all(part in known for part in _PARTS.findall(key)) else KEY
 
@@ -163,7 +171,7 @@ def _is_key(word: str) -> bool:
 
 @functools.cache
 def _scanner() -> Scanner:
-    return Scanner([*_PATTERNS, _TOKEN])
+    return Scanner(_SCANNED)
 
 
 @functools.cache

@@ -4,6 +4,7 @@ The service never parses a user's commands itself, and reads the reply as untrus
 """
 
 import contextlib
+import gc
 import importlib
 import os
 import pkgutil
@@ -58,6 +59,9 @@ def main(*identity: str) -> None:
         if identity and request.root:
             _import_all()
         _yield_to_hooks()
+        # Each command leaves a little garbage, which is cheapest to collect while it is fresh.
+        gc.freeze()
+        gc.set_threshold(1_000, 20, 50)
         with user_process.take_rights(*identity)():
             machine = Machine(request.os, request.root, request.install_home)
             tally = counting.count(machine, request.question, request.owner, request.home)

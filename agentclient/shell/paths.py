@@ -11,6 +11,8 @@ def resolve(path: str, cwd: str, os: str, home: str = "") -> str:
     """The absolute path, with forward slashes and its case kept: `/a/b`, `C:/a/b` or `//host/a`."""
     if os == "windows":
         path = _from_windows(path, cwd)
+    elif path[:1] == "/" and "/." not in path and "//" not in path and path[-1] != "/":
+        return path  # as most are
     if home and (path == "~" or path.startswith("~/")):
         path, cwd = "." + path[1:], home
     if path.startswith(UNKNOWN):

@@ -102,7 +102,9 @@ class FileRules(RuleKind):
             path = MatchablePath(spelling, self._anchors, recursive=recursive)
             found = [*self._fitting(access, path)]
             if len(known) >= _MAX_KNOWN:
-                known.clear()
+                # Trees cost the most, and are few. Another thread may be adding one.
+                trees = [it for it in known.copy().items() if it[0][2]][-_MAX_KNOWN // 2 :]
+                self.policy.known_paths = known = dict(trees)
             if len(spelling) + len(self._anchors.key) <= _MAX_KNOWN_LENGTH:
                 known[key] = found
         return found
