@@ -75,12 +75,14 @@ def _of_place(call: Call, place: DiskPlace) -> dict[str, object]:
     paths = dict.fromkeys(filter(place.local, (place.cwd, *place.roots, *others)))
     outside = [path for path in paths if place.repository(path) is None]
     place.real(place.home)
+    # What the system kept this process from seeing stays unknown.
+    seen = [] if place.refused else place.repositories_seen()
     return {
         "home": place.home,
         "cwd": place.cwd if place.cwd_is_known else "",
         "ran_script": bool(analysis and analysis.scripts),
-        "repositories": [*map(_of_repository, place.repositories_seen())],
-        "no_repository": outside,
+        "repositories": [*map(_of_repository, seen)],
+        "no_repository": [] if place.refused else outside,
         "links": place.links_seen(),
     }
 
@@ -88,6 +90,8 @@ def _of_place(call: Call, place: DiskPlace) -> dict[str, object]:
 def _paths_in(analysis: Analysis | None, place: DiskPlace) -> Iterator[str]:
     """Where its commands run, and the files that the gate found them to name."""
     for command in analysis.commands[:_MAX_COMMANDS] if analysis else ():
+        if command.site != "local":
+            continue
         yield command.cwd
         if command.program == "git" and "-C" in command.args:
             from agentclient.shell.effects.destinations import git_directory

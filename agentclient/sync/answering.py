@@ -1,7 +1,7 @@
 """Answering the open questions. It runs beside the rounds, so that it holds up no policy."""
 
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import msgspec
 
@@ -32,12 +32,11 @@ def answer_open(machine: Machine, *, thorough: bool = False) -> list[str]:
     """
     if not question_files.open_digests(machine):
         return []
-    lock = files.Lock(machine.state("private", "answering.lock"), wait=0)
-    try:
-        lock.__enter__()
-    except ClientError:
-        return []
-    try:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(files.Lock(machine.state("private", "answering.lock"), wait=0))
+        except ClientError:
+            return []
         found = {
             it: question_files.load(machine, it) for it in question_files.open_digests(machine)
         }
@@ -45,8 +44,6 @@ def answer_open(machine: Machine, *, thorough: bool = False) -> list[str]:
             question_files.forget(machine, damaged)  # The next round fetches it again.
         waiting = sorted(filter(None, found.values()), key=_urgency)
         return [line for asked in waiting if (line := _answer(machine, asked, thorough))]
-    finally:
-        lock.__exit__(None, None, None)
 
 
 def _urgency(asked: Asked) -> tuple[bool, int]:

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from agentclient import files
 from agentclient.engine import pause
 from agentclient.ledger import spool
 from tests.support.history import Worked
@@ -305,3 +306,14 @@ def test_a_damaged_record_spoils_no_other(device):
     device.run("git push a", "git push b")
     device.rewrite_records(lambda it: it | {"replay": {"cwd": 5}} if "a" in it["subject"] else it)
     assert device.counts(PUSH) == (1, 1)
+
+
+def test_a_repository_that_the_gate_may_not_read_is_unknown(device, monkeypatch):
+    def refuse(path, *_, **__):
+        if "/.git/" in path:
+            raise PermissionError(path)
+        return read(path, *_, **__)
+
+    read = files.read
+    monkeypatch.setattr(files, "read", refuse)
+    assert device.run("git push").counts(PUSH, repos=["git.example.com/other/*"]) == (0, 1)
