@@ -59,7 +59,7 @@ def differences(role: str, old: Content, new: Content) -> list[diffs.Part]:
             title = diffs.visible(label)
             changed = diffs.of_releases(base, release)
             parts += [diffs.Part(f"{title}: {it.title}", it.state, it.lines) for it in changed]
-    for label, question in new["questions"].items():
+    for label, question in new.get("questions", {}).items():
         if question != old.get("questions", {}).get(label):
             parts += diffs.of_values(label, None, question)
     return parts
