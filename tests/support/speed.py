@@ -17,6 +17,15 @@ _FIRST = (
     "tests/test_",
     "tests/policyhub/",
 )
+# Slow, and about the server's decisions more than its queries. tests/e2e covers these on SQLite.
+_ONCE_IS_ENOUGH = (
+    "tests/policyhub/test_access.py",
+    "tests/policyhub/editor/",
+    "tests/policyhub/policies/",
+    "tests/policyhub/reports/test_matches.py",
+    "tests/policyhub/signing/",
+)
+_DIFFERS_BY_DATABASE = "tests/policyhub/policies/test_locks.py"
 _DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
 _TESTS_OF_THE_HELPER = "tests/agentclient/install/users/test_helper.py"
 
@@ -33,8 +42,9 @@ def pytest_collection_finish():
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--database-only"):
-        config.hook.pytest_deselected(items=[item for item in items if not _uses_database(item)])
-        items[:] = filter(_uses_database, items)
+        _deselect(config, items, lambda item: not _uses_database(item))
+    if config.getoption("--beside-postgresql"):
+        _deselect(config, items, _left_to_postgresql)
     if "PYTEST_XDIST_WORKER" in os.environ:
         # A long file that started last would keep the other workers waiting.
         items.sort(key=lambda item: [not item.nodeid.startswith(folder) for folder in _FIRST])
@@ -48,6 +58,24 @@ def _quick_helpers(request):
 
 def pytest_addoption(parser):
     parser.addoption("--database-only", action="store_true", help="Only tests of the database.")
+    parser.addoption(
+        "--beside-postgresql",
+        action="store_true",
+        help="Leave out slow tests that `make test-postgresql` runs too.",
+    )
+
+
+def _deselect(config, items, unwanted):
+    config.hook.pytest_deselected(items=list(filter(unwanted, items)))
+    items[:] = [item for item in items if not unwanted(item)]
+
+
+def _left_to_postgresql(item):
+    return (
+        item.nodeid.startswith(_ONCE_IS_ENOUGH)
+        and not item.nodeid.startswith(_DIFFERS_BY_DATABASE)
+        and _uses_database(item)
+    )
 
 
 def _uses_database(item):
