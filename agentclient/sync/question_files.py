@@ -25,10 +25,7 @@ class Asked(msgspec.Struct, kw_only=True):
 
 
 def digests(machine: Machine) -> set[str]:
-    with suppress(FileNotFoundError):
-        names = os.listdir(machine.state("questions"))
-        return {name.partition(".")[0] for name in names if name.endswith(".json")}
-    return set()
+    return _with_file(machine, "json")
 
 
 def all_of(machine: Machine) -> list[Asked]:
@@ -39,10 +36,7 @@ def all_of(machine: Machine) -> list[Asked]:
 
 def open_digests(machine: Machine) -> set[str]:
     """A cheap look, for each round. An open question has an empty file beside its own."""
-    with suppress(FileNotFoundError):
-        names = os.listdir(machine.state("questions"))
-        return {name.partition(".")[0] for name in names if name.endswith(".open")}
-    return set()
+    return _with_file(machine, "open")
 
 
 def load(machine: Machine, digest: str) -> Asked | None:
@@ -66,6 +60,13 @@ def forget_old(machine: Machine) -> None:
     for digest in digests(machine):
         if time.time() - os.path.getmtime(_path(machine, digest)) > MAX_DAYS * DAY:
             forget(machine, digest)
+
+
+def _with_file(machine: Machine, ending: str) -> set[str]:
+    with suppress(FileNotFoundError):
+        names = os.listdir(machine.state("questions"))
+        return {name.partition(".")[0] for name in names if name.endswith(f".{ending}")}
+    return set()
 
 
 def _path(machine: Machine, digest: str, ending: str = "json") -> str:
