@@ -25,7 +25,7 @@ from policyhub.policies.models import (
     Rollout,
     SignedIndex,
 )
-from policyhub.signing import repository
+from policyhub.signing import documents, repository
 
 # Gives the questions that are open under these settings: each one's entry, and its text.
 QuestionSource: TypeAlias = Callable[[signed.Settings], list[tuple[signed.QuestionPointer, str]]]
@@ -84,7 +84,7 @@ def publish() -> None:
         for pointer, text in source(index["settings"]):
             index.setdefault("questions", []).append(pointer)
             files[questions.target(pointer["digest"])] = text
-    repository.publish({INDEX_TARGET: repository.index_text(index), **files})
+    repository.publish({INDEX_TARGET: documents.target_text(index), **files})
     _finish_changes(index)
 
 

@@ -101,7 +101,7 @@ def _policy(targets: Targets, files: Mapping[str, str]) -> Content:
 def _parsed(files: Mapping[str, str], digest: str) -> Any:
     value = json.loads(files[digest])
     # By way of the canonical form, so that a repeated key cannot hide a value from the reader.
-    if documents.digest(json.dumps(value, sort_keys=True, separators=(",", ":"))) != digest:
+    if documents.digest(documents.target_text(value)) != digest:
         raise _refusal("a file that the server showed is not the one that would be signed")
     return value
 

@@ -54,7 +54,7 @@ def backtest(actor: Actor, terms: Terms) -> Question:
             days=terms.days,
             reason=terms.reason,
             created_by=actor.name,
-            text=_text(draft),
+            text=documents.target_text(draft),
         )
         _open(actor, question)
         index.publish()
@@ -125,7 +125,7 @@ def _hunt(actor: Actor, terms: Terms, tested: str = "", why: str = "") -> Questi
         note=terms.reason,
         details={"days": terms.days, "title": title, "tested": tested},
         source=terms.checked.source,
-        compiled=_text(draft),
+        compiled=documents.target_text(draft),
     )
     return _proposed_by(changes.submit(actor, change, apply))
 
@@ -157,13 +157,11 @@ def _draft(terms: Terms, kind: signed.QuestionKind) -> signed.Question:
 
 def _open(actor: Actor, question: Question) -> None:
     """Fix its period and its devices as of now."""
-    document, period = (
-        question.document,
-        questions.period(question.days, timezone.now().timestamp()),
-    )
+    document = question.document
+    period = questions.period(question.days, timezone.now().timestamp())
     document["id"], document["expires"] = question.pk, period["expires"]
     document["since"], document["until"] = period["since"], period["until"]
-    question.text = _text(document)
+    question.text = documents.target_text(document)
     question.digest, question.asked = documents.digest(question.text), recipients.add(question)
     question.expires = datetime.fromtimestamp(document["expires"], UTC)
     question.save()
@@ -209,7 +207,3 @@ def _require_devices(draft: signed.Question) -> None:
 def _require_room(kind: signed.QuestionKind) -> None:
     if Question.objects.open().filter(kind=kind).count() >= MAX_OPEN:
         raise Conflict(f"{MAX_OPEN} {_NEEDED[kind]} are open, which is the limit. Stop one first.")
-
-
-def _text(document: signed.Question) -> str:
-    return json.dumps(document, sort_keys=True, separators=(",", ":"))

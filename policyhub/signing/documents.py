@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any
@@ -16,6 +17,11 @@ LIFETIME = {
     "snapshot": timedelta(days=14),
     "timestamp": timedelta(days=14),
 }
+
+
+def target_text(value: object) -> str:
+    """The one spelling of a signed index or question, so that its digest follows from its value."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
 
 
 def digest(text: str) -> str:

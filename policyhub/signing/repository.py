@@ -55,10 +55,6 @@ def locked() -> Iterator[Repository]:
         Repository.objects.update(stamp=secrets.token_hex(16))
 
 
-def index_text(index: Index) -> str:
-    return json.dumps(index, sort_keys=True, separators=(",", ":"))
-
-
 def live(role: str) -> tuf.Metadata[Any]:
     return documents.load(Metadata.objects.filter(role=role).latest("version").text)
 
@@ -175,7 +171,7 @@ def _create(repository: Repository) -> None:
     # Only a new install starts with it on: an upgrade must not widen what is collected.
     settings: Settings = {**default_settings(), "collect_tools": True}
     empty: Index = {"format": FORMAT, "sets": {}, "settings": settings, "exemptions": []}
-    _set_wanted({INDEX_TARGET: index_text(empty)})
+    _set_wanted({INDEX_TARGET: documents.target_text(empty)})
     targets = _next_targets()
     keys.sign(targets, root.signed)
     _go_live(targets)
