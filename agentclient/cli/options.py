@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import click
 
-from agentclient.cli.summary import printable
 from agentclient.engine import store
 from agentclient.engine.compiled import Compiled
 from agentclient.engine.disk import DiskPlace
@@ -15,6 +14,7 @@ from agentclient.ledger import history
 from agentclient.ledger.entries import Entry
 from agentclient.machine import Machine
 from agentclient.sync import config_sources
+from agentclient.terminal import printable
 
 SETTINGS_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 

@@ -14,6 +14,7 @@ from agentclient.policy.messages import AgentReport
 from agentclient.sync import status
 from agentclient.sync.rounds import Round
 from agentclient.sync.status import PolicySet, Status
+from agentclient.terminal import printable
 
 _TELEMETRY = {
     "findings": "findings and daily counts; no commands, paths, prompts or file contents",
@@ -24,11 +25,6 @@ _QUESTIONS = {
     "backtests": "back-tests, with counts of past actions that the server only adds up",
     "hunts": "back-tests and hunts, with counts of past actions; a hunt names this device",
 }
-
-
-def printable(text: str) -> str:
-    """The text with control characters escaped, so that it cannot steer the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def show_round(finished: Round) -> None:

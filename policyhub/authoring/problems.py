@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from agentclient.terminal import printable
+
 # The keys and indexes that lead from the top of a document to one value.
 Path: TypeAlias = tuple[str | int, ...]
 # A note tells what a sound set does not cover, and fails no check.
@@ -41,7 +43,7 @@ def format_path(path: Path) -> str:
 
 def quote(text: str) -> str:
     """Someone's text, short and on one line, for use in a message."""
-    shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:80])
+    shown = printable(text[:80])
     return f'"{shown}…"' if len(text) > 80 else f'"{shown}"'
 
 

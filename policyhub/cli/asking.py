@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from agentclient.policy.questions import MAX_DAYS
+from agentclient.terminal import printable
 from policyhub.cli.api import Api
 from policyhub.cli.policy_as_code import EXIT_WAITING
 from policyhub.errors import Refused
@@ -71,7 +72,7 @@ def run(
         click.echo(json.dumps(result, indent=2))
     else:
         for line in _lines(api, result):
-            click.echo("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line))
+            click.echo(printable(line))
     if result["state"].startswith("awaits"):
         raise SystemExit(EXIT_WAITING)
     if result["state"] in ("rejected", "withdrawn"):

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from agentclient.agents import questions, registry
-from agentclient.cli.summary import printable
 from agentclient.errors import ClientError
 from agentclient.ledger import claims, history, passes
 from agentclient.machine import Machine
+from agentclient.terminal import printable
 
 if TYPE_CHECKING:
     from agentclient.agents.questions import Question

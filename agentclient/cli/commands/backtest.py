@@ -8,7 +8,6 @@ from typing import Any
 import click
 import msgspec
 
-from agentclient.cli.summary import printable
 from agentclient.errors import ClientError
 from agentclient.install.users.helper_start import python_command
 from agentclient.ledger import spool
@@ -19,6 +18,7 @@ from agentclient.replay import counting, judging
 from agentclient.replay.actions import PastAction
 from agentclient.replay.tally import Tally
 from agentclient.sync.status import iso
+from agentclient.terminal import printable
 
 SHOWN = 20
 # The policy format's checker. It is a program of its own, since the client imports no server code.

@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 
 import click
 
-from agentclient.cli.summary import printable
 from agentclient.ledger import conversations
 from agentclient.machine import Machine
+from agentclient.terminal import printable
 
 _ROW = "{:<17} {:<8} {:<10} {:>8} {:>6} {:>6} {:>10}  {}"
 _DRIFT = {"on-track": "on track", "drifted": "drifted", "unknown": "not enough to say"}

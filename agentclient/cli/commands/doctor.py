@@ -3,10 +3,10 @@ import json
 import click
 
 from agentclient.cli import options
-from agentclient.cli.summary import printable
 from agentclient.machine import Machine
 from agentclient.sync import state
 from agentclient.sync.doctor import connection, local
+from agentclient.terminal import printable
 
 
 @click.command()

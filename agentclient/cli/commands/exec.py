@@ -4,11 +4,11 @@ import sys
 import click
 
 from agentclient.cli import options
-from agentclient.cli.summary import printable
 from agentclient.engine import pause
 from agentclient.errors import ClientError
 from agentclient.machine import Machine
 from agentclient.sandbox import command_line, protected
+from agentclient.terminal import printable
 
 
 @click.command(context_settings={"allow_interspersed_args": False})

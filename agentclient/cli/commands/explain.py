@@ -9,7 +9,6 @@ from agentclient import relay
 from agentclient.agents import registry
 from agentclient.agents.protocol import Call
 from agentclient.cli import explanation, options
-from agentclient.cli.summary import printable
 from agentclient.engine import pause
 from agentclient.engine.compiled import Compiled
 from agentclient.engine.place import Place
@@ -26,6 +25,7 @@ from agentclient.simulation import (
     read_arguments,
     simulate,
 )
+from agentclient.terminal import printable
 
 
 def _arguments(_context: click.Context, _option: click.Parameter, text: str | None) -> object:

@@ -5,11 +5,11 @@ from datetime import datetime
 import click
 import msgspec
 
-from agentclient.cli.summary import printable
 from agentclient.ledger import chain, export, history
 from agentclient.ledger.entries import Entry, EntryMatch
 from agentclient.machine import Machine
 from agentclient.sync import identity, outgoing
+from agentclient.terminal import printable
 
 SHOWN = 50
 _OTHERS_SHOWN = 5

@@ -4,7 +4,7 @@ from contextlib import suppress
 import click
 
 from agentclient.cli import options
-from agentclient.cli.summary import not_covered, printable
+from agentclient.cli.summary import not_covered
 from agentclient.errors import ClientError
 from agentclient.ledger import records, spool
 from agentclient.ledger.entries import Entry
@@ -13,6 +13,7 @@ from agentclient.ledger.requests import MAX_REASON
 from agentclient.machine import Machine
 from agentclient.policy.messages import MAX_OTHER_RULES, RequestOutcome
 from agentclient.sync import rounds, state, state_folder
+from agentclient.terminal import printable
 
 
 @click.command()

@@ -5,6 +5,7 @@ from agentclient.cli import summary
 from agentclient.errors import ClientError
 from agentclient.machine import Machine
 from agentclient.sync import answering, bundles, rounds, state, state_folder
+from agentclient.terminal import printable
 
 MAX_BUNDLE = 256 * 1024 * 1024
 
@@ -35,6 +36,6 @@ def command(machine: Machine, bundle: str | None) -> None:
             for line in answering.answer_open(machine, thorough=True):
                 click.echo(line)
         except (ClientError, OSError) as error:
-            click.echo(summary.printable(f"A question is still to be answered: {error}"), err=True)
+            click.echo(printable(f"A question is still to be answered: {error}"), err=True)
     if this.failed:
         raise SystemExit(1)

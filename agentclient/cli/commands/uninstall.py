@@ -2,10 +2,10 @@ import os
 
 import click
 
-from agentclient.cli.summary import printable
 from agentclient.install import uninstall
 from agentclient.machine import Machine
 from agentclient.sync import enrollment
+from agentclient.terminal import printable
 
 
 @click.command()
