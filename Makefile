@@ -24,7 +24,7 @@ coverage: $(VENV)/.installed-dev
 	status=0; $(BIN)/coverage run -m pytest $(PARALLEL) --numprocesses $(WORKERS) $(ARGS) || status=$$?; \
 	$(BIN)/coverage combine --quiet && $(BIN)/coverage report && exit $$status
 
-packages: $(VENV)/.installed
+packages: $(VENV)/.installed-dev
 	$(BIN)/python -m deploy.packages $(FORMATS)
 
 bench: $(VENV)/.installed-dev

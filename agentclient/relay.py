@@ -1,15 +1,14 @@
-"""What the launcher runs: read the payload, get an answer, print it and exit 0.
+"""What the launchers run: read the payload, get an answer, print it and exit 0.
 
 Every hook pays for this module's imports, so it has none that the interpreter does not hold
 already, not even `os` or `__future__`. The gate is imported only if no warm worker answers.
 """
 
 import _thread
-import marshal
 import sys
 import time
 
-from agentclient import __version__
+from agentclient import worker_protocol as protocol
 
 if sys.platform == "win32":
     import nt as system
@@ -19,22 +18,16 @@ else:
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _socket import socket
-    from typing import Any, NoReturn
+    from typing import NoReturn
 
     from agentclient.gate.gate import Gate, HookReply
     from agentclient.policy.release import OS
 
-# A worker answers only for the files that it was started from. Once pip has replaced them, even by
-# the same version, it would load the rest of the gate from another release.
-BUILD = __version__, system.stat(__file__).st_mtime_ns
-DEADLINE = 5.0
 MAX_PAYLOAD = 32 * 1024 * 1024
-# Longer than a cold worker takes to start, and short enough that a hung one is a small nuisance.
-WORKER_TIMEOUT = 0.3
-# A larger payload would swell the worker for good, and hold up the hooks behind it.
-WORKER_MAX_PAYLOAD = 512 * 1024
 _CHUNK = 256 * 1024
 _ENDS = 64 * 1024
+_UNREADABLE = "the payload could not be read"
+_LATE = f"there was no answer within the limit of {protocol.DEADLINE:.0f} seconds"
 
 
 class PayloadReader:
@@ -44,14 +37,28 @@ class PayloadReader:
         self.fault = ""
         self._chunks: list[bytes] = []
         self._size = self._depth = 0
-        self._in_string = self._escaped = False
+        self._in_string = self._escaped = self._is_done = False
 
     def read(self, descriptor: int) -> None:
+        while not self._is_done:
+            try:
+                chunk = system.read(descriptor, _CHUNK)
+                self._is_done = not chunk or self.feed(chunk)
+            except BlockingIOError:
+                time.sleep(0.001)
+            except OSError:
+                self.fault, self._is_done = _UNREADABLE, True
+
+    def read_carried(self, descriptor: int, size: int) -> None:
+        """Take the first bytes from a pipe, into which another reader of the stream put them."""
         try:
-            while (chunk := system.read(descriptor, _CHUNK)) and not self.feed(chunk):
-                pass
-        except OSError:
-            self.fault = "the payload could not be read"
+            with open(descriptor, "rb") as pipe:
+                carried = pipe.read(size)
+        except (OSError, ValueError):
+            carried = b""
+        self._is_done = self.feed(carried)
+        if len(carried) < size:
+            self.fault, self._is_done = _UNREADABLE, True
 
     def feed(self, chunk: bytes) -> bool:
         """Take the next bytes. Returns whether to stop."""
@@ -82,14 +89,20 @@ class PayloadReader:
         return b"".join(self._chunks)
 
 
-def main(argv: list[str], state_dir: str, os_name: "OS", root: str, home: str) -> "NoReturn":
+def main(
+    argv: list[str], state_dir: str, os_name: "OS", root: str, home: str, handover: str = ""
+) -> "NoReturn":
     """Answer one hook call, and exit 0.
 
-    `argv` is `<agent> gate`, or `<agent> hook <id>`. The rest is fixed in the launcher, and
-    launchers of earlier releases call this too.
+    `argv` is `<agent> gate`, or `<agent> hook <id>`. The next four are fixed in the launcher, and
+    launchers of earlier releases call this too. The native launcher, which has tried the worker
+    already, adds `handover`: its start, a pipe with what it has read, and the size of that.
     """
     try:
-        _Relay(argv, state_dir, os_name, root, home).run()
+        relay = _Relay(argv, state_dir, os_name, root, home)
+        if handover:
+            relay.take_over(*map(int, handover.split()))
+        relay.run()
     finally:
         # Any other exit code would discard the answer, or deny everything.
         system._exit(0)
@@ -97,7 +110,7 @@ def main(argv: list[str], state_dir: str, os_name: "OS", root: str, home: str) -
 
 class _Relay:
     def __init__(self, argv: list[str], state_dir: str, os_name: "OS", root: str, home: str):
-        self._started = time.monotonic()
+        self._started_ns = time.monotonic_ns()
         self._agent = argv[0] if argv else ""
         self._hook = argv[2] if argv[1:2] == ["hook"] and len(argv) > 2 else ""
         self._state_dir = state_dir
@@ -105,28 +118,40 @@ class _Relay:
         # The environment is anyone's to set. Only a scratch root, which has no accounts, asks it.
         self._home_hint = _environment("HOME") if root else ""
         self._input = PayloadReader()
+        self._tries_worker = not self._hook and sys.platform != "win32"
         self._answer_lock = _thread.allocate_lock()  # Whoever takes it gives the one answer.
 
+    def take_over(self, started_ns: int, carried: int, size: int) -> None:
+        self._started_ns, self._tries_worker = started_ns, False
+        if size:
+            self._input.read_carried(carried, size)
+
     def run(self) -> None:
-        _thread.start_new_thread(self._answer_at_deadline, ())
+        try:  # noqa: SIM105, as contextlib is one more import
+            _thread.start_new_thread(self._answer_at_deadline, ())
+        except RuntimeError:  # The caller's limits allow no thread. A late answer beats none.
+            pass
         self._input.read(0)
-        payload = self._input.data()
-        if not (self._hook or self._input.fault) and self._ask_worker(payload):
+        payload, fault = self._input.data(), self._input.fault
+        if self._tries_worker and not fault and self._ask_worker(payload):
             return
         if self._hook:
             self._answer_lock.acquire()  # A hook has its own timeout.
-            self._decide_and_deliver(payload, self._input.fault)
+            self._decide_and_deliver(payload, fault)
         else:
-            gate, reply = self._decide(payload, self._input.fault)
+            is_late = time.monotonic() >= self._deadline()
+            gate, reply = self._decide(payload, fault or (_LATE if is_late else ""))
             self._answer_lock.acquire()
             self._deliver(gate, reply)
 
+    def _deadline(self) -> float:
+        return self._started_ns / 1e9 + protocol.DEADLINE
+
     def _answer_at_deadline(self) -> None:
-        time.sleep(DEADLINE)
+        time.sleep(max(self._deadline() - time.monotonic(), 0))
         if self._answer_lock.acquire(blocking=False):
             try:
-                late = f"there was no answer within the limit of {DEADLINE:.0f} seconds"
-                self._decide_and_deliver(self._input.data(), self._input.fault or late)
+                self._decide_and_deliver(self._input.data(), self._input.fault or _LATE)
             finally:
                 system._exit(0)
 
@@ -141,11 +166,16 @@ class _Relay:
             # It is set first, since the gate's imports would set it off too.
             gc.set_threshold(200_000)
 
+            from agentclient.quick_import import Importer
+
+            sys.meta_path.insert(0, Importer())
+
             from agentclient.gate.gate import Gate, HookRequest
             from agentclient.machine import Machine
 
             gate = Gate(Machine(*self._device))
-            request = HookRequest(self._agent, payload, self._started, self._home_hint, fault)
+            started = self._started_ns / 1e9
+            request = HookRequest(self._agent, payload, started, self._home_hint, fault)
             return gate, gate.run_hook(self._hook, request) if self._hook else gate.answer(request)
         except Exception:  # The client is half removed or half upgraded. Lock nobody out.
             return None, None
@@ -162,23 +192,26 @@ class _Relay:
 
     def _ask_worker(self, payload: bytes) -> bool:
         """Print the warm worker's answer, if there is one in time. Returns whether there was."""
-        if sys.platform == "win32" or len(payload) > WORKER_MAX_PAYLOAD:
+        if sys.platform == "win32" or len(payload) > protocol.MAX_PAYLOAD:
             return False
         try:
             # From inside the folder, since a socket's path may be only about 100 bytes long.
             system.chdir(f"{self._state_dir}/workers")
             import _socket
 
-            deadline = time.monotonic() + WORKER_TIMEOUT
+            if sys.stdout is None:  # It is closed, and the socket would get its number.
+                system.open("/dev/null", system.O_WRONLY)
             connection = _socket.socket(_socket.AF_UNIX)
         except (OSError, ImportError):
             return False
         try:
-            connection.settimeout(WORKER_TIMEOUT)
+            connection.settimeout(protocol.MAX_SILENCE)
             connection.connect(f"{system.geteuid()}.sock")
-            request = BUILD, self._agent, payload, self._started, self._home_hint
-            send(connection, request, deadline)
-            output, linger_ms, unseen = receive(connection, deadline)
+            agent, started = self._agent.encode(), b"%d" % self._started_ns
+            home = system.environ.get(b"HOME", b"")
+            connection.sendall(protocol.encode(protocol.BUILD, agent, payload, started, home))
+            output, linger, *unseen = protocol.receive(connection, self._deadline())
+            linger_ms = int(linger)
             # A folder that is here and not there: the worker lives in another view of the disk.
             if any(system.access(folder, 0) for folder in unseen):
                 return False
@@ -197,29 +230,11 @@ class _Relay:
 def _confirm(connection: "socket") -> None:
     """Tell the worker that its answer was given, and wait until it has recorded that."""
     try:
-        connection.settimeout(WORKER_TIMEOUT / 2)
-        connection.send(b"!")
+        connection.settimeout(protocol.MAX_SILENCE / 2)
+        connection.send(protocol.PRINTED)
         connection.recv(1)
     except OSError:
         return
-
-
-def send(connection: "socket", message: "tuple[Any, ...]", deadline: float) -> None:
-    data = marshal.dumps(message, 4)
-    connection.settimeout(max(deadline - time.monotonic(), 0.001))
-    connection.sendall(len(data).to_bytes(4) + data)
-
-
-def receive(connection: "socket", deadline: float) -> "Any":
-    data = b""
-    while len(data) < 4 + int.from_bytes(data[:4]):
-        left = deadline - time.monotonic()
-        connection.settimeout(max(left, 0.001))
-        chunk = connection.recv(_ENDS)
-        if not chunk or left < -0.05 or len(data) > 4 * WORKER_MAX_PAYLOAD:
-            raise EOFError
-        data += chunk
-    return marshal.loads(data[4:])
 
 
 def _environment(name: str) -> str:
@@ -230,11 +245,13 @@ def _environment(name: str) -> str:
 
 def _print(output: bytes) -> float:
     """Write the answer to standard output. Returns the time at which it was out."""
-    try:
-        while output:
+    while output:
+        try:
             output = output[system.write(1, output) :]
-    except OSError:  # The agent has stopped listening, but the call is still to be recorded.
-        return 0
+        except BlockingIOError:
+            time.sleep(0.001)
+        except OSError:  # The agent has stopped listening, but the call is still to be recorded.
+            return 0
     return time.monotonic()
 
 

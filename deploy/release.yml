@@ -33,7 +33,7 @@ jobs:
           /c/msys64/usr/bin/pacman -Sy --noconfirm mingw-w64-ucrt-x86_64-{gcc,msitools}
           printf '%s\n' 'C:\msys64\ucrt64\bin' >>"$GITHUB_PATH"
       - run: |
-          "$pythonLocation/python" -m pip install --constraint constraints.txt click
+          "$pythonLocation/python" -m pip install --constraint constraints.txt click ziglang
           "$pythonLocation/python" -m deploy.packages ${{ matrix.formats }} --work "$RUNNER_TEMP/work"
       - name: Load the signing identities
         if: matrix.name == 'macos' && env.MAC_SIGNING == 'true'

@@ -1,4 +1,7 @@
-"""Writes the launcher, which every entry starts. It never moves, and it outlives an uninstall."""
+"""Writes the launcher, which every entry starts. It never moves, and it outlives an uninstall.
+
+It is a copy of the native program that the packages bring, or after `pip install` a Python script.
+"""
 
 import os
 import shlex
@@ -7,7 +10,7 @@ import sysconfig
 from pathlib import Path
 
 import agentclient
-from agentclient import files
+from agentclient import files, worker_protocol
 from agentclient.agents.wiring import wirings
 from agentclient.errors import ClientError
 from agentclient.machine import Machine
@@ -19,7 +22,7 @@ _PYTHON = """\
 import sys
 sys.path += {path!a}
 from agentclient import relay
-relay.main(sys.argv[1:], {state!a}, {os!a}, {root!a}, {home!a})
+relay.main({arguments})
 """
 
 # The payload is drained, lest its writer see a broken pipe, but never waited for. Cursor can lose
@@ -38,33 +41,51 @@ exit 0
 
 def install(machine: Machine) -> bool:
     """Point the launcher at this runtime. Returns whether anything had to be written."""
-    program = _PYTHON.format(
-        path=_import_path(),
-        state=machine.state_dir,
-        os=machine.os,
-        root=machine.root,
-        home=machine.home,
-    )
-    changed = False
+    changed, program = False, _program(machine, "sys.argv[1:], {}")
     for path, original in companions(machine).items():
         changed |= files.write_atomic(path, original.read_bytes())
     if sys.platform == "win32":
         source = _beside(machine, ".py")
         changed |= files.write_atomic(source, program.encode())
         return write_executable(machine.launcher, f'-I -S "{source}"') | changed
+    if native := files.read(native_original(), _MAX_PROGRAM_BYTES):
+        changed |= files.write_atomic(_beside(machine, ".cfg"), _native_settings(machine))
+        return files.write_atomic(machine.launcher, native, mode=0o755) | changed
     script = os.fsencode(_header(sys.executable) + program)
     return files.write_atomic(machine.launcher, script, mode=0o755) | changed
+
+
+def native_original() -> str:
+    """Where the packages for Linux and macOS have their launcher. A `pip install` has none."""
+    return os.path.join(sys.prefix, "bin", "policyhub-launcher")
+
+
+def _program(machine: Machine, arguments: str) -> str:
+    """The Python that starts the relay. The device goes where `arguments` has its braces."""
+    device = ", ".join(map(ascii, (machine.state_dir, machine.os, machine.root, machine.home)))
+    return _PYTHON.format(path=_import_path(), arguments=arguments.format(device))
+
+
+def _native_settings(machine: Machine) -> bytes:
+    """The words that the native launcher reads, each with a NUL behind it.
+
+    They are the build, the workers' folder, two limits in milliseconds, and the relay's command.
+    During an upgrade the launcher of one release reads those of the next, so the order is fixed.
+    """
+    limits = (f"{1000 * it:.0f}" for it in (worker_protocol.MAX_SILENCE, worker_protocol.DEADLINE))
+    relay = sys.executable, "-IS", "-c", _program(machine, "sys.argv[2:], {}, sys.argv[1]")
+    words = worker_protocol.BUILD, machine.state("workers"), *limits, *relay
+    return b"".join(os.fsencode(word) + b"\0" for word in words)
 
 
 def make_inert(machine: Machine) -> None:
     """Make the launcher allow everything, for editors that still hold the old hooks."""
     for path in companions(machine):
         files.remove(path)
-    if sys.platform == "win32":
-        # Without its command line, the executable answers by itself.
-        for suffix in (".cfg", ".py"):
-            files.remove(_beside(machine, suffix))
-    elif os.path.lexists(machine.launcher):
+    # Without its settings a native launcher answers by itself, even one that is running already.
+    for suffix in (".cfg", ".py"):
+        files.remove(_beside(machine, suffix))
+    if sys.platform != "win32" and os.path.lexists(machine.launcher):
         files.write_atomic(machine.launcher, _INERT.encode(), mode=0o755)
 
 
@@ -75,8 +96,7 @@ def purge(machine: Machine) -> None:
 
 def parts(machine: Machine) -> list[str]:
     """The files that the launcher consists of."""
-    suffixes = (".cfg", ".py") if sys.platform == "win32" else ()
-    own = [machine.launcher, *(_beside(machine, suffix) for suffix in suffixes)]
+    own = [machine.launcher, *(_beside(machine, suffix) for suffix in (".cfg", ".py"))]
     return [*own, *companions(machine)]
 
 

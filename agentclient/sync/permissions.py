@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from agentclient.agents.wiring import wirings
+from agentclient.install import launcher
 from agentclient.ledger import chain
 from agentclient.machine import Machine
 from agentclient.policy import presence
@@ -49,7 +50,9 @@ def _closed(machine: Machine, device_state: State) -> dict[Path, int]:
     wired = (it for it in wirings() if it.name in presence.wired(device_state.agents))
     agents = [Path(machine.local(it.system_files[machine.os])) for it in wired]
     policy = Path(machine.state("policy"))
-    needs = dict.fromkeys([*agents, *policy.rglob("[!.]*")], _READ)
+    needs = dict.fromkeys(
+        [*agents, *map(Path, launcher.parts(machine)), *policy.rglob("[!.]*")], _READ
+    )
     needs[Path(machine.launcher)] = _READ | _ENTER
     for path in [*needs, policy / "*"]:
         inside = (it for it in path.parents if str(it).startswith(machine.root + os.sep))

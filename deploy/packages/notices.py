@@ -6,6 +6,7 @@ import tomllib
 import zipfile
 from collections.abc import Iterator
 
+from deploy.packages import native_launcher
 from deploy.packages.dependencies import Dependency
 from deploy.packages.tools import SOURCES, BuildError
 
@@ -25,7 +26,9 @@ known. Its licence text is here only where they ship it.
 def gather(system: str, bundled: list[Dependency]) -> str:
     """Return the text of the notices file. Raises BuildError for a dependency with no notice."""
     launchers = _heading("Code in policyhub's launchers") + _KNOWN["launchers"][system]
-    return "\n".join([_INTRODUCTION, *map(_section, bundled), launchers])
+    return "\n".join(
+        [_INTRODUCTION, *map(_section, bundled), launchers, *native_launcher.licences(system)]
+    )
 
 
 def _heading(title: str) -> str:

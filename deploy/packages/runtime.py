@@ -7,7 +7,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from deploy.packages import dependencies, notices
+from deploy.packages import dependencies, native_launcher, notices
 from deploy.packages.dependencies import Dependency
 from deploy.packages.targets import Target
 from deploy.packages.tools import CHECKOUT, SOURCES, copy_file, empty_folder, run, sha256
@@ -50,6 +50,7 @@ def build(target: Target, version: str, work: Path, cache: Path) -> Runtime:
         _add_windows_programs(python.path, folder)
     else:
         copy_file(python.path / "bin/python3.11", folder / "bin/python3", 0o755)
+        native_launcher.build(target, folder / "bin/policyhub-launcher")
     for name in _SHARED_LIBRARIES[system].split():
         found = next(path for package in conda for path in package.path.rglob(name))
         copy_file(found, folder / ("" if system == "windows" else "lib") / name)

@@ -7,8 +7,8 @@ import sys
 import time
 from statistics import median
 
-from agentclient.install import launcher
 from tests.benchmarks.figures import p95, say, seconds
+from tests.support import launchers
 from tests.support.packs import all_packs
 from tests.support.policy import ScratchDevice, repository, rule
 from tests.support.workers import warm
@@ -18,7 +18,8 @@ BASELINE = [sys.executable, "-I", "-S", "-c", "pass"]
 COMMANDS = ["cd src && git status && npm test 2>&1 | tail -20", "git push --force origin main"]
 
 
-def until_answer(argv, payload):
+def timed(argv, payload):
+    """The milliseconds until the answer arrives, and until the process has ended."""
     started = time.perf_counter()
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={}) as process:
         if payload:
@@ -27,7 +28,11 @@ def until_answer(argv, payload):
         answer = process.stdout.readline()
         taken = time.perf_counter() - started
     assert not payload or answer.startswith(b"{")
-    return 1000 * taken
+    return 1000 * taken, 1000 * (time.perf_counter() - started)
+
+
+def until_answer(argv, payload):
+    return timed(argv, payload)[0]
 
 
 def hook(device):
@@ -41,14 +46,13 @@ def compare(what, device, target):
         "file read": device.payload("beforeReadFile", file_path="src/app.py", content="x" * 4000),
     }
     for name, payload in payloads.items():
-        pairs = [
-            (until_answer(BASELINE, b""), until_answer(hook(device), payload))
-            for _ in range(ROUNDS)
+        rounds = [
+            (until_answer(BASELINE, b""), *timed(hook(device), payload)) for _ in range(ROUNDS)
         ]
-        bare, ours = zip(*pairs, strict=True)
-        ratio = median(ours) / median(bare)
-        figure = f"{median(ours):.1f} ms (p95 {p95(ours):.1f}), {ratio:.2f} x {median(bare):.1f} ms"
-        say(f"{what}, {name}", figure, ratio <= target)
+        bare, ours, ended = map(median, zip(*rounds, strict=True))
+        figure = f"{ours:.1f} ms (p95 {p95([it[1] for it in rounds]):.1f}), "
+        figure += f"{ours / bare:.2f} x {bare:.1f} ms, {ended / bare:.2f} to its exit"
+        say(f"{what}, {name}", figure, ours <= target * bare)
 
 
 def whole_action(what, device):
@@ -94,17 +98,34 @@ def many_rules():
         yield rule("text", id=f"t{n}", regex=f"token{n}_[a-z0-9]{{20}}")
 
 
+def long_command(device):
+    """One that takes longer than a worker may be silent. Judged twice, it would cost that more."""
+    payload = device.payload("beforeShellExecution", command="ls -l src | wc -l; " * 13_000)
+    return median(until_answer(hook(device), payload) for _ in range(9))
+
+
 def main(folder):
-    device = ScratchDevice(folder).enforce(all_packs())
+    device = ScratchDevice(folder / "laptop").enforce(all_packs())
     repository(device.workspace, origin="git@git.example.com:acme/shop.git")
-    launcher.install(device.machine)
-    compare("in process", device, 6)
+    launchers.install(device.machine)
+    compare("Python launcher, in process", device, 2.5)
+    with warm(device.machine):
+        compare("Python launcher, warm worker", device, 1.4)
+        whole_action("Python launcher, warm", device)
+
+    launchers.install(device.machine, launchers.build_native(folder))
+    compare("in process", device, 2.5)
     whole_action("in process", device)
     growth(device)
+    alone = long_command(device)
     with warm(device.machine) as pid:
-        compare("warm worker", device, 1.4)
+        compare("warm worker", device, 0.25)
         whole_action("warm worker", device)
-        compare("warm worker and 2,000 more rules", device.enforce(all_packs(), *many_rules()), 1.4)
+        taken = long_command(device)
+        figure = f"{taken:.0f} ms, and {alone:.0f} ms in process"
+        say("warm worker, a command of 250 kB", figure, taken < alone + 150)
+        device.enforce(all_packs(), *many_rules())
+        compare("warm worker and 2,000 more rules", device, 0.25)
         for name, harm in (("hung", signal.SIGSTOP), ("killed", signal.SIGKILL)):
             os.kill(pid(), harm)
             taken = until_answer(

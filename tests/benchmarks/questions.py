@@ -9,13 +9,13 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
-from agentclient.install import accounts, launcher
+from agentclient.install import accounts
 from agentclient.ledger import spool
 from agentclient.policy import questions
 from agentclient.replay import process
 from tests.benchmarks import gate
 from tests.benchmarks.figures import say
-from tests.support import cases
+from tests.support import cases, launchers
 from tests.support.packs import all_packs
 from tests.support.policy import ScratchDevice, release, repository, rule
 from tests.support.programs import CHECKOUT
@@ -138,7 +138,7 @@ def main(folder):
     device = ScratchDevice(folder).enforce(all_packs(), questions="hunts")
     repository(device.workspace, origin="git@git.example.com:acme/shop.git")
     shell, mixed = samples(device)
-    launcher.install(device.machine)
+    launchers.install(device.machine, launchers.build_native(folder))
     taken = []
     for count in (ACTIONS // 4, ACTIONS // 2, ACTIONS):
         size = fill(device, mixed, count)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.deploy.test_deb import SETTINGS
+from tests.deploy.test_deb import LAUNCHER, SETTINGS
 from tests.support.programs import need
 
 pytestmark = pytest.mark.system
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.system
 RUNTIME = "/opt/policyhub/runtimes/arm"
 PYTHON = f"{RUNTIME}/bin/python3"
 LIBRARIES = "/usr/aarch64-linux-gnu"
-# It takes the interpreter's place and name, so the client's own child processes are emulated too.
+# It takes a program's place and name, so the client's own child processes are emulated too.
 # A binfmt handler would do the same, but for the whole machine.
 EMULATED = '#!/bin/sh\nexec {qemu} -cpu cortex-a72 -L {libraries} -0 "$0" "$0.elf" "$@"\n'
 
@@ -24,9 +24,11 @@ def test_under_qemu_the_debs_client_enrolls_and_its_gate_judges(built, hub, host
     host.sh(f"dpkg --force-architecture --unpack {built('deb-arm64')}")
     # The install's first step would make this copy, and take seconds for it under emulation.
     host.sh(f"mkdir /opt/policyhub/runtimes && mv /opt/policyhub/package {RUNTIME}")
-    host.sh(f"mv {PYTHON} {PYTHON}.elf")
-    host.write(PYTHON, EMULATED.format(qemu=qemu, libraries=LIBRARIES))
-    host.path(PYTHON).chmod(0o755)
+    host.sh("mkdir /opt/policyhub/bin")
+    for program, runs_as in ((PYTHON, PYTHON), (f"{RUNTIME}/bin/policyhub-launcher", LAUNCHER)):
+        host.sh(f"mv {program} {runs_as}.elf")
+        host.write(program, EMULATED.format(qemu=qemu, libraries=LIBRARIES))
+        host.path(program).chmod(0o755)
 
     # It prints each problem, such as a self-test that fails for one of the agents.
     assert host.sh(f"{PYTHON} -I -m agentclient.packaged install").stdout == ""

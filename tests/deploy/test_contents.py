@@ -64,6 +64,7 @@ def test_a_package_carries_the_notice_of_everything_in_it(built, unpacked, kind)
         "google-re2": "Abseil",
     }.items():
         assert phrase in sections[name], name
+    assert ("Rich Felker" in sections["Code"]) == kind.startswith(("deb", "rpm"))
     if kind == "msi":
         assert "MICROSOFT SOFTWARE LICENSE TERMS" in sections["vc14_runtime"]
         assert (runtime / "licenses/vc14_runtime/LICENSE.DOCX").exists()

@@ -18,6 +18,7 @@ from tests.support.programs import need
 pytestmark = pytest.mark.system
 
 SETTINGS = "/etc/policyhub/config.json"
+LAUNCHER = "/opt/policyhub/bin/policyhub-hook"
 THEIRS = '{\n  "version": 1,\n  "hooks": {"stop": [{"command": "/opt/vendor/stop"}]}\n}\n'
 USER_SET = "{schema: 1, name: mine, layer: user, hooks: {stop: [{command: /bin/true}]}}"
 
@@ -73,7 +74,8 @@ def test_install_upgrade_and_removal_with_a_users_hooks_answering_throughout(bui
     assert set(asking.result()) == {"deny"}
     after = host.status()
     assert (after["version"], after["device"], after["health"]) == ("0.1.1", before["device"], "ok")
-    assert "/runtimes/0.1.1-" in host.path("/opt/policyhub/bin/policyhub-hook").read_text()
+    assert "/runtimes/0.1.1-" in host.path(f"{LAUNCHER}.cfg").read_text()
+    assert host.path(LAUNCHER).read_bytes().startswith(b"\x7fELF")
     host.sh("policyhub-agent sync")
     assert len(hub.findings()) == 1 + len(asking.result())
 
@@ -133,6 +135,10 @@ def test_settings_may_come_later_and_the_hardened_service_uses_the_systems_cas(
 def test_a_runtime_that_is_closed_to_users_fails_the_self_test(built, hub, host):
     host.write(SETTINGS, json.dumps(hub.enrollment()))
     host.install(built("deb"))
+    host.sh(f"chmod 600 {LAUNCHER}.cfg")
+    assert host.status()["health"] == "failing"
+    host.sh("policyhub-agent sync")
+    assert (host.status()["health"], host.verdict("forbidden")) == ("ok", "deny")
     host.sh("chmod -R go= /opt/policyhub/runtimes")
     done = host.sh("policyhub-agent sync", check=False)
     assert "Health: failing" in done.stdout and "self-test" in done.stderr

@@ -52,6 +52,7 @@ def test_build_pkg_signs_before_it_builds_and_notarises_after(build):
     order = [*dict.fromkeys(call.split()[0] for call in calls)]
     assert order == ["cc", "codesign", "pkgbuild", "xcrun", "shasum"]
     assert any(call.startswith("pkgbuild") and "--sign B" in call for call in calls)
+    assert any(call.endswith("/policyhub-launcher") and "--sign A" in call for call in calls)
     assert plistlib.loads((FILES / "entitlements.plist").read_bytes())
 
 

@@ -276,7 +276,7 @@ def test_a_late_worker_does_not_take_the_pass_from_its_launcher(desk):
     desk.allow(desk.codex())
     request = HookRequest("codex", payload, time.monotonic())
     assert [Gate(desk.machine).answer(request).output for _ in range(2)] == [b"{}\n"] * 2
-    patient = "from agentclient import relay; relay.WORKER_TIMEOUT = 4"
+    patient = "from agentclient import worker_protocol; worker_protocol.MAX_SILENCE = 4"
     with warm(desk.machine) as pid:
         desk.allow(desk.launch(payload, "codex", "gate", prelude=patient))
         os.kill(worker := pid(), signal.SIGSTOP)

@@ -32,16 +32,6 @@ def guarded(tmp_path_factory):
     return ScratchDevice(tmp_path_factory.mktemp("device")).enforce(all_packs())
 
 
-@pytest.mark.parametrize("start", [b"", b'{"hook_event_name": "beforeShellExecution", "comm'])
-def test_it_answers_when_stdin_never_closes(guarded, start):
-    payload = start or guarded.payload(SHELL, command="ls")
-    with subprocess.Popen(guarded.argv(), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as hook:
-        hook.stdin.write(payload)
-        hook.stdin.flush()
-        assert hook.wait(60) == 0
-        assert json.load(hook.stdout)["permission"] == ("deny" if start else "allow")
-
-
 @pytest.mark.parametrize(
     ("command", "limit"),
     [

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 
-from tests.support import format_1
+from tests.support import format_1, launchers
 from tests.support.policy import ScratchDevice, policy, rule
 from tests.support.processes import environment, eventually
 from tests.support.programs import CHECKOUT
@@ -30,7 +30,7 @@ sys.stdin.read()
 stopping.set()
 """
 # A relay that cannot decide by itself, and that waits for the worker however busy the machine is.
-PATIENT = "relay.WORKER_PATIENCE = relay.WORKER_TIMEOUT = 4\n"
+PATIENT = "relay.WORKER_PATIENCE = getattr(relay, 'protocol', relay).MAX_SILENCE = 4\n"
 ONLY_WORKER = PATIENT + "sys.modules['agentclient.gate'] = None\n"
 
 
@@ -56,3 +56,17 @@ def test_an_older_launcher_and_worker_change_no_verdict(tmp_path):
         shutil.copytree(CHECKOUT / "agentclient", site / "agentclient")
         said = [verdict(PATIENT, "beforeShellExecution", command=it) for it in ("ls", "old", "ls")]
     assert said == ["allowed", "Blocked by policy base/rule.", "allowed"]
+
+
+def test_the_first_releases_worker_changes_no_verdict_of_todays_launchers(tmp_path, kind):
+    """A package's upgrade writes the launcher before it restarts the service."""
+    (site := tmp_path / "site").mkdir()
+    format_1.extract(site, "agentclient")
+    device = ScratchDevice(tmp_path / "laptop")
+    argv = [sys.executable, "-c", OLD_SERVICE, device.machine.root, json.dumps(policy())]
+    with subprocess.Popen(argv, cwd=site, env=environment(PYTHONPATH=site), stdin=subprocess.PIPE):
+        eventually(lambda: [*(tmp_path / "laptop").rglob("*.sock")])
+        launchers.install(device.enforce(rule("shell", program="old")).machine, kind, MAX_SILENCE=4)
+        payloads = [device.payload("beforeShellExecution", command=it) for it in ("old", "ls")]
+        said = [launchers.call(device.machine, it)["permission"] for it in payloads]
+    assert (said, len(device.records())) == (["deny", "allow"], 2)

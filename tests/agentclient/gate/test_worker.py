@@ -1,20 +1,20 @@
+"""The warm worker by itself. Commands are judged and never run."""
+
+import contextlib
+import json
 import os
-import signal
-from pathlib import Path
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.packs import all_packs
+from agentclient import worker_protocol as protocol
 from tests.support.policy import ScratchDevice, rule
 from tests.support.processes import eventually
 from tests.support.workers import warm
 
-# A relay that cannot decide by itself, and that waits for the worker however busy the machine is.
-ONLY_WORKER = """
-from agentclient import relay
-relay.WORKER_TIMEOUT = 4
-sys.modules['agentclient.gate.gate'] = None
-"""
+LONG = "ls -l src | wc -l; " * 25_000 + "old"
 
 
 @pytest.fixture
@@ -22,53 +22,65 @@ def device(tmp_path):
     return ScratchDevice(tmp_path).enforce(rule("shell", program="old"))
 
 
-def verdict(device, command, prelude=""):
+def send(device, command, age=-60):
+    """A call's connection. By default its deadline is far off, however busy the machine is."""
+    connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(60)
+    with contextlib.chdir(device.machine.state("workers")):
+        connection.connect(f"{os.geteuid()}.sock")
     payload = device.payload("beforeShellExecution", command=command)
-    return device.launch(payload, prelude=prelude).get("permission")
+    started = b"%d" % (time.monotonic_ns() - int(age * 1e9))
+    connection.sendall(protocol.encode(protocol.BUILD, b"cursor", payload, started, b""))
+    return connection
 
 
-def test_both_paths_give_the_same_answers(device):
-    device.enforce(all_packs(), rule("file", paths="*"), rule("mcp", id="mcp"))
-    payloads = [
-        file.read_bytes() for file in sorted((Path(__file__).parent / "payloads").iterdir())
-    ]
-    payloads += [
-        device.payload("beforeShellExecution", command=text) for text in ("git push -f", "ls", "'")
-    ]
-    alone = [device.launch(payload) for payload in payloads]
-    with warm(device.machine):
-        assert [device.launch(payload, prelude=ONLY_WORKER) for payload in payloads] == alone
-    assert {answer.get("permission") for answer in alone} >= {"allow", "deny"}
-    assert len(device.records()) == 2 * len(payloads)
+def verdict(connection):
+    with connection:
+        try:
+            output, _ = protocol.receive(connection, time.monotonic() + 60)
+        except EOFError:
+            return "declined"
+    return json.loads(output)["permission"]
 
 
 def test_a_new_release_is_in_force_from_the_next_call(device):
     with warm(device.machine) as pid:
-        assert verdict(device, "new", ONLY_WORKER) == "allow"
+        assert verdict(send(device, "new")) == "allow"
         first = pid()
         device.enforce(rule("shell", program="new"))
-        assert (verdict(device, "new", ONLY_WORKER), pid()) == ("deny", first)
+        assert (verdict(send(device, "new")), pid()) == ("deny", first)
 
 
-@pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP, "outdated"])
-def test_a_dead_hung_or_outdated_worker_changes_no_verdict_and_is_replaced(device, harm):
+def test_fifty_calls_at_once_each_get_their_own_answer(device):
+    with warm(device.machine), ThreadPoolExecutor(50) as pool:
+        verdict(send(device, "old"))
+        calls = [send(device, command) for command in ("old", "ls") * 25]
+        assert [*pool.map(verdict, calls)] == ["deny", "allow"] * 25
+
+
+def test_while_it_judges_a_long_command_it_says_so_and_declines_other_calls(device):
+    with warm(device.machine):
+        long = send(device, LONG)
+        for _ in range(6):
+            assert long.recv(4) == protocol.STILL_JUDGING
+        assert (verdict(send(device, "ls")), verdict(long)) == ("declined", "deny")
+        assert verdict(send(device, "ls")) == "allow"
+
+
+def test_it_does_not_begin_a_call_that_is_overdue(device):
+    with warm(device.machine):
+        assert verdict(send(device, "ls", age=5)) == "declined"
+
+
+def test_a_call_that_outlasts_its_deadline_ends_the_worker(device):
     with warm(device.machine) as pid:
-        verdict(device, "ls", ONLY_WORKER)
-        first, prelude = pid(), ""
-        if harm == "outdated":
-            prelude = "import agentclient; agentclient.__version__ = 'newer'"
-        else:
-            os.kill(first, harm)
-        assert (verdict(device, "old", prelude), verdict(device, "ls", prelude)) == (
-            "deny",
-            "allow",
-        )
-        eventually(lambda: pid() != first)
-        assert verdict(device, "old", ONLY_WORKER) == "deny"
-    assert len(device.records()) == 4
+        verdict(send(device, "ls"))
+        first = pid()
+        eventually(lambda: pid() != first or not verdict(send(device, LONG, age=4.9)))
+        assert verdict(send(device, "old")) == "deny"
 
 
 def test_an_idle_worker_exits(device):
     with warm(device.machine, idle_seconds=1) as pid:
-        assert verdict(device, "old", ONLY_WORKER) == "deny"
+        assert verdict(send(device, "old")) == "deny"
         eventually(lambda: pid() is None)
