@@ -141,6 +141,8 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 12 * 1024 * 1024
 
 CHECK_IN_SECONDS = env.number("CHECK_IN_SECONDS", 60, most=3600)
 DEVICE_RATE = env.number("DEVICE_RATE", 5000)  # requests a second, for each process
+# A process records so many adoptions a second as they come, and leaves the rest to a job.
+ADOPTIONS_AT_ONCE = 2
 RETENTION_DAYS = env.number("RETENTION_DAYS", 90, most=3650)
 HISTORY_DAYS = env.number("HISTORY_DAYS", 730, most=3650)
 

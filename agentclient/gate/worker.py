@@ -78,6 +78,8 @@ class Worker:
         while True:
             try:
                 descriptor = self._listener._accept()[0]  # type: ignore[attr-defined]
+            except ConnectionAbortedError:  # as macOS says of a launcher that has given up
+                continue
             except OSError:
                 os._exit(1)
             connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, descriptor)

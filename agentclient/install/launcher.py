@@ -74,7 +74,7 @@ def _native_settings(machine: Machine) -> bytes:
     """
     limits = (f"{1000 * it:.0f}" for it in (worker_protocol.MAX_SILENCE, worker_protocol.DEADLINE))
     relay = sys.executable, "-IS", "-c", _program(machine, "sys.argv[2:], {}, sys.argv[1]")
-    words = worker_protocol.BUILD, machine.state("workers"), *limits, *relay
+    words = worker_protocol.BUILD.decode(), machine.state("workers"), *limits, *relay
     return b"".join(os.fsencode(word) + b"\0" for word in words)
 
 

@@ -166,6 +166,7 @@ class CheckIn(Message, kw_only=True):
     # Counts this credential's check-ins, and is saved before sending. Two machines that share one
     # state repeat a number, which gives a clone away. Zero makes no claim.
     counter: int = 0
+    takes_targets: bool = False  # whether the client reads an answer's `targets`
 
 
 class RequestOutcome(Message, kw_only=True):
@@ -190,6 +191,9 @@ class CheckInAnswer(Message, kw_only=True):
     reissued: Enrolled | None = None
     # The server holds another list than the one that the report's `tools_digest` names.
     wants_tools: bool = False
+    # A new index and new releases, as far as they are small: by SHA-256, and packed with zlib.
+    # They spare downloads, and are verified as those are.
+    targets: dict[str, bytes] = {}
 
 
 class Match(Message, kw_only=True):

@@ -79,7 +79,8 @@ def check_in(
 ) -> CheckInAnswer:
     server.credential = device.enrolled.credential
     versions = trust.load(machine, config.root_sha256).versions
-    message = CheckIn(versions=versions, report=report, counter=_next_counter(machine, device))
+    counter = _next_counter(machine, device)
+    message = CheckIn(versions=versions, report=report, counter=counter, takes_targets=True)
     answer = server.post("check-in", message, CheckInAnswer)
     if answer.reissued is not None:
         device.enrolled, device.counter = answer.reissued, 0

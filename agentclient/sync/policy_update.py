@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from agentclient.machine import Machine
 from agentclient.policy import selection
@@ -10,6 +11,11 @@ from agentclient.sync import device, enforcement, releases, trust
 from agentclient.sync.config import Config
 from agentclient.sync.failures import Failure
 from agentclient.sync.state import State
+
+
+class Applied(NamedTuple):
+    changed: bool  # whether this device's own policy did
+    behind: list[Failure]  # one for each set whose new release could not be used
 
 
 def apply(
@@ -22,10 +28,10 @@ def apply(
     groups: list[str],
     channels: Mapping[str, str],
     now: float,
-) -> list[Failure]:
+) -> Applied:
     """Verify the metadata, put the policy that it selects in force, and note that in the state.
 
-    Returns a failure for each set that stays behind. Raises if nothing can be taken.
+    Raises if nothing can be taken.
     """
     record = device.load(machine)
     first_root, name = (record.enrolled.root, record.enrolled.device) if record else ("", "")
@@ -34,7 +40,7 @@ def apply(
     policy, behind = releases.build_policy(
         machine, trusted, download, device=name, groups=groups, channels=channels
     )
-    if enforcement.switch(machine, policy):
+    if changed := enforcement.switch(machine, policy):
         device_state.self_tested = 0
     device_state.groups, device_state.last_sync = groups, int(time.time())
     device_state.index = trusted.targets[selection.INDEX_TARGET].digest
@@ -42,4 +48,4 @@ def apply(
         HeldRelease(name=r["name"], number=r["number"], digest=policy["digests"][r["name"]])
         for r in policy["sets"]
     ]
-    return behind
+    return Applied(changed, behind)

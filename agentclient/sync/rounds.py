@@ -6,10 +6,13 @@ stops no report. Policy comes before anything that users wrote, so that they can
 
 import os
 import time
+import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from agentclient.errors import ClientError
 from agentclient.install.accounts import Account, accounts, owner_ids
@@ -86,7 +89,7 @@ class Round:
         self._flush = thorough or flush or self.state.ephemeral
         self._workspaces: list[tuple[str, str]] = [*workspaces]
         self._accounts: list[Account] | None = None  # listed once, as a directory can be slow
-        self._has_reported = False
+        self._has_reported = self._has_new_policy = False
         self._wants_tools = False  # as the server's latest answer has it
         # Set once the index is verified. Questions wait until all else is done.
         self._take_questions: Callable[[], list[str]] = list
@@ -127,7 +130,7 @@ class Round:
     def run_offline(self, bundle: Bundle) -> None:
         """Run a round with a bundle in place of the server. A refused bundle changes nothing."""
         config, shared = config_sources.load(self.machine), outgoing.shared(self.machine)
-        behind = policy_update.apply(
+        applied = policy_update.apply(
             self.machine,
             self.state,
             config,
@@ -137,7 +140,7 @@ class Round:
             channels={},
             now=time.time(),
         )
-        self._note_behind(behind)
+        self._note_applied(applied)
         self.state.problems.pop("policy", None)
         with self._tracked():
             self._load_settings(config)
@@ -284,6 +287,10 @@ class Round:
 
     def _pull_policy(self, server: Server, config: Config, answer: CheckInAnswer) -> None:
         def download(target: Target) -> bytes:
+            with suppress(KeyError, zlib.error):
+                return zlib.decompressobj().decompress(
+                    answer.targets[target.digest], target.length + 1
+                )
             return server.get(f"/device/v1/targets/{target.digest}", target.length)
 
         with self._stage("policy"):
@@ -291,7 +298,7 @@ class Round:
             groups = sorted({*answer.groups, *config.groups})
             # A clock that is behind must not bring expired metadata back to life.
             now = max(time.time(), answer.server_time)
-            behind = policy_update.apply(
+            applied = policy_update.apply(
                 self.machine,
                 self.state,
                 config,
@@ -301,15 +308,15 @@ class Round:
                 channels=answer.channels,
                 now=now,
             )
-            self._note_behind(behind)
+            self._note_applied(applied)
             self._take_questions = partial(
                 question_taking.take, self.machine, config, download, groups, now
             )
 
-    def _note_behind(self, failures: list[Failure]) -> None:
-        """Record the sets whose new release could not be used."""
+    def _note_applied(self, applied: policy_update.Applied) -> None:
+        self._has_new_policy = applied.changed
         self.state.problems["releases"] = []
-        for failure in failures:
+        for failure in applied.behind:
             self._record("releases", failure)
 
     def _write_files(self) -> None:
@@ -339,7 +346,9 @@ class Round:
         self._finish()
         self._save()
         report = state.report(self.machine, self.state)
-        if report == sent:
+        # Of an index that changes nothing here, the next round's check-in tells soon enough.
+        is_same_policy = not self._has_new_policy and sent.index
+        if report == (replace(sent, index=report.index) if is_same_policy else sent):
             self._has_reported = True
         elif not self.retry_after:
             with self._stage("server", keep=True):

@@ -29,9 +29,10 @@ class Busy(Refused):
 
 
 class RateLimiter:
-    """A token bucket that holds one second's worth."""
+    """A token bucket that holds so many seconds' worth."""
 
-    def __init__(self) -> None:
+    def __init__(self, seconds: int = 1) -> None:
+        self._seconds = seconds
         self._lock = threading.Lock()
         self._spent = 0.0
         self._at = time.monotonic()
@@ -41,7 +42,7 @@ class RateLimiter:
             now = time.monotonic()
             self._spent = max(self._spent - (now - self._at) * per_second, 0)
             self._at = now
-            allowed = self._spent + 1 <= per_second
+            allowed = self._spent + 1 <= per_second * self._seconds
             self._spent += allowed
             return allowed
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 from django.http import HttpRequest, HttpResponse
 
-from agentclient.policy.messages import Report
+from agentclient.policy.messages import HeldRelease, Report
 from policyhub.errors import Refused, TooLarge
 
 MAX_MESSAGE_BYTES = 2 * 1024 * 1024
@@ -57,7 +57,7 @@ def body(request: HttpRequest, limit: int = MAX_MESSAGE_BYTES) -> bytes:
     return data
 
 
-def decode(data: bytes | msgspec.Raw, kind: type[M]) -> M:
+def decode(data: bytes, kind: type[M]) -> M:
     try:
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
@@ -71,12 +71,23 @@ def storable(message: M) -> M:
 
 def storable_report(report: Report, groups_in_use: Container[str]) -> Report:
     """As `storable`, but a list that is too long loses only what decides nothing."""
+    report = msgspec.structs.replace(report)
     if len(report.groups) > MAX_GROUPS:
         distinct = dict.fromkeys(report.groups)
         report.groups = sorted(distinct, key=lambda name: name not in groups_in_use)
     if len(report.problems) > _ITEMS["problems"]:
-        report.problems.sort(key=lambda problem: not problem.failing)
+        report.problems = sorted(report.problems, key=lambda problem: not problem.failing)
     return storable(report)
+
+
+def are_storable(releases: list[HeldRelease]) -> bool:
+    """Whether `storable` would leave them as they are. It is far quicker than that."""
+    return len(releases) <= _ITEMS["releases"] and all(
+        len(it.name) <= _TEXT["name"]
+        and len(it.digest) <= _TEXT["digest"]
+        and "\0" not in it.name + it.digest
+        for it in releases
+    )
 
 
 def message_response(message: msgspec.Struct, status: int = 200) -> HttpResponse:

@@ -14,7 +14,7 @@ from policyhub.groups import membership
 # What `store` sets on a device.
 FIELDS = (
     *("name", "os", "os_version", "serial", "hardware_uuid", "serial_key", "uuid_key"),
-    *("report_json", "client_version", "features", "scope", "releases", "index"),
+    *("report_json", "client_version", "features", "scope", "releases"),
     *("uncovered_wsl", "hooks_cut", "paused_until"),
 )
 
@@ -30,7 +30,7 @@ def is_other_hardware(device: Device, machine: Identity) -> bool:
 
 def store(device: Device, report: Report) -> None:
     """Update the device's fields and related rows from a report. The caller locks and saves it."""
-    previous, report = device.report, _after_uninstall(report)
+    previous, report = device.report, replace(_after_uninstall(report), index="")
     if (
         previous is None
         or report.groups != previous.groups
@@ -53,19 +53,27 @@ def _after_uninstall(report: Report) -> Report:
     if not report.uninstalled:
         return report
     agents = [replace(agent, layers=[], self_test="skipped") for agent in report.agents]
-    return replace(report, releases=[], index="", agents=agents, paused_until=0)
+    return replace(report, releases=[], agents=agents, paused_until=0)
 
 
 def copy_fields(device: Device, report: Report) -> None:
     enrollment.identify(device, report.identity)
-    device.report, device.report_json = report, msgspec.json.encode(report).decode()
+    set_report(device, report)
     device.client_version, device.features = report.client_version, report.features
     device.scope = report.scope
-    device.releases = {held.name: held.digest for held in report.releases}
-    device.index = report.index[:64]
     device.uncovered_wsl = bool(report.uncovered_wsl)
     device.hooks_cut = hooks_cut(report)
     device.paused_until = from_unix_time(report.paused_until)
+
+
+def set_report(device: Device, report: Report) -> None:
+    device.report, device.report_json = report, msgspec.json.encode(report).decode()
+    device.releases = {held.name: held.digest for held in report.releases}
+
+
+def whole(device: Device) -> Report | None:
+    """The last report, with the index that the device's heartbeat keeps."""
+    return device.report and replace(device.report, index=device.heartbeat.index)
 
 
 def hooks_cut(report: Report) -> bool:

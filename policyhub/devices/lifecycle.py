@@ -5,7 +5,7 @@ from django.utils import timezone
 from policyhub.accounts import audit
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.roles import Permission
-from policyhub.devices import reassessment, timeline
+from policyhub.devices import adoption, reassessment, timeline
 from policyhub.fleet import duplicates, heartbeats
 from policyhub.fleet.models import Device, Standing
 from policyhub.inventory import matching
@@ -37,12 +37,14 @@ def _change(actor: Actor, device: Device, action: str, reason: str) -> Device:
         after = Standing.RETIRED
     if before == after and not device.retired_itself:
         return device
+    signed_state = delivery.current()
+    adoption.record([device], signed_state)
     device.standing, device.duplicate, device.retired_itself = after, False, False
     if after == Standing.ACTIVE:
         duplicates.reactivate(device)
     now = timezone.now()
     fields = ["standing", "duplicate", "retired_itself"]
-    reassessment.reassess([device], delivery.current(), now, fields)
+    reassessment.reassess([device], signed_state, now, fields)
     timeline.record_standing(device, now)
     heartbeats.clear_cached_answers([device.pk])
     audit.record(

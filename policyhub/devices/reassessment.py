@@ -1,7 +1,7 @@
 """Assessing devices and storing their states: at a changed check-in, and as time passes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import cast
 
@@ -16,6 +16,7 @@ from policyhub.devices.assessment import Assessment, Facts, assess
 from policyhub.fleet.models import AgentState, Device, Standing
 from policyhub.fleet.states import CAUSES
 from policyhub.policies import delivery
+from policyhub.telemetry import bulk
 
 FIELDS = ("state", "cause", "state_since", "outdated_since", "reassess_at", "agent_found")
 _CHUNK = 200
@@ -29,16 +30,17 @@ def reassess(
     fields: Collection[str] = (),
 ) -> None:
     """Assess these devices, and save their states along with `fields`. The caller locks them."""
+    save({device: update_state(device, signed_state, now) for device in devices}, fields)
+
+
+def save(assessed: Mapping[Device, Assessment], fields: Collection[str] = ()) -> None:
+    """Save what `update_state` found of each device, along with `fields`."""
     stored: dict[int, dict[str, str]] = defaultdict(dict)
-    states = AgentState.objects.filter(device__in=devices).order_by()
+    states = AgentState.objects.filter(device__in=list(assessed)).order_by()
     for pk, agent, cause in states.values_list("device", "agent", "cause"):
         stored[pk][agent] = cause
-    changed = {}
-    for device in devices:
-        found = update_state(device, signed_state, now)
-        device.save(update_fields=[*FIELDS, *fields])
-        if found.agents != stored[device.pk]:
-            changed[device] = found
+    bulk.update(Device, assessed, [*FIELDS, *fields])
+    changed = {it: found for it, found in assessed.items() if found.agents != stored[it.pk]}
     if changed:
         AgentState.objects.filter(device__in=list(changed)).delete()
         AgentState.objects.bulk_create(
@@ -60,7 +62,8 @@ def reassess_due() -> None:
     """
     signed_state, now = delivery.current(), timezone.now()
     _mark_outdated(signed_state, now)
-    due = Device.objects.in_use().filter(reassess_at__lte=now)
+    # One whose adoption waits to be recorded is not behind, whatever its record says.
+    due = Device.objects.in_use().filter(reassess_at__lte=now, heartbeat__adopted=None)
     # A device that is locked is checking in, which reassesses it anyway.
     free = due.select_related("heartbeat").select_for_update(
         no_key=True, skip_locked=True, of=["self"]

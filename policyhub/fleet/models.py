@@ -121,13 +121,12 @@ class Device(models.Model):
     # It is ephemeral, and was retired for its silence alone. It wakes if it checks in.
     retired_itself = models.BooleanField(default=False)
 
-    # The last report, and the parts of it that queries need.
+    # The last report but for its index, which the heartbeat has, and the parts that queries need.
     report_json = models.TextField(blank=True)
     client_version = models.CharField(max_length=50, blank=True)
     features = models.JSONField(default=list, blank=True)
     scope = models.CharField(max_length=10, default="system")
     releases = models.JSONField(default=dict, blank=True)  # digests held, by set name
-    index = models.CharField(max_length=64, blank=True, db_index=True)  # the digest held
     agent_found = models.BooleanField(default=False)
     uncovered_wsl = models.BooleanField(default=False)
     hooks_cut = models.BooleanField(default=False)  # its list of other people's hooks
@@ -188,18 +187,29 @@ class Device(models.Model):
 class Heartbeat(models.Model):
     """A device's credential and last check-in: all that an unchanged check-in reads and writes.
 
-    The row is narrow, and nothing that a check-in changes is indexed, so PostgreSQL can update it
-    in place.
+    The row is narrow, and nothing that such a check-in changes is indexed, so PostgreSQL can update
+    it in place. It also takes the two parts of a report that a publish changes on every device.
     """
 
     device = models.OneToOneField(Device, models.CASCADE, primary_key=True)
     credential = models.CharField(max_length=64, unique=True)  # its SHA-256
     counter = models.BigIntegerField(default=0)
     time = models.DateTimeField(default=timezone.now)
-    # `answer` holds for as long as the report and the policy give this fingerprint.
+    index = models.CharField(max_length=64, blank=True)  # the digest held
+    releases = models.TextField(blank=True)  # the report's, as JSON
+    # When it reported those, for as long as its record still has others. See `devices.adoption`.
+    adopted = models.DateTimeField(null=True, blank=True)
+    # `answer` holds for as long as the rest of the report gives this fingerprint.
     fingerprint = models.CharField(max_length=32, blank=True)
     answer = models.TextField(blank=True)
     answer_expires = models.BigIntegerField(default=0)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["adopted"], condition=models.Q(adopted__isnull=False), name="fleet_adopted"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"heartbeat of device {self.pk}"
@@ -240,7 +250,8 @@ class AgentState(models.Model):
 class Period(models.Model):
     """A stretch of time in which a device was heard, and said the same of its policy.
 
-    What lies between two periods is unknown. An open one runs until the device's heartbeat.
+    What lies between two periods is unknown. An open one runs until the device's heartbeat, or
+    until an adoption that is yet to be recorded.
     """
 
     device = models.ForeignKey(Device, models.CASCADE, "periods", db_index=False)

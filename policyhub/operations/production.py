@@ -5,17 +5,18 @@ import tempfile
 from typing import Any
 
 from django.conf import settings
-from django.core.cache import cache
+from django.core.cache import cache, close_caches
 from django.core.handlers.wsgi import WSGIHandler
+from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
-from django.db import connection
+from django.db import close_old_connections, connection, reset_queries
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from redis import RedisError
 
 from policyhub.celery import app
 from policyhub.errors import Refused
-from policyhub.operations import host, setup
+from policyhub.operations import gunicorn_options, host, setup
 
 
 def check() -> None:
@@ -49,7 +50,16 @@ class _Web(BaseApplication):  # type: ignore[misc]
     def load(self) -> WSGIHandler:
         # Views imported before the fork are shared between the processes.
         get_resolver().check()
+        _drop_needless_receivers()
         return get_wsgi_application()
+
+
+def _drop_needless_receivers() -> None:
+    """Spare each request work that does nothing here, and is a tenth of a check-in's cost."""
+    request_finished.disconnect(close_caches)  # Django's Redis cache has nothing to close.
+    request_started.disconnect(close_old_connections)  # The request before did so at its end.
+    if not settings.DEBUG:  # Only then are queries kept.
+        request_started.disconnect(reset_queries)
 
 
 def web(address: str, port: int, processes: int, threads: int) -> None:
@@ -62,9 +72,7 @@ def web(address: str, port: int, processes: int, threads: int) -> None:
         ) from error
     options = {
         "bind": f"[{address}]:{port}" if ":" in address else f"{address}:{port}",
-        "workers": processes,
-        "worker_class": "gthread",
-        "threads": threads,
+        **gunicorn_options.for_speed(processes, threads),
         "preload_app": True,
         "keepalive": settings.IDLE_CONNECTION_SECONDS,
         "graceful_timeout": 25,

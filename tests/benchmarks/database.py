@@ -1,5 +1,6 @@
-"""Work that the server benchmark does straight in the database, inside `manage.py shell`."""
+"""Work that the benchmarks do straight in the database, inside `manage.py shell`."""
 
+from datetime import timedelta
 from random import Random
 
 from django.db import connection, transaction
@@ -9,8 +10,12 @@ from django.utils import timezone
 
 from policyhub.accounts.models import User
 from policyhub.demo.simulation import machines, tools
+from policyhub.fleet.heartbeats import issue_credential
 from policyhub.fleet.models import Device
+from policyhub.policies import index
+from policyhub.policies.models import Exemption
 from policyhub.reports import coverage
+from policyhub.signing import repository
 from policyhub.telemetry.models import Event
 from policyhub.tools.models import DeviceTool
 from tests.benchmarks.figures import seconds
@@ -52,6 +57,21 @@ def grow(total):
         "tools": DeviceTool.objects.count(),
         "census": seconds(coverage.take_census),
     }
+
+
+def enrolled(count):
+    """The ids and credentials of new devices. Enrolling each would take as long as all the rest."""
+    with transaction.atomic():
+        devices = Device.objects.bulk_create(Device(os="linux") for _ in range(count))
+        return [{"device": str(it.pk), "credential": issue_credential(it)} for it in devices]
+
+
+def exempt(devices):
+    """Sign an index with one more exemption for each of these devices."""
+    terms = {"rule": "starter/no-manual-apply", "expires": timezone.now() + timedelta(days=7)}
+    with repository.locked():
+        Exemption.objects.bulk_create(Exemption(device_id=pk, **terms) for pk in devices)
+        index.publish()
 
 
 def queries(*pages):

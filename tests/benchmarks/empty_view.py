@@ -5,6 +5,8 @@ import sys
 import django
 from django.conf import settings
 
+from policyhub.operations import gunicorn_options
+
 if __name__ == "__main__":
     rest = {"DEFAULT_AUTHENTICATION_CLASSES": [], "UNAUTHENTICATED_USER": None}
     settings.configure(
@@ -22,7 +24,7 @@ if __name__ == "__main__":
 
     class Server(BaseApplication):
         def load_config(self):
-            options = {"workers": 2, "threads": 4, "worker_class": "gthread", "loglevel": "error"}
+            options = gunicorn_options.for_speed(2, 4) | {"loglevel": "error"}
             for name, value in (
                 options | {"bind": sys.argv[1], "control_socket_disable": True}
             ).items():

@@ -1,6 +1,5 @@
 """gunicorn, PostgreSQL, Redis and Celery on this machine, with 100,000 devices."""
 
-import json
 import subprocess
 import sys
 import time
@@ -11,25 +10,17 @@ import requests
 from tests.benchmarks import load
 from tests.benchmarks.client import megabytes
 from tests.benchmarks.figures import say, seconds
-from tests.support import simulator
+from tests.benchmarks.load import in_database
 from tests.support.processes import free_port, run, stop
 from tests.support.programs import CHECKOUT
 from tests.support.stack import Stack
 from tests.support.stores import Postgres
 
-ONLINE, DEVICES = 5_000, 100_000
+ONLINE, DEVICES = 20_000, 100_000
 PAGES = (
     *("/", "/devices/", "/devices/?state=proven"),
     *("/findings/", "/findings/events/", "/sets/starter/", "/tools/"),
 )
-
-
-def in_database(stack, function, *arguments):
-    code = (
-        f"from tests.benchmarks import database; print(json.dumps(database.{function}{arguments}))"
-    )
-    argv = [sys.executable, "manage.py", "shell", "-v0", "-c", f"import json; {code}"]
-    return json.loads(run(argv, env=stack.env, cwd=CHECKOUT).stdout)
 
 
 def pages(stack, devices):
@@ -56,12 +47,28 @@ def empty_view_rate(devices, folder):
         stop(server)
 
 
-def against(what, ours, baseline):
-    say(
-        what,
-        f"{ours:,.0f} a second, {ours / baseline:.2f} of {baseline:,.0f}",
-        ours >= 0.4 * baseline,
-    )
+def against(what, ours, baseline, target=None):
+    figure = f"{ours:,.0f} a second, {ours / baseline:.2f} of {baseline:,.0f}"
+    say(what, figure, target and ours >= target * baseline)
+
+
+def check_ins(stack, devices, folder):
+    """Each rate is measured in turns with the empty view's, since the machine's speed drifts."""
+
+    def in_turns(measure, times):
+        runs = [(measure(), empty_view_rate(devices, folder)) for _ in range(times)]
+        return map(median, zip(*runs, strict=True))
+
+    unchanged = in_turns(lambda: load.check_in_rate(stack.url, devices, folder), 5)
+    against("unchanged check-ins, against an empty DRF view", *unchanged, 0.6)
+    load.others_change(stack, devices)
+    adoptions = in_turns(lambda: load.adoption_rate(stack, devices), 3)
+    against("taking a new release, against the same", *adoptions, 0.12)
+    changed = in_turns(lambda: load.changed_report_rate(devices[:2_000]), 1)
+    against("changed reports, against the same", *changed)
+    load.spread(stack, devices)
+    older = in_turns(lambda: load.older_clients_rate(stack, devices[: len(devices) // 4]), 1)
+    against("and with clients before 0.6", *older)
 
 
 def export(stack):
@@ -100,25 +107,14 @@ def inventory(stack, folder):
 def main(folder):
     postgres = Postgres(fsync="on", shared_buffers="2GB", max_wal_size="4GB")
     with Stack(folder, postgres=postgres) as stack:
-        stack.publish(load.STARTER)
-        devices = simulator.enroll(stack, ONLINE)
-        small, large = pages(stack, DEVICES // 10), pages(stack, DEVICES)
+        devices = load.fleet(stack, ONLINE)
+        small, large = pages(stack, ONLINE + 10_000), pages(stack, DEVICES)
         for page, (before, few), (after, many) in zip(PAGES, small, large, strict=True):
             figure = f"{before:.0f} ms, then {after:.0f} ms; {few} queries, then {many}"
             say(page, figure, after <= min(2 * before, 300) and few == many)
-        runs = [
-            (load.check_in_rate(stack.url, devices, folder), empty_view_rate(devices, folder))
-            for _ in range(5)
-        ]
-        against(
-            "unchanged check-ins, against an empty DRF view", *map(median, zip(*runs, strict=True))
-        )
-        against(
-            "event intake, against bulk_create",
-            load.intake_rate(devices),
-            in_database(stack, "bulk_create_rate"),
-        )
-        load.publish(stack, devices)
+        check_ins(stack, devices, folder)
+        rates = load.intake_rate(devices), in_database(stack, "bulk_create_rate")
+        against("event intake, against bulk_create", *rates, 0.4)
         export(stack)
         inventory(stack, folder)
         size = postgres.sql("SELECT pg_database_size(current_database())")[0][0]

@@ -36,3 +36,5 @@ EMAIL_ENABLED = True
 CELERY_TASK_EAGER_PROPAGATES = True
 # Looks for each file when it is asked for, which spares every test client a scan.
 WHITENOISE_AUTOREFRESH = True
+# The allowance is the process's, so one test would use up the next one's.
+ADOPTIONS_AT_ONCE = 10**6

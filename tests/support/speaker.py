@@ -54,6 +54,7 @@ class Speaker:
             hardware_uuid=uuid,
         )
         self.report = m.Report(identity=self.identity, client_version="1.0")
+        self.takes_targets = True
         self.index, self._versions, self._index_digest = None, {}, ""
         self.credential, self.counter, self.seq, self.hash = "", 0, 0, ""
         token = token or enrollment.create_token(Actor.system("test"), group_names=groups)[1]
@@ -84,7 +85,12 @@ class Speaker:
 
     def message(self, versions=None):
         self.counter += 1
-        return m.CheckIn(versions=versions or {}, report=self.report, counter=self.counter)
+        return m.CheckIn(
+            versions=versions or {},
+            report=self.report,
+            counter=self.counter,
+            takes_targets=self.takes_targets,
+        )
 
     def check_in(self, versions=None, **changes):
         self.report = msgspec.structs.replace(self.report, **changes)

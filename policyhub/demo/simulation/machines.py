@@ -99,6 +99,7 @@ def _make_up_report(
     heard = now - timedelta(hours=min(silence, 600))
     device.os, device.enrolled = asset.os, now - timedelta(days=random.uniform(26, 60))
     device.heartbeat = Heartbeat(time=heard, credential=random.randbytes(32).hex())
+    device.heartbeat.index = signed_state.index_digest if scenario != "behind" else ""
     due = signed_state.releases(str(device.pk), device.system, device.groups)
     refusal = "The release's hash does not match the signed index."
     is_current = random.random() < 0.86
@@ -117,7 +118,6 @@ def _make_up_report(
             for name, pointer in due.items()
             if scenario != "behind"
         ],
-        index=signed_state.index_digest if scenario != "behind" else "",
         problems=[m.Problem(code="release-refused", detail=refusal, failing=True)]
         * (scenario == "refused"),
         foreign_hooks=_other_hooks(random),

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from agentclient.policy.messages import Report
 from policyhub.accounts.audit import Actor
 from policyhub.accounts.permissions import OPERATE, RESOLVE_USERS, VIEW, needs
-from policyhub.devices import held_releases, history, lifecycle, listing
+from policyhub.devices import held_releases, history, last_report, lifecycle, listing
 from policyhub.devices.enrollment import MAX_GROUPS
 from policyhub.devices.filters import DeviceFilter, TimelineFilter
 from policyhub.fleet.models import Device
@@ -152,6 +152,6 @@ def _detail_response(device: Device) -> Response:
         "offered": {
             name: it["number"] for name, it in delivery.current().offered_to(device).items()
         },
-        "report": device.report,
+        "report": last_report.whole(device),
     }
     return Response(DeviceSerializer(vars(listing.row_of(device)) | more).data)

@@ -17,7 +17,9 @@ from policyhub.policies.delivery.statuses import AWAITS_SIGNATURE, LIFTS_NOTHING
 from policyhub.policies.models import Exemption, Release, SignedIndex
 from policyhub.policies.stages import EVERYONE
 
-_INDEX_SIGNED = Subquery(SignedIndex.objects.filter(pk=OuterRef("index")).values("signed"))
+_INDEX_SIGNED = Subquery(
+    SignedIndex.objects.filter(pk=OuterRef("heartbeat__index")).values("signed")
+)
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,8 @@ def of_exemptions(exemptions: Iterable[Exemption]) -> list[ExemptionStatus]:
 
 def exemptions_of(device: Device) -> list[ExemptionStatus]:
     """Return the exemptions that a device is offered, holds or is about to get."""
-    signed = SignedIndex.objects.filter(pk=device.index).values_list("signed", flat=True).first()
+    held_index = SignedIndex.objects.filter(pk=device.heartbeat.index)
+    signed = held_index.values_list("signed", flat=True).first()
     own = Exemption.objects.filter(Q(device=device) | Q(group__in=device.groups))
     statuses, signed_state = [], offers.current()
     for one in own.filter(expires__gt=timezone.now()):
@@ -132,7 +135,8 @@ def of_settings() -> Counts:
     """Count the devices that are offered, and that hold, the signed index's settings."""
     same = SignedIndex.objects.filter(settings=offers.current().index["settings"])
     devices = Device.objects.counted()
-    return Counts(devices.active().count(), devices.filter(index__in=same.values("pk")).count())
+    holding = devices.filter(heartbeat__index__in=same.values("pk"))
+    return Counts(devices.active().count(), holding.count())
 
 
 def unsigned_settings() -> list[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -40,6 +41,7 @@ class SignedState:
     stages: Mapping[str, Stage]  # by set name, for the candidates that are being given out
     sets: Mapping[str, statuses.SetStatus]
     _texts: dict[str, str] = field(default_factory=dict)
+    _packed: dict[str, bytes] = field(default_factory=dict)
     _kinds: dict[str, dict[str, str]] = field(default_factory=dict)  # by release, then by rule
 
     @property
@@ -152,6 +154,12 @@ class SignedState:
         if digest not in self._texts:
             self._texts[digest] = Release.objects.values_list("text", flat=True).get(digest=digest)
         return self._texts[digest]
+
+    def packed(self, digest: str) -> bytes:
+        """The index or a release, as a check-in's answer carries it."""
+        if digest not in self._packed:
+            self._packed[digest] = zlib.compress(self.text(digest).encode())
+        return self._packed[digest]
 
     def kind_conflicts(self, exemption: Exemption, device: Device | None = None) -> dict[int, str]:
         """For each signed release with the rule, by number: why the matcher does not fit, if so.

@@ -7,7 +7,7 @@ from django.db.models import Q, Sum
 from django.utils import timezone
 
 from agentclient.policy.selection import selects
-from policyhub.fleet.models import Device
+from policyhub.fleet.models import Device, Heartbeat
 from policyhub.policies import delivery
 from policyhub.policies.models import Release, Rollout
 from policyhub.policies.stages import NOBODY
@@ -64,6 +64,8 @@ def of(rollout: Rollout) -> Health:
 def _add_devices(health: Health, rollout: Rollout) -> None:
     is_signed = delivery.current().status_of(rollout.release).signed
     name, stage = rollout.policy_set.name, rollout.stage if is_signed else NOBODY
+    # Errors are recorded at once and adoptions in batches, which must not raise the errors' share.
+    unrecorded = dict(Heartbeat.objects.exclude(adopted=None).values_list("pk", "releases"))
     # Ephemeral devices are on neither side: one broken job, run often enough, would be many.
     rows = Device.objects.active().lasting().values_list("pk", "os", "groups", "releases")
     for pk, os, groups, held in rows.iterator():
@@ -71,7 +73,8 @@ def _add_devices(health: Health, rollout: Rollout) -> None:
         release = side.release or rollout.release
         if selects(release.devices, os, groups):  # type: ignore[arg-type]
             side.devices.add(pk)
-            if held.get(name) == release.digest and side.release:
+            holds = release.digest in (unrecorded[pk] if pk in unrecorded else held.get(name, ""))
+            if holds and side.release:
                 side.adopted.add(pk)
     began_failing = Device.objects.filter(state="failing", state_since__gte=health.since)
     failing = set(began_failing.values_list("pk", flat=True))

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.support.interceptor import Interceptor
+from tests.support.interceptor import Interceptor, rewritten
 from tests.support.quick_hub import QuickHub
 from tests.support.quick_laptop import QuickLaptop
 
@@ -46,6 +46,12 @@ def client_hub(tmp_path_factory):
 def wire(client_hub):
     with Interceptor(client_hub.port) as interceptor:
         yield interceptor
+
+
+@pytest.fixture
+def downloads(wire):
+    """No answer carries targets, as from an older server or when they are large."""
+    wire.rules["check-in"] = lambda request: rewritten(request.forward(), targets={})
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ from agentclient import features
 from agentclient.engine import kinds
 from tests.support.interceptor import Reply
 
+pytestmark = pytest.mark.usefixtures("downloads")
+
 NEWER = {"context": [{"at": "start", "text": "Be careful."}]}
 
 

@@ -1,7 +1,9 @@
 """Whatever comes down the wire, a laptop runs only what was signed, and keeps the last good."""
 
+import base64
 import json
 import time
+import zlib
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -36,12 +38,57 @@ def assert_refused_then_mended(laptop, team, wire, code):
     ],
     ids=["altered", "padded", "cut off", "html"],
 )
-def test_a_release_that_is_not_as_signed_is_refused(laptop, team, wire, spoil):
+def test_a_release_that_is_not_as_signed_is_refused(laptop, team, wire, downloads, spoil):
     digest = team.forbid("new")
     wire.rules["targets"] = lambda request: (
         spoil(request.forward().body) if digest in request.path else request.forward()
     )
     assert_refused_then_mended(laptop, team, wire, "release-refused")
+
+
+def carrying(digest, change):
+    """A rule for check-ins, which changes the packed target of this digest."""
+
+    def rule(request):
+        reply = request.forward()
+        targets = json.loads(reply.body).get("targets", {})
+        if digest in targets:
+            targets[digest] = base64.b64encode(change(base64.b64decode(targets[digest]))).decode()
+        return rewritten(reply, targets=targets)
+
+    return rule
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda packed: zlib.compress(zlib.decompress(packed).replace(b'"new"', b'"nop"')),
+        lambda packed: zlib.compress(zlib.decompress(packed) + b" " * 10**7),
+        lambda packed: packed[:100],
+    ],
+    ids=["altered", "padded", "cut off"],
+)
+def test_so_is_one_that_comes_with_the_answer(laptop, team, wire, spoil):
+    wire.rules["check-in"] = carrying(team.forbid("new"), spoil)
+    assert_refused_then_mended(laptop, team, wire, "release-refused")
+
+
+def test_one_that_cannot_be_unpacked_is_downloaded(laptop, team, wire):
+    wire.rules["check-in"] = carrying(team.forbid("new"), lambda packed: b"not zlib")
+    laptop.sync()
+    assert laptop.verdict("new") == "deny"
+
+
+def test_an_index_that_changes_nothing_here_is_still_verified(laptop, team, new_team, wire):
+    def forged(request):
+        reply = request.forward()
+        same = base64.b64encode(zlib.compress(b'{"unchanged": true}')).decode()
+        return rewritten(reply, targets=dict.fromkeys(json.loads(reply.body)["targets"], same))
+
+    new_team().forbid("theirs")
+    wire.rules["check-in"] = forged
+    assert "cannot use the index" in laptop.sync(check=False).stderr
+    assert (team.record(laptop)["state"], laptop.verdict("old")) == ("failing", "deny")
 
 
 def test_replayed_older_metadata_is_refused(fresh, team, wire):
@@ -99,7 +146,7 @@ def test_a_wrong_root_never_replaces_settings_that_work(laptop, team):
     laptop.sync()
 
 
-def test_a_device_gets_no_other_groups_release(laptop, team, new_team, wire):
+def test_a_device_gets_no_other_groups_release(downloads, laptop, team, new_team, wire):
     other = new_team()
     digest = other.forbid("theirs")
     laptop.sync()

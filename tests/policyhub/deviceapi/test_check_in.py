@@ -1,13 +1,16 @@
 import copy
+import zlib
 
 import msgspec
 import pytest
 
+from agentclient.policy.messages import HeldRelease
+from policyhub.deviceapi import checkins
 from policyhub.fleet.models import Device
 from policyhub.groups import membership
 from policyhub.policies import delivery
 from policyhub.policies.stages import Stage
-from tests.support.policies import publish
+from tests.support.policies import exempt, publish
 from tests.support.speaker import Speaker, finding, versions_in
 
 pytestmark = pytest.mark.django_db
@@ -28,10 +31,80 @@ def test_word_of_a_publish_is_one_statement_too(django_assert_num_queries):
     speaker = Speaker(groups=["eng"]).sync()
     held = versions_in(speaker.check_in())
     publish("base", "rm")
-    delivery.current()
+    Speaker().check_in()  # The process now has the new targets.
     with django_assert_num_queries(1):
         answer = speaker.check_in(held)
     assert "targets.json" in answer.metadata and answer.groups == ["eng"]
+
+
+def test_anothers_exemption_costs_only_heartbeats(django_assert_num_queries, api):
+    publish("base", "rm")
+    speaker, other = Speaker(), Speaker()
+    speaker.pull()
+    held = versions_in(speaker.check_in())
+    exempt(device=other.id)
+    index = delivery.current().index_digest
+    with django_assert_num_queries(3):
+        answer = speaker.check_in(held)
+        held |= versions_in(answer)
+        later = [speaker.check_in(held, index=index) for _ in range(2)]
+    assert [*answer.targets] == [index]
+    assert [(it.metadata, it.targets) for it in later] == [({}, {})] * 2
+    assert api("auditor").get(f"/api/v1/devices/{speaker.id}/").json()["report"]["index"] == index
+
+
+def test_a_device_with_a_request_has_only_that_read_again(django_assert_max_num_queries):
+    publish("base", "rm")
+    speaker = Speaker().sync()
+    speaker.request_exemption()
+    held = versions_in(speaker.check_in())
+    exempt(device=Speaker().id)
+    delivery.current()
+    with django_assert_max_num_queries(5) as made:
+        held |= versions_in(speaker.check_in(held))
+        assert [it.state for it in speaker.check_in(held).requests] == ["waiting"]
+    assert not any("fleet_device" in query["sql"] for query in made)
+
+
+def test_an_answer_carries_the_new_targets_of_this_device_alone():
+    publish("base", "rm")
+    speaker = Speaker(groups=["sales"])
+    speaker.pull()
+    held = versions_in(speaker.check_in())
+    publish("payments", "dd", more="groups: [payments]")
+    own = publish("sales", "dd", more="groups: [sales]").release.digest
+    carried = speaker.check_in(held).targets
+    assert carried.keys() == {delivery.current().index_digest, own}
+    for digest, packed in carried.items():
+        assert zlib.decompress(packed) == speaker.get(f"targets/{digest}").content
+
+    speaker.takes_targets = False
+    assert speaker.check_in(held).targets == {}
+
+
+def test_a_target_for_which_an_answer_has_no_room_is_left_to_download(monkeypatch):
+    release = publish("base", "rm").release.digest
+    sizes = {it: len(packed) for it, packed in Speaker().check_in().targets.items()}
+    monkeypatch.setattr(checkins, "MAX_TARGET_BYTES", sum(sizes.values()) - 1)
+    assert Speaker().check_in().targets.keys() == sizes.keys() - {release}
+
+
+def test_a_device_that_stays_behind_is_not_sent_its_release_each_time():
+    speaker = Speaker().sync()
+    publish("base", "rm")
+    held = versions_in(speaker.check_in())
+    speaker.check_in(held)
+    assert speaker.check_in(held).targets == {}
+
+
+@pytest.mark.parametrize("odd", ["\0", "x" * 300])
+def test_an_odd_index_or_release_is_stored_as_far_as_it_can_be(odd):
+    speaker = Speaker().sync()
+    for _ in range(2):
+        speaker.check_in(index=odd, releases=[HeldRelease(name=odd, number=1, digest=odd)])
+    [(name, digest)] = speaker.record.releases.items()
+    assert (len(name) <= 200, "\0" in name + digest) == (True, False)
+    assert speaker.record.heartbeat.index == ""
 
 
 def test_a_publish_and_a_group_change_each_reach_the_next_check_in():
@@ -131,6 +204,9 @@ def test_a_wider_rollout_reaches_the_next_check_in_with_no_new_metadata(api):
     api("author").post(f"/api/v1/rollouts/{release.rollout.pk}/advance/", {"groups": ["eng"]})
     answer = speaker.check_in(held)
     assert (answer.metadata, answer.channels) == ({}, {"base": "candidate"})
+    assert ([*answer.targets], speaker.record.outdated_since) == ([release.digest], None)
+    speaker.check_in(held)
+    assert speaker.record.outdated_since, "it has had its chance"
 
 
 def test_a_check_in_with_no_counter_does_not_hide_a_clone():

@@ -8,6 +8,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from policyhub.devices import adoption
 from policyhub.errors import Refused
 from policyhub.policies import changes, exemptions, publishing, review, rollback, settings
 from policyhub.policies.models import Exemption, PolicySet, Rollout
@@ -107,6 +108,7 @@ class History:
         counts = self.api("sets/base/holdings")
         assert totals(counts, "held") == tally(self.held), self.log
         given = {device.id: device.pull().get("base", 0) for device in self.devices}
+        adoption.record_waiting()
         assert said == given, self.log
         assert totals(counts, "offered") == tally(given), self.log
         if not (self.halted or self.going_back):
@@ -142,8 +144,9 @@ def totals(counts, column):
 # More histories try more of the logic, which is the same on both databases.
 @pytest.mark.parametrize("seed", range(3 if connection.vendor == "sqlite" else 1))
 def test_the_console_says_what_check_ins_give_and_no_device_slips_back(
-    actor, console, tmp_path, seed, offline, approvals
+    actor, console, tmp_path, monkeypatch, seed, offline, approvals
 ):
+    monkeypatch.setattr("django.conf.settings.ADOPTIONS_AT_ONCE", 0)
     holder = go_offline(tmp_path, actor("admin")) if offline else None
     settings.require_approvals(actor("admin"), approvals)
     history = History(seed, actor("author"), actor("approver"), holder, console("auditor"))
