@@ -63,7 +63,7 @@ def test_a_device_with_a_request_has_only_that_read_again(django_assert_max_num_
     with django_assert_max_num_queries(5) as made:
         held |= versions_in(speaker.check_in(held))
         assert [it.state for it in speaker.check_in(held).requests] == ["waiting"]
-    assert not any("fleet_device" in query["sql"] for query in made)
+    assert not any("fleet_device" in str(query) for query in made)
 
 
 def test_an_answer_carries_the_new_targets_of_this_device_alone():
