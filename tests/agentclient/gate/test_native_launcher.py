@@ -98,6 +98,20 @@ def test_damaged_settings_and_any_number_of_words_do_no_harm(machine, at, cut, j
     assert launch(machine, b"{}", *["gate"] * words, settings=damaged)[0] in (0, 1)
 
 
+def test_an_answer_that_it_has_no_room_for_is_left_to_the_relay(machine):
+    def answer(connection):
+        request_on(connection)
+        connection.sendall(protocol.encode(b"x" * 4 * protocol.MAX_PAYLOAD, b"0"))
+
+    with stand_in(machine, answer):
+        assert launch(machine, b"{}") == (0, b"relay{}")
+
+
+@pytest.mark.parametrize("more", [b"word\0" * 100, b"x" * 70_000 + b"\0", b"no end"])
+def test_settings_past_its_limits_are_refused(machine, more):
+    assert launch(machine, b"{}", settings=usual_settings(machine) + more) == (1, b"")
+
+
 @pytest.mark.parametrize(("agent", "said"), [("cursor", "allow"), ("claude", None)])
 def test_without_its_settings_it_has_no_objection(machine, agent, said):
     files.remove(f"{machine.launcher}.cfg")
