@@ -49,4 +49,6 @@ def _entry(device: Device, interval: timeline.Interval, held: list[DeviceRelease
 def _why_unknown(device: Device, interval: timeline.Interval) -> str:
     if interval.start < device.enrolled:
         return f"The device enrolled on {device.enrolled.day} {device.enrolled:%b %Y, %H:%M} UTC"
+    if device.heartbeat.adopted and interval.start >= device.heartbeat.adopted:
+        return "The device has reported other releases, which the server has yet to record"
     return "The server has no word from the device for this time"

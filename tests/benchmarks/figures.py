@@ -4,7 +4,7 @@ import time
 
 def say(what, figure, met=None):
     verdict = {None: "", True: "  target met", False: "  TARGET MISSED"}[met]
-    print(f"  {what:<52}{figure}{verdict}", flush=True)
+    print(f"  {what:<59} {figure}{verdict}", flush=True)
 
 
 def seconds(work):

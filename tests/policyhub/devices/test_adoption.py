@@ -59,6 +59,7 @@ def test_it_is_unknown_until_it_is_recorded_and_then_dated_by_its_check_in(speak
     adopted = speaker.record.heartbeat.adopted
     speaker.check_in()
     assert held(speaker) == [1, "unknown"]
+    assert "yet to record" in history.of(speaker.record)[0].reason
     periods = timeline.with_last_known(Period.objects.all(), timezone.now())
     assert [it.last for it in periods] == [adopted]
     with later(seconds=30):
