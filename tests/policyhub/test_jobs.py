@@ -6,6 +6,7 @@ from policyhub.celery import app
 SECONDS = {
     "policyhub.accounts.tasks.forget_expired_sessions": 21600,
     "policyhub.accounts.tasks.send_waiting_mail": 2,
+    "policyhub.devices.tasks.record_adoptions": 5,
     "policyhub.devices.tasks.retire_ephemeral": 600,
     "policyhub.exports.tasks.forget_old_alerts": 3600,
     "policyhub.exports.tasks.forward": 5,

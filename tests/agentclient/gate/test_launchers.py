@@ -3,6 +3,7 @@
 import fcntl
 import os
 import signal
+import socket
 import sys
 import termios
 import time
@@ -74,10 +75,11 @@ def test_a_payload_behind_boms_is_answered_though_stdin_never_closes(device, kin
 
 def test_a_payload_that_never_ends_is_answered_at_the_deadline(device, kind):
     launchers.install(device.machine, kind, DEADLINE=0.5)
-    with stand_in(device.machine, request_on), start(device.machine) as process:
-        process.stdin.write(b'{"hook_event_name": "beforeShellExecution", "comm')
-        assert process.wait(60) == 0
-        assert b"no answer within the limit" in process.stdout.read()
+    agent, stdin = socket.socketpair()
+    agent.sendall(b'{"hook_event_name": "beforeShellExecution", "comm')
+    with agent, stdin, stand_in(device.machine, request_on):
+        answer = answer_of(start(device.machine, stdin=stdin))
+    assert "no answer within the limit" in answer["user_message"]
     assert [record["point"] for record in device.records()] == [SHELL]
 
 
