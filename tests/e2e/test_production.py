@@ -68,6 +68,9 @@ def test_an_old_embedded_server_moves_to_hosts_with_no_home_and_its_fleet_follow
             eventually(lambda: len(siem.records()) == 2, "the worker's delivery")
             assert stack.api("GET", "audit/verify/")["intact"]
             eventually(lambda: requests.get(f"{stack.url}/readyz").json()["status"] == "ok")
+            with requests.Session() as proxy:
+                said = [proxy.get(f"{stack.url}/healthz").headers["Connection"] for _ in range(200)]
+            assert said == ["keep-alive"] * 199 + ["close"]
             log = stack.log.read_text()
     assert all("level" in json.loads(line) for line in log.splitlines())
     passwords = (SECRET, stack.postgres.PASSWORD, stack.redis.PASSWORD)
