@@ -3,10 +3,11 @@
 import os
 import socket
 import threading
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from agentclient import files
+from agentclient import files, worker_protocol
 from agentclient.gate import worker_pool
 from agentclient.ledger import spool
 from tests.support.processes import eventually
@@ -35,6 +36,10 @@ def warm(machine, idle_seconds=600):
         with suppress(AttributeError, OSError, ValueError):  # Its end wakes the pool before a tick.
             os.write(worker().stdin.fileno(), b"!")
         thread.join()
+
+
+def request_on(connection):
+    return worker_protocol.receive(connection, time.monotonic() + 60)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from tests.support.launchers import ONLY_WORKER, answer_of, call, start
 from tests.support.packs import all_packs
 from tests.support.policy import ScratchDevice, rule
 from tests.support.processes import eventually
-from tests.support.workers import stand_in, warm
+from tests.support.workers import request_on, stand_in, warm
 
 SHELL = "beforeShellExecution"
 BOM = "\ufeff".encode()
@@ -37,10 +37,6 @@ def device(tmp_path, kind):
 
 def verdict(device, command, **options):
     return call(device.machine, device.payload(SHELL, command=command), **options)["permission"]
-
-
-def request_on(connection):
-    return protocol.receive(connection, time.monotonic() + 60)
 
 
 def give(process, data):

@@ -9,7 +9,6 @@ import os
 import shutil
 import socket
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -20,7 +19,7 @@ from agentclient import files, relay
 from agentclient import worker_protocol as protocol
 from agentclient.machine import Machine
 from tests.support.launchers import start
-from tests.support.workers import stand_in
+from tests.support.workers import request_on, stand_in
 
 EXAMPLES = int(os.environ.get("POLICYHUB_TEST_LAUNCHER_EXAMPLES", 150))
 RELAY = 'set -- $0; printf relay; [ "$2" -lt 0 ] || cat "/dev/fd/$2"; exec cat'
@@ -51,10 +50,6 @@ def launch(machine, payload, *words, settings=None):
     output, errors = process.communicate(payload, timeout=60)
     assert b"Sanitizer" not in errors and b"runtime error" not in errors, errors.decode()
     return process.returncode, output
-
-
-def request_on(connection):
-    return protocol.receive(connection, time.monotonic() + 60)
 
 
 @settings(max_examples=EXAMPLES)
