@@ -118,7 +118,7 @@ class _Relay:
         # The environment is anyone's to set. Only a scratch root, which has no accounts, asks it.
         self._home_hint = _environment("HOME") if root else ""
         self._input = PayloadReader()
-        self._tries_worker = not self._hook and sys.platform != "win32"
+        self._tries_worker = not self._hook
         self._answer_lock = _thread.allocate_lock()  # Whoever takes it gives the one answer.
 
     def take_over(self, started_ns: int, carried: int, size: int) -> None:
@@ -208,7 +208,7 @@ class _Relay:
             connection.settimeout(protocol.MAX_SILENCE)
             connection.connect(f"{system.geteuid()}.sock")
             agent, started = self._agent.encode(), b"%d" % self._started_ns
-            home = system.environ.get(b"HOME", b"")
+            home = self._home_hint.encode(errors="surrogateescape")
             connection.sendall(protocol.encode(protocol.BUILD, agent, payload, started, home))
             output, linger, *unseen = protocol.receive(connection, self._deadline())
             linger_ms = int(linger)

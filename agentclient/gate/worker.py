@@ -7,11 +7,11 @@ standard input.
 
 from __future__ import annotations
 
+import _signal as signal  # type: ignore[import-not-found]  # `signal` would import `enum`
 import _socket
 import _thread
 import os
 import select
-import signal
 import sys
 import time
 
@@ -65,14 +65,15 @@ class Worker:
         The others' launchers give up in time to judge by themselves, each on a core of its own.
         """
         with self._lock:
-            for connection, oldest in self._judging.items():
-                oldest.ticks += ticks
-                try:  # noqa: SIM105, as contextlib is one more import
-                    connection.send(protocol.STILL_JUDGING)
-                except OSError:
-                    pass
-                return time.monotonic() < oldest.deadline
-        return True
+            if not self._judging:
+                return True
+            connection, oldest = next(iter(self._judging.items()))
+            oldest.ticks += ticks
+            try:  # noqa: SIM105, as contextlib is one more import
+                connection.send(protocol.STILL_JUDGING)
+            except OSError:
+                pass
+            return time.monotonic() < oldest.deadline
 
     def _serve_calls(self) -> None:
         while True:

@@ -41,16 +41,17 @@ exit 0
 
 def install(machine: Machine) -> bool:
     """Point the launcher at this runtime. Returns whether anything had to be written."""
-    changed, program = False, _program(machine, "sys.argv[1:], {}")
+    changed = False
     for path, original in companions(machine).items():
         changed |= files.write_atomic(path, original.read_bytes())
+    if native := files.read(native_original(), _MAX_PROGRAM_BYTES):
+        changed |= files.write_atomic(_beside(machine, ".cfg"), _native_settings(machine))
+        return files.write_atomic(machine.launcher, native, mode=0o755) | changed
+    program = _program(machine, "sys.argv[1:], {}")
     if sys.platform == "win32":
         source = _beside(machine, ".py")
         changed |= files.write_atomic(source, program.encode())
         return write_executable(machine.launcher, f'-I -S "{source}"') | changed
-    if native := files.read(native_original(), _MAX_PROGRAM_BYTES):
-        changed |= files.write_atomic(_beside(machine, ".cfg"), _native_settings(machine))
-        return files.write_atomic(machine.launcher, native, mode=0o755) | changed
     script = os.fsencode(_header(sys.executable) + program)
     return files.write_atomic(machine.launcher, script, mode=0o755) | changed
 

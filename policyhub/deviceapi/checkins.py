@@ -93,9 +93,8 @@ def _in_full(
     adoption.record([device], signed_state)
     report = wire.storable_report(message.report, signed_state.groups)
     reissued, counter = None, message.counter
-    if 0 < counter <= device.heartbeat.counter or last_report.is_other_hardware(
-        device, report.identity
-    ):
+    repeated = 0 < counter <= device.heartbeat.counter
+    if repeated or last_report.is_other_hardware(device, report.identity):
         device, secret = enrollment.split_clone(device, report.identity)
         reissued = enrolled_message(device, secret, signed_state)
         counter = 0  # The clone may count on from here or start again.
